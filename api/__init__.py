@@ -1,0 +1,1 @@
+"""The HTTP service. It calls the library and holds no logic."""

@@ -1,0 +1,1 @@
+"""Proposes a whole OMOP concept set from a seed concept."""

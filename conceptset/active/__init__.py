@@ -1,0 +1,1 @@
+"""Active learning: which question to ask a reviewer next."""

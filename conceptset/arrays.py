@@ -1,0 +1,103 @@
+"""Arrays on disk that processes share by memory map, and sparse links between their rows."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+Ints = NDArray[np.integer[Any]]
+Floats = NDArray[np.floating[Any]]
+Flags = NDArray[np.bool_]
+
+#: Positions in the vocabulary's arrays. Concept ids appear only where users meet them.
+Rows = Ints
+
+ABSENT = -1
+
+
+def save_arrays(folder: Path, **arrays: NDArray[Any]) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, array in arrays.items():
+        np.save(folder / f"{name}.npy", array, allow_pickle=False)
+
+
+def map_array(folder: Path, name: str) -> NDArray[Any]:
+    # A plain view, because the memmap subclass slows every slice.
+    return np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r", allow_pickle=False))
+
+
+def save_table(folder: Path, name: str, table: pa.Table) -> None:
+    """Write one chunk, so that taking rows from the mapped table copies only those rows."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with pa.ipc.new_file(str(folder / f"{name}.arrow"), table.schema) as writer:
+        writer.write_table(table.unify_dictionaries().combine_chunks())
+
+
+def map_table(folder: Path, name: str) -> pa.Table:
+    return pa.ipc.open_file(pa.memory_map(str(folder / f"{name}.arrow"))).read_all()
+
+
+def positions_in(ascending: Ints, values: Ints) -> Ints:
+    """Where each value stands in a sorted array, or ABSENT."""
+    if not len(ascending):
+        return np.full(len(values), ABSENT)
+    found = np.minimum(np.searchsorted(ascending, values), len(ascending) - 1)
+    return np.where(ascending[found] == values, found, ABSENT)
+
+
+def distinct(values: Ints) -> Ints:
+    """Sorted distinct values. Sorting is several times faster than np.unique's hashing."""
+    ordered = np.sort(values)
+    first = np.ones(len(ordered), bool)
+    first[1:] = ordered[1:] != ordered[:-1]
+    return ordered[first]
+
+
+@dataclass(frozen=True)
+class Links:
+    """For each source, its targets in ascending order (compressed sparse rows)."""
+
+    starts: Ints
+    targets: Ints
+
+    @classmethod
+    def from_pairs(cls, sources: Ints, targets: Ints, size: int) -> tuple[Self, Ints]:
+        """The links, and the order that aligns an array of pair values with `targets`."""
+        order = np.argsort(sources.astype(np.int64) << 32 | targets, kind="stable")
+        starts = np.zeros(size + 1, np.int64)
+        np.cumsum(np.bincount(sources, minlength=size), out=starts[1:])
+        return cls(starts, targets[order].astype(np.int32, copy=False)), order
+
+    @classmethod
+    def open(cls, folder: Path, name: str) -> Self:
+        return cls(map_array(folder, f"{name}_starts"), map_array(folder, f"{name}_targets"))
+
+    def save(self, folder: Path, name: str) -> None:
+        save_arrays(folder, **{f"{name}_starts": self.starts, f"{name}_targets": self.targets})
+
+    def of(self, source: int) -> Ints:
+        return self.targets[self.starts[source] : self.starts[source + 1]]
+
+    def degrees(self, sources: Ints) -> Ints:
+        return self.starts[sources + 1] - self.starts[sources]
+
+    def slots(self, sources: Ints) -> tuple[Ints, Ints]:
+        """For every link out of `sources`: the position of its source, and its own slot."""
+        degrees = self.degrees(sources)
+        owners = np.repeat(np.arange(len(sources)), degrees)
+        shifts = self.starts[sources] - (np.cumsum(degrees) - degrees)
+        return owners, np.arange(len(owners)) + shifts[owners]
+
+    def pairs(self, sources: Ints) -> tuple[Ints, Ints]:
+        """For every link out of `sources`: the position of its source, and its target."""
+        owners, slots = self.slots(sources)
+        return owners, self.targets[slots]
+
+    def union(self, sources: Ints) -> Ints:
+        """The distinct targets of all `sources`, ascending."""
+        if len(sources) == 1:
+            return self.of(sources[0])
+        return distinct(self.pairs(sources)[1])

@@ -1,0 +1,29 @@
+"""Errors whose message is written for the user: it names the cause and the remedy."""
+
+
+class ConceptsetError(Exception):
+    """Shown as one message, never as a traceback."""
+
+
+class InputError(ConceptsetError):
+    """A query, file or setting cannot be used as it is."""
+
+
+class NotFoundError(InputError):
+    """Something asked for by id or name does not exist."""
+
+
+class LimitError(InputError):
+    """An input is past a stated limit of size or nesting."""
+
+
+class ConflictError(ConceptsetError):
+    """The change would overwrite someone else's work."""
+
+
+class WarehouseError(ConceptsetError):
+    """The CDM cannot be reached or read."""
+
+
+class StoreError(ConceptsetError):
+    """A snapshot or the saved work is missing, damaged or cannot be written."""

@@ -1,0 +1,1 @@
+"""Measures proposal and pair quality on a site's own library."""

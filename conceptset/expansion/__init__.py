@@ -1,0 +1,1 @@
+"""From seeds to a proposed set: growth, the cut and reasons."""

@@ -1,0 +1,1 @@
+"""Evidence about concepts: pairs in, columns out."""

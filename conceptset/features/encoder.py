@@ -1,0 +1,83 @@
+"""A sentence encoder on ONNX Runtime: texts in, unit vectors out."""
+
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+from tokenizers import Tokenizer
+
+from conceptset.arrays import Floats
+from conceptset.errors import ConceptsetError
+
+DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
+MODEL_FILE, TOKENIZER_FILE = "onnx/model.onnx", "tokenizer.json"
+MAX_TOKENS = 64
+BATCH = 64
+
+
+class EncoderUnavailableError(ConceptsetError):
+    """The encoder is neither in a folder, nor in the hub's cache, nor to be downloaded."""
+
+
+def find_encoder(source: str = DEFAULT_ENCODER) -> Path:
+    """The folder of an encoder given as a folder or as a Hugging Face model name."""
+    if Path(source).is_dir():
+        return Path(source)
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    try:
+        for name in (MODEL_FILE, TOKENIZER_FILE):
+            cached = try_to_load_from_cache(source, name)
+            path = cached if isinstance(cached, str) else hf_hub_download(source, name)
+    except Exception as error:  # The hub client raises its transport's errors unwrapped.
+        raise EncoderUnavailableError(
+            f"The sentence encoder {source!r} could not be fetched ({type(error).__name__}). "
+            f"Give a folder that holds {MODEL_FILE} and {TOKENIZER_FILE}."
+        ) from error
+    return Path(path).parent
+
+
+def copy_encoder(source: Path, target: Path) -> None:
+    for name in (MODEL_FILE, TOKENIZER_FILE):
+        (target / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(source / name, target / name)
+
+
+class Encoder:
+    """Mean-pooled token vectors. `threads=0` uses every core."""
+
+    def __init__(self, folder: Path, threads: int = 0) -> None:
+        for name in (MODEL_FILE, TOKENIZER_FILE):
+            if not (folder / name).is_file():
+                raise EncoderUnavailableError(f"The encoder folder {folder} lacks {name}.")
+        self._tokenizer = Tokenizer.from_file(str(folder / TOKENIZER_FILE))
+        self._tokenizer.enable_truncation(MAX_TOKENS)
+        self._tokenizer.enable_padding()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        self._session = onnxruntime.InferenceSession(
+            str(folder / MODEL_FILE), options, providers=["CPUExecutionProvider"]
+        )
+        self._inputs = [node.name for node in self._session.get_inputs()]
+        self.dimensions: int = self._session.get_outputs()[0].shape[-1]
+
+    def encode(self, texts: Sequence[str]) -> Floats:
+        vectors = np.empty((len(texts), self.dimensions), np.float32)
+        # Texts of like length share a batch, so that little of it is padding.
+        order = np.argsort([len(text) for text in texts], kind="stable")
+        for start in range(0, len(texts), BATCH):
+            batch = order[start : start + BATCH]
+            vectors[batch] = self._encode_batch([texts[position] for position in batch])
+        return vectors
+
+    def _encode_batch(self, texts: list[str]) -> Floats:
+        encodings = self._tokenizer.encode_batch(texts)
+        ids = np.array([encoding.ids for encoding in encodings], np.int64)
+        mask = np.array([encoding.attention_mask for encoding in encodings], np.int64)
+        feed = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
+        tokens = self._session.run(None, {name: feed[name] for name in self._inputs})[0]
+        pooled = np.einsum("btd,bt->bd", tokens, mask.astype(np.float32))
+        return pooled / np.linalg.norm(pooled, axis=1, keepdims=True)

@@ -1,0 +1,1 @@
+"""Concept-set files in and out."""

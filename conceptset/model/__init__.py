@@ -1,0 +1,1 @@
+"""What is learnt from concept sets: examples, features and LightGBM models."""

@@ -1,0 +1,1 @@
+"""Simulated CDMs for the demo and the speed benchmarks."""

@@ -1,0 +1,1 @@
+"""Study variables: dictionaries in, phenotype classes out."""

@@ -1,0 +1,1 @@
+"""Concepts, hierarchy, mappings, search and concept-set expressions."""

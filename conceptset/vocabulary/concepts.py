@@ -1,0 +1,75 @@
+"""The vocabulary of a snapshot: every concept is a row, in order of concept id."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from conceptset.arrays import Flags, Ints, Links, Rows, map_array, map_table, positions_in
+
+
+class Labels:
+    """A column with few distinct values, such as the domain: `names[codes[row]]`."""
+
+    def __init__(self, column: pa.ChunkedArray) -> None:
+        encoded = column.chunk(0)
+        self.codes: Ints = encoded.indices.to_numpy()
+        self.names: list[str] = encoded.dictionary.to_pylist()
+
+    def of(self, rows: Rows) -> list[str]:
+        return [self.names[code] for code in self.codes[rows].tolist()]
+
+    def among(self, rows: Rows, names: Sequence[str]) -> Flags:
+        return np.array([name in names for name in self.names])[self.codes[rows]]
+
+
+class Vocabulary:
+    """Concepts and their links, mapped from the folder that `build_vocabulary` wrote."""
+
+    def __init__(self, folder: Path) -> None:
+        #: The CONCEPT table. Only `standard_concept` and `invalid_reason` hold nulls.
+        self.concepts = map_table(folder, "concept")
+        self.ids: Ints = self.concepts["concept_id"].chunk(0).to_numpy()
+        self.domains = Labels(self.concepts["domain_id"])
+        self.vocabularies = Labels(self.concepts["vocabulary_id"])
+        self.classes = Labels(self.concepts["concept_class_id"])
+        self.is_valid: Flags = map_array(folder, "is_valid")
+        self.is_standard: Flags = map_array(folder, "is_standard")
+        self.is_classification: Flags = map_array(folder, "is_classification")
+
+        #: Every concept is its own ancestor and descendant. Levels align with `targets`.
+        self.ancestors = Links.open(folder, "ancestors")
+        self.ancestor_levels: Ints = map_array(folder, "ancestors_levels")
+        self.descendants = Links.open(folder, "descendants")
+        self.descendant_levels: Ints = map_array(folder, "descendants_levels")
+        self.parents = Links.open(folder, "parents")
+        self.children = Links.open(folder, "children")
+
+        #: Valid "Maps to" rows. A standard concept usually maps to itself.
+        self.maps_to = Links.open(folder, "maps_to")
+        self.mapped_from = Links.open(folder, "mapped_from")
+
+        #: From a concept to positions in `synonym_names`.
+        self.synonyms = Links.open(folder, "synonyms")
+        self.synonym_names = map_table(folder, "concept_synonym")["concept_synonym_name"]
+
+        self.vocabulary_table = map_table(folder, "vocabulary")
+        releases = {
+            row["vocabulary_id"]: row["vocabulary_version"]
+            for row in self.vocabulary_table.to_pylist()
+        }
+        self.version: str = releases.get("None") or "unknown"
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def rows(self, concept_ids: Sequence[int] | Ints) -> Rows:
+        """The row of each concept id, or ABSENT."""
+        return positions_in(self.ids, np.asarray(concept_ids, np.int64))
+
+    def names(self, rows: Rows) -> list[str]:
+        return self.concepts["concept_name"].take(rows).to_pylist()
+
+    def codes(self, rows: Rows) -> list[str]:
+        return self.concepts["concept_code"].take(rows).to_pylist()

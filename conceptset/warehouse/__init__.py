@@ -1,0 +1,1 @@
+"""Connects to a CDM and counts: the only code that sees a patient."""

@@ -1,0 +1,1 @@
+"""SQL templates, one question a file."""
