@@ -27,3 +27,7 @@ class WarehouseError(ConceptsetError):
 
 class StoreError(ConceptsetError):
     """A snapshot or the saved work is missing, damaged or cannot be written."""
+
+
+class GateError(ConceptsetError):
+    """A new snapshot was built, but looks worse than the current one and was not promoted."""

@@ -1,0 +1,70 @@
+"""The `conceptset` command: gathers the subcommands, and turns errors into exit codes."""
+
+import logging
+import os
+import sys
+from importlib import import_module
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import conceptset
+from conceptset import errors
+from conceptset.progress import configure_logging, logs_json
+
+COMMANDS = ("snapshots",)
+
+EXIT_CODES: dict[type[Exception], int] = {
+    errors.InputError: 2,
+    errors.WarehouseError: 3,
+    errors.StoreError: 4,
+    OSError: 4,
+    errors.ConflictError: 5,
+    errors.GateError: 6,
+}
+
+app = typer.Typer(
+    name="conceptset", no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
+)
+for module in COMMANDS:
+    app.add_typer(import_module(f"conceptset.cli.{module}").app)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(conceptset.__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def _configure(
+    config: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A TOML file of settings.")
+    ] = None,
+    log_format: Annotated[str | None, typer.Option(help="plain or json.")] = None,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Proposes a whole OMOP concept set from a seed concept, with probabilities and reasons."""
+    from conceptset.settings import CONFIG_VARIABLE, Settings
+
+    # Through the environment, so that the server's workers inherit them.
+    if config:
+        os.environ[CONFIG_VARIABLE] = str(config)
+    if log_format:
+        os.environ["CONCEPTSET_LOG_FORMAT"] = log_format
+    configure_logging(Settings.load().log_format)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    try:
+        app(arguments, prog_name="conceptset")
+    except (errors.ConceptsetError, OSError) as error:
+        code = next((code for kind, code in EXIT_CODES.items() if isinstance(error, kind)), 1)
+        if logs_json():
+            logging.getLogger(__name__).error("%s", error, extra={"exit_code": code})
+        else:
+            print(f"Error: {error}", file=sys.stderr)
+        sys.exit(code)

@@ -1,0 +1,33 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from conceptset.store.snapshot import Snapshot
+
+
+def _configured_store() -> Path:
+    from conceptset.settings import Settings
+
+    return Settings.load().store
+
+
+StorePath = Annotated[
+    Path,
+    typer.Option(
+        "--store",
+        default_factory=_configured_store,
+        show_default="conceptset-store",
+        metavar="DIR",
+        help="The folder of snapshots and saved work.",
+    ),
+]
+
+
+def open_snapshot(store: Path) -> "Snapshot":
+    from conceptset.store.snapshots import Store
+
+    return Store(store).current()

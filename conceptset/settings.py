@@ -1,0 +1,103 @@
+"""Settings: a flag wins over the environment, then a secret's file, then the TOML file."""
+
+import os
+import tomllib
+from pathlib import Path
+from typing import Any, ClassVar, Literal, Self
+
+from pydantic import Field, SecretStr, ValidationError
+from pydantic_settings import (
+    BaseSettings,
+    InitSettingsSource,
+    PydanticBaseSettingsSource,
+    SettingsConfigDict,
+)
+
+from conceptset.errors import InputError
+from conceptset.progress import LogFormat
+
+CONFIG_VARIABLE = "CONCEPTSET_CONFIG"
+SECRETS_VARIABLE = "CONCEPTSET_SECRETS_DIR"
+SECTIONS = ("refresh", "serve")
+
+
+class Settings(BaseSettings):
+    """What every command shares. A subclass also reads its `section` of the TOML file."""
+
+    model_config = SettingsConfigDict(
+        env_prefix="CONCEPTSET_", env_ignore_empty=True, extra="forbid", hide_input_in_errors=True
+    )
+    section: ClassVar[str | None] = None
+
+    store: Path = Path("conceptset-store")
+    #: Where saved work lives, if not in SQLite inside the store.
+    database: SecretStr | None = None
+    log_format: LogFormat = "plain"
+
+    @classmethod
+    def load(cls, **flags: Any) -> Self:
+        """Flags that are None were not given."""
+        secrets = os.environ.get(SECRETS_VARIABLE) or None
+        if secrets and not Path(secrets).is_dir():
+            raise InputError(f"{SECRETS_VARIABLE} names {secrets}, which is not a folder.")
+        given = {name: value for name, value in flags.items() if value is not None}
+        try:
+            return cls(_secrets_dir=secrets, **given)
+        except ValidationError as error:
+            raise InputError(" ".join(map(_explain, error.errors()))) from None
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        from_file = InitSettingsSource(settings_cls, _read_config(cls.section))
+        return init_settings, env_settings, file_secret_settings, from_file
+
+
+class RefreshSettings(Settings):
+    section = "refresh"
+
+    cdm: SecretStr
+    cdm_password: SecretStr | None = None
+    cdm_schema: str | None = None
+    vocabulary: str | None = None
+    statement_timeout: int = Field(4 * 3600, gt=0)
+    retries: int = Field(3, ge=0, le=20)
+    count_in: Literal["memory", "warehouse"] = "memory"
+    threshold: int = Field(11, ge=2)
+
+    library: str | None = None
+    network_counts: Path | None = None
+    encoder: str = "Xenova/all-MiniLM-L6-v2"
+    seed: int = Field(0, ge=0, lt=2**31)
+
+    max_count_fall: float = Field(0.2, ge=0, le=1)
+    max_quality_fall: float = Field(0.05, ge=0, le=1)
+    keep: int = Field(3, ge=2)
+
+
+def _read_config(section: str | None) -> dict[str, Any]:
+    path = os.environ.get(CONFIG_VARIABLE)
+    if not path:
+        return {}
+    try:
+        values = tomllib.loads(Path(path).read_text("utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise InputError(f"The settings file {path} cannot be read as TOML: {error}.") from None
+    tables = {name: values.pop(name) for name in SECTIONS if isinstance(values.get(name), dict)}
+    return values | tables.get(section or "", {})
+
+
+def _explain(problem: Any) -> str:
+    name = str(problem["loc"][0]) if problem["loc"] else ""
+    if problem["type"] == "missing":
+        flag = name.replace("_", "-")
+        return f"The setting {name} is missing: give --{flag} or set CONCEPTSET_{name.upper()}."
+    if problem["type"] == "extra_forbidden":
+        return f"There is no setting {name} here: check its spelling and its section."
+    return f"The setting {name} is wrong: {problem['msg']}." if name else f"{problem['msg']}."

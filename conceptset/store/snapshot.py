@@ -1,0 +1,95 @@
+"""A snapshot: the immutable folder that every answer comes from."""
+
+import fcntl
+import os
+import weakref
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from conceptset.arrays import Ints, map_array
+from conceptset.counts import Counts
+from conceptset.store.files import find_damage
+from conceptset.store.library import load_library
+from conceptset.store.manifest import Manifest, damaged
+from conceptset.vocabulary.concepts import Vocabulary
+from conceptset.vocabulary.expression import ConceptSet
+
+if TYPE_CHECKING:
+    from conceptset.features.names import NameIndex
+    from conceptset.features.pairs import PairFeatures
+    from conceptset.model.evidence import Evidence
+    from conceptset.vocabulary.search import Search
+
+
+class Parts:
+    """The parts of a snapshot, finished or being built. Each is opened when first used."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        return Vocabulary(self.folder / "vocabulary")
+
+    @cached_property
+    def counts(self) -> Counts:
+        return Counts(self.folder / "counts")
+
+    @cached_property
+    def network_records(self) -> Ints | None:
+        """Each concept's records across the OHDSI network, if the refresh was given them."""
+        folder = self.folder / "network"
+        return map_array(folder, "records") if folder.exists() else None
+
+    @cached_property
+    def library(self) -> list[ConceptSet]:
+        return load_library(self.folder / "library")
+
+    @cached_property
+    def search(self) -> "Search":
+        from conceptset.vocabulary.search import Search
+
+        return Search(self.vocabulary, self.folder / "search")
+
+    @cached_property
+    def names(self) -> "NameIndex":
+        from conceptset.features.names import NameIndex
+
+        return NameIndex(self.vocabulary, self.folder / "names")
+
+    @cached_property
+    def pairs(self) -> "PairFeatures":
+        from conceptset.features.pairs import PairFeatures
+
+        return PairFeatures(self.vocabulary, self.counts, self.folder / "pairs")
+
+    @cached_property
+    def evidence(self) -> "Evidence":
+        from conceptset.model.evidence import Evidence
+
+        return Evidence(self.vocabulary, self.counts, self.network_records, self.pairs, self.names)
+
+
+class Snapshot(Parts):
+    """A finished snapshot. It cannot be pruned until this object is closed or collected."""
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__(folder)
+        self.id = folder.name
+        descriptor = os.open(folder, os.O_RDONLY)
+        self.close = weakref.finalize(self, os.close, descriptor)
+        # The kernel drops the lock with the process, so a killed server holds nothing.
+        fcntl.flock(descriptor, fcntl.LOCK_SH)
+        try:
+            self.manifest = Manifest.read(folder)
+            self.verify(thorough=False)
+        except Exception:
+            self.close()
+            raise
+
+    def verify(self, *, thorough: bool = True) -> None:
+        """Raise StoreError if a file is not as the refresh wrote it."""
+        for name, stage in self.manifest.stages.items():
+            if cause := find_damage(self.folder / name, stage.files, thorough=thorough):
+                raise damaged(self.folder, cause)

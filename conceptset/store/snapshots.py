@@ -1,0 +1,167 @@
+"""The store: a folder of snapshots, one of which is current."""
+
+import fcntl
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel
+
+from conceptset.errors import ConflictError, NotFoundError, StoreError
+from conceptset.store.files import sync, write_atomically
+from conceptset.store.manifest import Manifest
+from conceptset.store.snapshot import Snapshot
+
+Outcome = Literal["running", "promoted", "held", "failed"]
+
+
+class RefreshRecord(BaseModel):
+    outcome: Outcome
+    at: datetime
+    message: str
+
+
+class Store:
+    def __init__(self, path: Path | str) -> None:
+        self.path = Path(path).absolute()
+        self.snapshots = self.path / "snapshots"
+        #: Where a refresh works. What an interrupted one finished stays here for the next.
+        self.building = self.path / "building"
+        #: The ids promoted so far, one a line. The last is current.
+        self._promoted = self.path / "promoted"
+        self._record = self.path / "last-refresh.json"
+        self._trash = self.path / "trash"
+
+    def ids(self) -> list[str]:
+        """Every snapshot, oldest first."""
+        return sorted(folder.name for folder in self.snapshots.glob("[0-9]*Z"))
+
+    def current_id(self) -> str | None:
+        return next(reversed(self._history()), None)
+
+    def previous_id(self) -> str | None:
+        """The snapshot that was current before this one, if it is still here."""
+        present = self.ids()
+        return next((id_ for id_ in reversed(self._history()[:-1]) if id_ in present), None)
+
+    def current(self) -> Snapshot:
+        snapshot_id = self.current_id()
+        if snapshot_id is None:
+            raise StoreError(
+                f"The store {self.path} has no snapshot. Build one with `conceptset refresh`, "
+                "try `conceptset demo`, or name another folder with --store."
+            )
+        if snapshot_id not in self.ids():
+            raise StoreError(
+                f"The current snapshot {snapshot_id} is gone from {self.snapshots}. "
+                "Run `conceptset refresh`, or `conceptset snapshots rollback`."
+            )
+        return self.open(snapshot_id)
+
+    def open(self, snapshot_id: str) -> Snapshot:
+        if snapshot_id not in self.ids():
+            raise NotFoundError(
+                f"The store {self.path} has no snapshot {snapshot_id}. "
+                "`conceptset snapshots list` shows those it has."
+            )
+        return Snapshot(self.snapshots / snapshot_id)
+
+    @contextmanager
+    def lock(self) -> Iterator[None]:
+        """Be the store's only writer of snapshots, or be refused at once."""
+        with _exclusively(self.path) as alone:
+            if not alone:
+                raise ConflictError(
+                    f"Another refresh or snapshot command is running on {self.path}. "
+                    "Wait for it to end."
+                )
+            yield
+
+    def add(self, manifest: Manifest) -> str:
+        """Turn the building folder into a snapshot, not yet current, by one rename."""
+        snapshot_id = manifest.created_at.strftime("%Y%m%dT%H%M%S.%f")[:-3] + "Z"
+        manifest.write(self.building)
+        self.snapshots.mkdir(exist_ok=True)
+        self.building.rename(self.snapshots / snapshot_id)
+        sync(self.snapshots)
+        return snapshot_id
+
+    def promote(self, snapshot_id: str) -> None:
+        """Make a snapshot current, once its files are found whole."""
+        self._promote_after(self._history(), snapshot_id)
+
+    def roll_back(self) -> str:
+        """Return to the snapshot before, and forget that the current one was promoted."""
+        previous = self.previous_id()
+        if previous is None:
+            raise StoreError(f"The store {self.path} has no earlier snapshot to roll back to.")
+        self._promote_after(self._history()[:-1], previous)
+        return previous
+
+    def prune(self, keep: int) -> list[str]:
+        """Remove all but `keep` snapshots, and never one in use. Returns those removed.
+
+        The current one and the one before come first, so that a run of snapshots that the gate
+        held back cannot push them out. The newest stays too: it may be waiting for a person.
+        """
+        present = self.ids()
+        wanted = [self.current_id(), self.previous_id(), *reversed(present)]
+        kept = [*list(dict.fromkeys(filter(None, wanted)))[:keep], *present[-1:]]
+        removed = [id_ for id_ in present if id_ not in kept and self._discard(id_)]
+        if self._trash.exists():
+            shutil.rmtree(self._trash)
+        return removed
+
+    def in_use(self, snapshot_id: str) -> bool:
+        with _exclusively(self.snapshots / snapshot_id) as alone:
+            return not alone
+
+    def last_refresh(self) -> RefreshRecord | None:
+        try:
+            return RefreshRecord.model_validate_json(self._record.read_bytes())
+        except (FileNotFoundError, ValueError):
+            return None
+
+    def record_refresh(self, outcome: Outcome, message: str = "") -> None:
+        record = RefreshRecord(outcome=outcome, at=datetime.now(UTC), message=message)
+        with suppress(OSError):  # On a full disk, the error to show is the refresh's own.
+            write_atomically(self._record, record.model_dump_json())
+
+    def _history(self) -> list[str]:
+        try:
+            return self._promoted.read_text("utf-8", "replace").split()
+        except (FileNotFoundError, NotADirectoryError):
+            return []
+
+    def _promote_after(self, history: list[str], snapshot_id: str) -> None:
+        self.open(snapshot_id).verify()
+        present = self.ids()
+        earlier = [id_ for id_ in history if id_ != snapshot_id and id_ in present]
+        write_atomically(self._promoted, "\n".join([*earlier, snapshot_id, ""]))
+
+    def _discard(self, snapshot_id: str) -> bool:
+        # Moved first, so that a kill cannot leave half a snapshot among the whole ones.
+        with _exclusively(self.snapshots / snapshot_id) as alone:
+            if alone:
+                self._trash.mkdir(exist_ok=True)
+                (self.snapshots / snapshot_id).rename(self._trash / snapshot_id)
+            return alone
+
+
+@contextmanager
+def _exclusively(folder: Path) -> Iterator[bool]:
+    """Try to lock a folder against everyone else, and tell whether that worked."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            alone = True
+        except BlockingIOError:
+            alone = False
+        yield alone
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,61 @@
+"""Fixtures that tests of every area share."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+from conceptset.store.snapshots import Store
+from tests.support import built_once, require
+
+pytest_plugins = []
+
+SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
+
+# A developer's own settings must not send a test to their warehouse or store.
+for variable in [name for name in os.environ if name.startswith("CONCEPTSET_")]:
+    del os.environ[variable]
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    """The real corpora, which may not be redistributed and so lie beside the checkout."""
+    require(SHARED_DATA.is_dir(), f"the real corpora are not in {SHARED_DATA}")
+    return SHARED_DATA
+
+
+@pytest.fixture(scope="session")
+def tiny_cdm(tmp_path_factory):
+    """A simulated site: `cdm/` in Parquet, and `library/`."""
+    from conceptset.simulation.site import SIZES, simulate
+
+    return built_once(tmp_path_factory, "tiny", lambda folder: simulate(SIZES["tiny"], folder))
+
+
+@pytest.fixture(scope="session")
+def small_store(tmp_path_factory, tiny_cdm):
+    """The tiny site's store, without a sentence encoder. Every test shares it: only read it."""
+    from conceptset.refresh import refresh
+    from conceptset.settings import RefreshSettings
+
+    def build(folder):
+        site = {"cdm": str(tiny_cdm / "cdm"), "library": str(tiny_cdm / "library")}
+        refresh(RefreshSettings.load(store=folder, encoder="none", **site))
+
+    return built_once(tmp_path_factory, "small-store", build)
+
+
+@pytest.fixture(scope="session")
+def snapshot(small_store):
+    return Store(small_store).current()
+
+
+@pytest.fixture
+def own_store(small_store, tmp_path):
+    """A copy to save in or promote in. Snapshot files are hard links: unlink before altering."""
+    store = tmp_path / "store"
+    shutil.copytree(small_store / "snapshots", store / "snapshots", copy_function=os.link)
+    for name in ("promoted", "last-refresh.json"):
+        shutil.copy(small_store / name, store)
+    return store
