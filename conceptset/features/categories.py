@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from conceptset.arrays import Links, distinct, map_table, save_table
 from conceptset.vocabulary.concepts import Vocabulary
 
-_CATEGORY = r"^(?P<category>[A-Za-z0-9]{2,4})(\.[A-Za-z0-9]+)?$"
+_CATEGORY = r"^(?P<category>[A-Za-z0-9]{2,4})(?:\.[A-Za-z0-9]+)?$"
 
 
 class Categories:
