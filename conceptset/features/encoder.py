@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import onnxruntime
-from tokenizers import Tokenizer
+from tokenizers import Padding, Tokenizer, Truncation
 
 from conceptset.arrays import Floats
 from conceptset.errors import ConceptsetError
@@ -52,9 +52,9 @@ class Encoder:
         for name in (MODEL_FILE, TOKENIZER_FILE):
             if not (folder / name).is_file():
                 raise EncoderUnavailableError(f"The encoder folder {folder} lacks {name}.")
-        self._tokenizer = Tokenizer.from_file(str(folder / TOKENIZER_FILE))
-        self._tokenizer.enable_truncation(MAX_TOKENS)
-        self._tokenizer.enable_padding()
+        tokenizer = Tokenizer.from_file(folder / TOKENIZER_FILE)
+        tokenizer.truncation, tokenizer.padding = Truncation(MAX_TOKENS), Padding()
+        self._tokenizer = tokenizer.compile()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
