@@ -1,0 +1,1 @@
+"""What people save: sets, drafts, mapping projects and tokens, in SQLite or PostgreSQL."""

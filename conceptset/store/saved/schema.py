@@ -1,0 +1,88 @@
+"""The tables of sets, drafts and tokens. A change here needs a revision under migrations/."""
+
+from datetime import UTC, datetime
+
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    Column,
+    DateTime,
+    Dialect,
+    ForeignKey,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+    TypeDecorator,
+)
+
+
+class Moment(TypeDecorator[datetime]):
+    """A time in UTC, which SQLite would hand back without its zone."""
+
+    impl = DateTime(timezone=True)
+    cache_ok = True
+
+    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        if value is None:
+            return None
+        return value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC)
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+metadata = MetaData()
+
+saved_set = Table(
+    "saved_set",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("latest_version", Integer, nullable=False),
+    Column("created_by", Text, nullable=False),
+    Column("created_at", Moment, nullable=False),
+    Column("archived_by", Text),
+    Column("archived_at", Moment),
+)
+
+saved_version = Table(
+    "saved_version",
+    metadata,
+    Column("set_id", Integer, ForeignKey("saved_set.id"), primary_key=True),
+    Column("version", Integer, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("description", Text, nullable=False),
+    Column("size", Integer, nullable=False),
+    Column("snapshot", Text, nullable=False),
+    Column("vocabulary_version", Text, nullable=False),
+    Column("saved_by", Text, nullable=False),
+    Column("saved_at", Moment, nullable=False),
+    Column("approved_by", Text),
+    Column("approved_at", Moment),
+    # The long columns come last, so that SQLite lists sets without reading them.
+    Column("work", JSON(none_as_null=True)),
+    Column("items", JSON, nullable=False),
+    Column("members", JSON, nullable=False),
+)
+
+saved_draft = Table(
+    "saved_draft",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("revision", Integer, nullable=False),
+    Column("name", Text, nullable=False),
+    Column("changed_by", Text, nullable=False),
+    Column("changed_at", Moment, nullable=False),
+    Column("content", JSON, nullable=False),
+)
+
+api_token = Table(
+    "api_token",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("may_write", Boolean, nullable=False),
+    Column("created_at", Moment, nullable=False),
+    Column("revoked_at", Moment),
+)
