@@ -65,10 +65,12 @@ class RefreshSettings(Settings):
     cdm: SecretStr
     cdm_password: SecretStr | None = None
     cdm_schema: str | None = None
-    vocabulary: str | None = None
-    statement_timeout: int = Field(4 * 3600, gt=0)
-    retries: int = Field(3, ge=0, le=20)
-    count_in: Literal["memory", "warehouse"] = "memory"
+    vocabulary: SecretStr | None = None
+    vocabulary_schema: str | None = None
+    statement_timeout: float = Field(3600, gt=0)
+    memory_gib: float = Field(3, gt=0)
+    count_in: Literal["memory", "warehouse"] | None = None
+    aggregates: Path | None = None
     threshold: int = Field(11, ge=2)
 
     library: str | None = None

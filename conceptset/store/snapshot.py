@@ -37,10 +37,9 @@ class Parts:
         return Counts(self.folder / "counts")
 
     @cached_property
-    def network_records(self) -> Ints | None:
-        """Each concept's records across the OHDSI network, if the refresh was given them."""
-        folder = self.folder / "network"
-        return map_array(folder, "records") if folder.exists() else None
+    def network_records(self) -> Ints:
+        """Each concept's records across the OHDSI network; zeros if the refresh had none."""
+        return map_array(self.folder / "network", "records")
 
     @cached_property
     def library(self) -> list[ConceptSet]:
@@ -56,7 +55,7 @@ class Parts:
     def names(self) -> "NameIndex":
         from conceptset.features.names import NameIndex
 
-        return NameIndex(self.vocabulary, self.folder / "names")
+        return NameIndex(self.folder / "names")
 
     @cached_property
     def pairs(self) -> "PairFeatures":
