@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from conceptset.arrays import ABSENT, Rows, distinct
+from conceptset.arrays import ABSENT, Ints, Rows, distinct, positions_in
 from conceptset.vocabulary.concepts import Vocabulary
 
 
@@ -26,20 +26,33 @@ class ConceptSet:
 def resolve(vocabulary: Vocabulary, items: Sequence[Item]) -> Rows:
     """The rows that an expression holds, ascending, by circe's rules: exclusion always wins."""
     included = expand(vocabulary, [item for item in items if not item.excluded])
-    excluded = expand(vocabulary, [item for item in items if item.excluded])
-    return np.setdiff1d(included, excluded, assume_unique=True)
+    exclusions = [item for item in items if item.excluded]
+    if not exclusions:
+        return included
+    places = positions_in(included, expand(vocabulary, exclusions))
+    return np.delete(included, places[places != ABSENT])
 
 
 def expand(vocabulary: Vocabulary, items: Sequence[Item]) -> Rows:
     """The rows that the items cover, whether they include or exclude them."""
+    return distinct(coverage(vocabulary, items)[1])
+
+
+def coverage(vocabulary: Vocabulary, items: Sequence[Item]) -> tuple[Ints, Rows]:
+    """For every row that an item covers: the position of the item, and the row. Pairs repeat."""
     rows = vocabulary.rows([item.concept_id for item in items])
-    known = rows != ABSENT
-    with_descendants = np.array([item.descendants for item in items], bool)
-    with_mapped = np.array([item.mapped for item in items], bool)
+    known = np.flatnonzero(rows != ABSENT)
+    owners, covered = known, rows[known].astype(np.int32)
 
-    def covered(chosen: np.ndarray) -> Rows:
-        below = vocabulary.descendants.union(rows[chosen & with_descendants])
-        return distinct(np.concatenate([rows[chosen], below[vocabulary.is_valid[below]]]))
+    if (branches := known[np.array([item.descendants for item in items], bool)[known]]).size:
+        above, below = vocabulary.descendants.pairs(rows[branches])
+        valid = vocabulary.is_valid[below]
+        owners = np.concatenate([owners, branches[above[valid]]])
+        covered = np.concatenate([covered, below[valid]])
 
-    sources = vocabulary.mapped_from.union(covered(known & with_mapped))
-    return distinct(np.concatenate([covered(known), sources]))
+    if any(with_mapped := [item.mapped for item in items]):
+        targets = np.flatnonzero(np.array(with_mapped)[owners])
+        reached, sources = vocabulary.mapped_from.pairs(covered[targets])
+        owners = np.concatenate([owners, owners[targets[reached]]])
+        covered = np.concatenate([covered, sources])
+    return owners, covered
