@@ -1,0 +1,199 @@
+"""ATLAS's JSON: expressions, named sets and cohort definitions."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from conceptset.arrays import ABSENT, Rows
+from conceptset.errors import InputError
+from conceptset.formats.files import parse_json
+from conceptset.formats.imported import DETAILS, ImportedSet
+from conceptset.formats.tables import key, whole_number
+from conceptset.vocabulary.concepts import Vocabulary
+from conceptset.vocabulary.expression import Item
+
+Json = dict[str, Any]
+
+_FLAGS = {"includeDescendants": "descendants", "isExcluded": "excluded", "includeMapped": "mapped"}
+_ITEM_KEYS = frozenset({"concept", *_FLAGS})
+_FLAG_KEYS = {key(spelling): flag for name, flag in _FLAGS.items() for spelling in (name, flag)}
+_FLAG_TEXTS = {"true": True, "1": True, "false": False, "0": False, "": False}
+_STANDARD_CAPTIONS = {"S": "Standard", "C": "Classification", "N": "Non-Standard"}
+_INVALID_CAPTIONS = {"V": "Valid", "D": "Invalid", "U": "Invalid"}
+_DAY_MILLISECONDS = 86_400_000
+_OPEN_END = 47_481  # 2099-12-31
+
+
+def items_from_json(document: Any) -> tuple[Item, ...]:
+    """The items of an expression, of a named set, or of a bare list of items."""
+    return tuple(_item(entry, number) for number, entry in enumerate(_entries(document), 1))
+
+
+def sets_from_json(document: Any, name: str, source: str) -> list[ImportedSet]:
+    """Every set in any of ATLAS's documents. One that has no name of its own gets `name`."""
+    if isinstance(document, dict):
+        document = {**document, "expression": _expression(document)}
+        cohort = _field(document["expression"], "ConceptSets", _field(document, "ConceptSets"))
+        if isinstance(cohort, list):
+            return [_named_set(entry, name, source) for entry in cohort]
+    elif isinstance(document, list) and document and _is_set(document[0]):
+        return [_named_set(entry, name, source) for entry in document]
+    return [_named_set(document, name, source)]
+
+
+def is_atlas(document: Any) -> bool:
+    """Whether the JSON is meant as concept sets, however faulty."""
+    first = document[0] if isinstance(document, list) and document else document
+    return any(
+        _field(first, name) is not None
+        for name in ("items", "expression", "ConceptSets", "concept", "CONCEPT_ID")
+    )
+
+
+def _field(document: Any, name: str, default: Any = None) -> Any:
+    """ATLAS writes CONCEPT_ID where R packages write conceptId."""
+    if not isinstance(document, dict):
+        return default
+    if name in document:
+        return document[name]
+    wanted = key(name)
+    return next((value for title, value in document.items() if key(title) == wanted), default)
+
+
+def _is_set(document: Any) -> bool:
+    return _field(document, "expression", _field(document, "items")) is not None
+
+
+def _expression(document: Any) -> Any:
+    expression = _field(document, "expression", document)
+    # WebAPI hands out a cohort's expression as JSON inside a string.
+    return parse_json(expression, "The expression") if isinstance(expression, str) else expression
+
+
+def _entries(document: Any) -> list[Any]:
+    expression = _expression(document)
+    entries = _field(expression, "items", expression)
+    if not isinstance(entries, list):
+        raise InputError('An expression needs a list of "items", as ATLAS exports it.')
+    return entries
+
+
+def _item(entry: Any, number: int) -> Item:
+    given = _field(_field(entry, "concept", entry), "CONCEPT_ID")
+    concept_id = given if type(given) is int else whole_number(str(given))
+    if concept_id is None or not 0 <= concept_id < 2**63:
+        raise InputError(f'Item {number} needs a whole number as its concept\'s "CONCEPT_ID".')
+    flags = {}
+    for title, value in entry.items():
+        if flag := _FLAGS.get(title) if title in _ITEM_KEYS else _FLAG_KEYS.get(key(title)):
+            flags[flag] = value if type(value) is bool else _flag(value, title, number)
+    return Item(concept_id, **flags)
+
+
+def _flag(value: Any, title: str, number: int) -> bool:
+    text = "" if value is None else str(value).strip().lower()
+    if text not in _FLAG_TEXTS:
+        raise InputError(f'Item {number} needs true or false as "{title}".')
+    return _FLAG_TEXTS[text]
+
+
+def _named_set(document: Any, name: str, source: str) -> ImportedSet:
+    own_name = _field(document, "name")
+    try:
+        entries = _entries(document)
+        items = items_from_json(entries)
+    except InputError as error:
+        place = f'{source}, set "{own_name}"' if isinstance(own_name, str) else source
+        raise InputError(f"{place}: {error}") from None
+    details = {}
+    for item, entry in zip(items, entries, strict=True):
+        concept = _field(entry, "concept", entry)
+        details[item.concept_id] = {
+            column: value
+            for column in DETAILS
+            if isinstance(value := concept.get(column.upper()), str) and value
+        }
+    is_named = isinstance(own_name, str) and own_name.strip()
+    return ImportedSet(own_name.strip() if is_named else name, items, source, details)
+
+
+def item_json(item: Item, concept: Json) -> Json:
+    return {
+        "concept": concept,
+        "isExcluded": item.excluded,
+        "includeDescendants": item.descendants,
+        "includeMapped": item.mapped,
+    }
+
+
+def expression_json(vocabulary: Vocabulary, items: Sequence[Item]) -> Json:
+    """An item that the vocabulary lacks is kept, in a form that both ATLAS versions accept."""
+    rows = vocabulary.rows([item.concept_id for item in items])
+    known = iter(concepts_json(vocabulary, rows[rows != ABSENT]))
+    return {
+        "items": [
+            item_json(item, _unknown_concept(item.concept_id) if row == ABSENT else next(known))
+            for item, row in zip(items, rows.tolist(), strict=True)
+        ]
+    }
+
+
+def concepts_json(vocabulary: Vocabulary, rows: Rows) -> list[Json]:
+    """The concepts as WebAPI writes them."""
+
+    def letters(column: str, null: str) -> list[str]:
+        return [letter or null for letter in vocabulary.concepts[column].take(rows).to_pylist()]
+
+    def milliseconds(column: str, null: int) -> list[int]:
+        days = vocabulary.concepts[column].take(rows).cast(pa.int32()).fill_null(null)
+        return (days.to_numpy().astype(np.int64) * _DAY_MILLISECONDS).tolist()
+
+    return list(
+        map(
+            _concept,
+            vocabulary.ids[rows].tolist(),
+            vocabulary.names(rows),
+            letters("standard_concept", "N"),
+            letters("invalid_reason", "V"),
+            vocabulary.codes(rows),
+            vocabulary.domains.of(rows),
+            vocabulary.vocabularies.of(rows),
+            vocabulary.classes.of(rows),
+            milliseconds("valid_start_date", 0),
+            milliseconds("valid_end_date", _OPEN_END),
+        )
+    )
+
+
+def _unknown_concept(concept_id: int) -> Json:
+    return _concept(concept_id, "", "", "", "", "", "", "", 0, _OPEN_END * _DAY_MILLISECONDS)
+
+
+def _concept(
+    concept_id: int,
+    name: str,
+    standard: str,
+    invalid: str,
+    code: str,
+    domain: str,
+    vocabulary_id: str,
+    concept_class: str,
+    start: int,
+    end: int,
+) -> Json:
+    return {
+        "CONCEPT_ID": concept_id,
+        "CONCEPT_NAME": name,
+        "STANDARD_CONCEPT": standard,
+        "STANDARD_CONCEPT_CAPTION": _STANDARD_CAPTIONS.get(standard, "Unknown"),
+        "INVALID_REASON": invalid,
+        "INVALID_REASON_CAPTION": _INVALID_CAPTIONS.get(invalid, "Unknown"),
+        "CONCEPT_CODE": code,
+        "DOMAIN_ID": domain,
+        "VOCABULARY_ID": vocabulary_id,
+        "CONCEPT_CLASS_ID": concept_class,
+        "VALID_START_DATE": start,
+        "VALID_END_DATE": end,
+    }

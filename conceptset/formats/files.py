@@ -1,0 +1,100 @@
+"""Files as bytes: reading, unpacking and packing them, within the stated limits."""
+
+import gzip
+import io
+import zipfile
+import zlib
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from conceptset.errors import InputError, LimitError, NotFoundError
+
+MAX_BYTES = 128 << 20
+MAX_ZIP_MEMBERS = 20_000
+MAX_ROWS = 1 << 20
+#: Cells, JSON values or XML elements. These, more than bytes, decide what parsing costs.
+MAX_VALUES = 5_000_000
+
+_ZIP_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError)
+
+
+def check_limit(amount: int, limit: int, unit: str, source: str) -> None:
+    if amount > limit:
+        raise LimitError(f"{source} holds more than {limit:,} {unit}. Split it into smaller files.")
+
+
+def read_file(path: Path) -> bytes:
+    """The file's content, unpacked if its name ends in .gz."""
+    try:
+        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
+            data = file.read(MAX_BYTES + 1)
+    except FileNotFoundError:
+        raise NotFoundError(f"{path} does not exist. Check the path.") from None
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"{path} cannot be read: {error}.") from None
+    check_limit(len(data), MAX_BYTES, "bytes", str(path))
+    return data
+
+
+def decode(data: bytes, filename: str, errors: str = "strict") -> str:
+    remedy = 'Save it as UTF-8 text (in Excel, "CSV UTF-8") or as .xlsx.'
+    if b"\0" in data:
+        raise InputError(f"{filename} is not UTF-8 text. {remedy}")
+    try:
+        return data.decode("utf-8-sig", errors)
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{filename}, line {line}, is not UTF-8. {remedy}") from None
+
+
+def parse_json(text: str, filename: str) -> Any:
+    check_limit(sum(map(text.count, ",[{")), MAX_VALUES, "values", filename)
+    try:
+        return orjson.loads(text)
+    except orjson.JSONDecodeError as error:
+        if "depth" in error.msg:
+            raise LimitError(f"{filename} is nested more than 1,024 levels deep.") from None
+        raise InputError(
+            f"{filename}, line {error.lineno}, is not valid JSON: {error.msg}. Export it again."
+        ) from None
+
+
+def is_zip(data: bytes) -> bool:
+    return data.startswith((b"PK\3\4", b"PK\5\6"))
+
+
+def unzip(
+    data: bytes, filename: str, wanted: Callable[[str], bool] = lambda name: True
+) -> dict[str, bytes]:
+    """The wanted members, in memory: nothing is written to disk."""
+    check_limit(data.count(b"PK\1\2"), MAX_ZIP_MEMBERS, "files", filename)
+    try:
+        archive = zipfile.ZipFile(io.BytesIO(data))
+        members = [m for m in archive.infolist() if wanted(m.filename) and m.file_size]
+        check_limit(sum(m.file_size for m in members), MAX_BYTES, "bytes unpacked", filename)
+        return {member.filename: _unpack(archive, member, filename) for member in members}
+    except _ZIP_DAMAGE:
+        raise InputError(f"{filename} is damaged or cut short. Export it again.") from None
+
+
+def _unpack(archive: zipfile.ZipFile, member: zipfile.ZipInfo, filename: str) -> bytes:
+    # zipfile stops at the declared size only for these two methods, and only if asked for a size.
+    encrypted = member.flag_bits & 1
+    if encrypted or member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise InputError(f"{filename} has a password or an unusual compression. Unpack it first.")
+    with archive.open(member) as file:
+        return file.read(member.file_size)
+
+
+def write_zip(members: Mapping[str, bytes]) -> bytes:
+    """The same members give the same bytes: each is dated 1980, whatever the system."""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, content in members.items():
+            member = zipfile.ZipInfo(name)
+            member.create_system, member.external_attr = 3, 0o644 << 16
+            archive.writestr(member, content, zipfile.ZIP_DEFLATED)
+    return buffer.getvalue()

@@ -1,0 +1,48 @@
+"""A concept set as a file gave it."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from itertools import islice
+
+from conceptset.arrays import ABSENT
+from conceptset.vocabulary.concepts import Vocabulary
+from conceptset.vocabulary.expression import ConceptSet
+
+#: The columns of CONCEPT that a file can repeat, and that can go stale in it.
+DETAILS = (
+    "concept_name",
+    "concept_code",
+    "domain_id",
+    "vocabulary_id",
+    "concept_class_id",
+    "standard_concept",
+    "invalid_reason",
+)
+
+
+@dataclass(frozen=True, slots=True)
+class ImportedSet(ConceptSet):
+    """Its items include those that this vocabulary lacks: another site's may have them."""
+
+    source: str = ""
+    #: What the file says of each concept, under the names of DETAILS.
+    details: Mapping[int, Mapping[str, str]] = field(default_factory=dict, hash=False)
+    #: Concepts that a reviewer's column said no to.
+    rejected: tuple[int, ...] = ()
+    unknown_codes: tuple[str, ...] = ()
+    #: What the user should be told about how the file was read.
+    notes: tuple[str, ...] = ()
+
+
+def unknown_ids(vocabulary: Vocabulary, concept_set: ConceptSet) -> list[int]:
+    ids = list(dict.fromkeys(item.concept_id for item in concept_set.items))
+    rows = vocabulary.rows(ids).tolist()
+    return [concept_id for concept_id, row in zip(ids, rows, strict=True) if row == ABSENT]
+
+
+def some(values: Iterable[object], shown: int = 10) -> str:
+    """The first few values, for a message."""
+    rest = iter(values)
+    listed = ", ".join(str(value)[:60] for value in islice(rest, shown))
+    more = sum(1 for _ in rest)
+    return f"{listed} and {more:,} more" if more else listed
