@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from conceptset.arrays import ABSENT
+from conceptset.errors import InputError
 from conceptset.vocabulary.concepts import Vocabulary
 from conceptset.vocabulary.expression import ConceptSet
 
@@ -18,6 +19,10 @@ DETAILS = (
     "standard_concept",
     "invalid_reason",
 )
+
+
+class NoSetsError(InputError):
+    """The file is about something else, as opposed to a concept set with a fault in it."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,0 +1,206 @@
+"""Concept sets in tables: the exports of ATLAS, omopgenerics and N3C, and lists made by hand."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+from conceptset.errors import InputError
+from conceptset.formats.code_lists import Code, look_up
+from conceptset.formats.flag_columns import FlagColumns, read_flags
+from conceptset.formats.imported import ImportedSet, some
+from conceptset.formats.tables import EMPTY, Table, whole_number
+from conceptset.vocabulary.codes import vocabulary_named
+from conceptset.vocabulary.concepts import Vocabulary
+from conceptset.vocabulary.expression import Item, resolve
+
+_ID_TITLE = re.compile(r".*conceptids?|omopids?")
+_CODE_TITLES = ("concept_code", "code", "codes", "vocabulary_concept_code", "source_code")
+_CODE_TITLE = re.compile(r"(vocabularyconcept|concept|source|dx|diagnosis|procedure)?codes?")
+_SYSTEM_TITLE = re.compile(
+    r"(icd(?:9|10|11)?(?:cm|pcs|proc)?|snomed(?:ct)?|loinc|rxnorm|cpt4?|hcpcs|ndc|atc)(codes?)?"
+)
+_VOCABULARY_TITLES = (
+    *("vocabulary_id", "vocabulary", "vocab", "source_vocabulary_id"),
+    *("code_system", "coding_system", "system", "code_type", "terminology"),
+)
+_SET_ID_TITLES = ("concept_set_id", "codeset_id")
+_SET_NAME_TITLES = (
+    *("concept_set_name", "concept_set_expression_name", "codelist_name", "codeset_name"),
+    *("concept_set", "codelist", "set_name"),
+)
+_DETAIL_TITLES = {
+    "concept_name": ("concept_name",),
+    "concept_code": ("concept_code",),
+    "domain_id": ("domain_id", "domain"),
+    "vocabulary_id": ("vocabulary_id", "vocabulary"),
+    "concept_class_id": ("concept_class_id",),
+    "standard_concept": ("standard_concept",),
+    "invalid_reason": ("invalid_reason",),
+}
+
+
+def is_concept_header(keys: list[str]) -> bool:
+    if any(_ID_TITLE.fullmatch(title) or _CODE_TITLE.fullmatch(title) for title in keys):
+        return True
+    # "ICD10CM" heads a column of codes, unless it stands beside a code in a row of data.
+    others = [title for title in keys if not _SYSTEM_TITLE.fullmatch(title)]
+    is_data = any(re.search(r"\d|^vocabulary$", title) for title in others)
+    return keys == ["id"] or (len(others) < len(keys) and not is_data)
+
+
+def sets_from_table(table: Table, name: str, vocabulary: Vocabulary) -> list[ImportedSet]:
+    flags = read_flags(table)
+    id_column = _id_column(table)
+    entries = list(_entries(table, id_column, vocabulary))
+    codes = [entry for row in entries for entry in row if isinstance(entry, Code)]
+    found = look_up(vocabulary, codes, table.source)
+    ids = [
+        [each for entry in row for each in (found[entry] if isinstance(entry, Code) else [entry])]
+        for row in entries
+    ]
+    columns = {
+        detail: column
+        for detail, titles in _DETAIL_TITLES.items()
+        if id_column is not None and (column := table.find(*titles)) is not None
+    }
+    groups = _groups(table, name)
+    notes = flags.notes + _layout_notes(table, entries, id_column, len(groups))
+    sets = []
+    for (_, set_name), rows in groups.items():
+        items, rejected = _items(vocabulary, rows, ids, flags)
+        details = {
+            ids[row][0]: _details(table.rows[row], columns)
+            for row in rows
+            if columns and entries[row] and isinstance(entries[row][0], int)
+        }
+        unknown = dict.fromkeys(
+            str(entry)
+            for row in rows
+            for entry in entries[row]
+            if flags.kept[row] and isinstance(entry, Code) and not found[entry]
+        )
+        sets.append(
+            ImportedSet(
+                set_name, items, table.source, details, rejected, tuple(unknown), tuple(notes)
+            )
+        )
+    return sets
+
+
+def _details(cells: list[str], columns: dict[str, int]) -> dict[str, str]:
+    return {name: cells[at] for name, at in columns.items() if cells[at].lower() not in EMPTY}
+
+
+def _id_column(table: Table) -> int | None:
+    exact = table.find("concept_id", "standard_concept_id", "target_concept_id")
+    if exact is not None:
+        return exact
+    named = [column for column, title in enumerate(table.keys) if _ID_TITLE.fullmatch(title)]
+    if len(named) > 1:
+        raise InputError(
+            f"{table.source} has several columns of concept ids "
+            f'({some(table.header[column] for column in named)}). Rename one "concept_id".'
+        )
+    # A plain "Id" often numbers the rows, but not in a search downloaded from Athena.
+    if not named and (table.keys == ["id"] or {"domain", "vocab"} <= set(table.keys)):
+        return table.find("id")
+    return named[0] if named else None
+
+
+def _entries(
+    table: Table, id_column: int | None, vocabulary: Vocabulary
+) -> Iterator[list[int] | list[Code]]:
+    """For each row its concept id or, failing that, its codes."""
+    code_columns = _code_columns(table, vocabulary)
+    system_column = table.find(*_VOCABULARY_TITLES)
+    for row, cells in enumerate(table.rows):
+        if id_column is not None and cells[id_column].lower() not in EMPTY:
+            concept_id = whole_number(cells[id_column])
+            if concept_id is None:
+                raise InputError(
+                    f'{table.place(row)}: "{cells[id_column][:60]}" under '
+                    f'"{table.header[id_column]}" is not a concept id. Write one id in full, or '
+                    "delete the row."
+                )
+            yield [concept_id]
+            continue
+        system = "" if system_column is None else cells[system_column]
+        yield [
+            Code(text, titled or ("" if system.lower() in EMPTY else system))
+            for column, titled in code_columns.items()
+            for text in _split_codes(cells[column])
+        ]
+
+
+def _split_codes(cell: str) -> list[str]:
+    # A spreadsheet that took 250.1 for a number writes 250,1 in much of Europe.
+    if re.fullmatch(r"\d{1,3},\d\d?", cell):
+        return [cell.replace(",", ".")]
+    codes = map(str.strip, re.split("[,;|\n]", cell))
+    return [code for code in codes if code.lower() not in EMPTY]
+
+
+def _code_columns(table: Table, vocabulary: Vocabulary) -> dict[int, str]:
+    """Each column of codes, with the vocabulary that its title names."""
+    plain = table.find(*_CODE_TITLES, *filter(_CODE_TITLE.fullmatch, table.keys))
+    if plain is not None:
+        return {plain: ""}
+    return {
+        column: vocabulary_named(vocabulary, match[1]) or ""
+        for column, title in enumerate(table.keys)
+        if (match := _SYSTEM_TITLE.fullmatch(title))
+    }
+
+
+def _groups(table: Table, name: str) -> dict[tuple[str, str], list[int]]:
+    """The rows of each set, by the set's id and name."""
+    blanks = [""] * len(table.rows)
+    set_ids = table.column(*_SET_ID_TITLES)
+    # Only beside a set's id is a plain "Name" the set's and not the concept's.
+    names = table.column(*_SET_NAME_TITLES, *(["name"] if set_ids else []))
+    groups = defaultdict(list)
+    group = ("", name)
+    for row, (set_id, set_name) in enumerate(zip(set_ids or blanks, names or blanks, strict=True)):
+        if set_id or set_name:  # A name written once, or in a merged cell, holds for those below.
+            group = (set_id, set_name or (group[1] if group[0] == set_id else f"{name} {set_id}"))
+        groups[group].append(row)
+    return groups or {group: []}
+
+
+def _items(
+    vocabulary: Vocabulary, rows: list[int], ids: list[list[int]], flags: FlagColumns
+) -> tuple[tuple[Item, ...], tuple[int, ...]]:
+    """The items, and the concepts that the reviewer turned down."""
+    items = dict.fromkeys(
+        Item(concept_id, flags.descendants[row], flags.excluded[row], flags.mapped[row])
+        for row in rows
+        if flags.kept[row]
+        for concept_id in ids[row]
+    )
+    refused = {
+        i for row in rows if not flags.kept[row] and not flags.excluded[row] for i in ids[row]
+    }
+    rejected = sorted(refused - {item.concept_id for item in items})
+    if rejected:  # A kept parent's descendants must not bring them back.
+        members = set(vocabulary.ids[resolve(vocabulary, list(items))].tolist())
+        items |= dict.fromkeys(Item(each, excluded=True) for each in rejected if each in members)
+    return tuple(items), tuple(rejected)
+
+
+def _layout_notes(
+    table: Table, entries: list[list[int] | list[Code]], id_column: int | None, sets: int
+) -> list[str]:
+    notes = []
+    if empty := [line for line, row in zip(table.lines, entries, strict=True) if not row]:
+        notes.append(f"Lines with no concept id or code were skipped: {some(empty)}.")
+    for column, title in enumerate(table.keys):
+        if id_column not in (None, column) and _ID_TITLE.fullmatch(title):
+            notes.append(f'The concept ids under "{table.header[column]}" were not used.')
+        if sets == 1 and re.search("(category|group|phenotype)$", title):
+            values = set(table.cells(column))
+            if len(values) > 1:
+                notes.append(
+                    f'All rows were read as one set. To get one for each "{table.header[column]}", '
+                    'rename that column "concept_set_name".'
+                )
+    return notes

@@ -1,0 +1,129 @@
+"""The one reader of concept-set files. It goes by a file's content, not by its extension."""
+
+import re
+from collections.abc import Collection
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
+
+from conceptset.errors import InputError, NotFoundError
+from conceptset.formats.atlas import is_atlas, sets_from_json
+from conceptset.formats.code_lists import pasted_set
+from conceptset.formats.concept_tables import is_concept_header, sets_from_table
+from conceptset.formats.fhir import is_value_set, set_from_fhir
+from conceptset.formats.files import (
+    MAX_BYTES,
+    check_limit,
+    decode,
+    is_zip,
+    parse_json,
+    read_file,
+    unzip,
+)
+from conceptset.formats.imported import ImportedSet, NoSetsError, some, unknown_ids
+from conceptset.formats.tables import key, read_tables
+from conceptset.vocabulary.concepts import Vocabulary
+
+MAX_SETS = 20_000
+
+_SUFFIXES = (".json", ".csv", ".tsv", ".txt", ".xlsx", ".zip")
+_JSON_START = re.compile(r"\s*(\{(?!\s*\d)|\[\s*[\[{])")
+_OLD_OFFICE_START = b"\xd0\xcf\x11\xe0"
+_EXPRESSION, _DERIVED = "conceptsetexpression", ("includedconcepts", "mappedconcepts")
+
+
+def read_sets(data: bytes, filename: str, vocabulary: Vocabulary) -> list[ImportedSet]:
+    """Every set in the file, and at least one. Unknown ids and codes are named in its notes."""
+    check_limit(len(data), MAX_BYTES, "bytes", filename)
+    if is_zip(data) and not _is_workbook(data, filename):
+        sets = _zipped_sets(data, filename, vocabulary)
+    else:
+        sets = _sets(data, filename, vocabulary)
+    if not sets:
+        raise NoSetsError(
+            f"{filename} holds no concept set. Give an ATLAS export, or a table whose header has "
+            '"concept_id", or "code" and "vocabulary".'
+        )
+    check_limit(len(sets), MAX_SETS, "concept sets", filename)
+    return [replace(each, notes=(*each.notes, *_notes(vocabulary, each))) for each in sets]
+
+
+def read_set(path: Path, vocabulary: Vocabulary, name: str | None = None) -> ImportedSet:
+    """A file's only set, or the one of that name."""
+    sets = read_sets(read_file(path), path.name, vocabulary)
+    names = some((f'"{each.name}"' for each in sets), 30)
+    chosen = [each for each in sets if name is None or each.name.casefold() == name.casefold()]
+    if not chosen:
+        raise NotFoundError(f'{path.name} has no set called "{name}". It has {names}.')
+    if len({frozenset(each.items) for each in chosen}) > 1:
+        raise InputError(f"{path.name} holds several sets. Name one of {names}.")
+    return chosen[0]
+
+
+def set_files(names: Collection[str]) -> list[str]:
+    """Of the paths in a folder or zip, those that may hold sets, in a stable order."""
+    paths = [path for path in map(PurePosixPath, sorted(names)) if _is_set_file(path.as_posix())]
+    # An ATLAS export holds the expression, and two lists that follow from it.
+    exports = {path.parent for path in paths if key(path.stem) == _EXPRESSION}
+    given = {PurePosixPath(name): name for name in names}
+    return [given[p] for p in paths if p.parent not in exports or key(p.stem) not in _DERIVED]
+
+
+def _is_set_file(name: str) -> bool:
+    is_hidden = any(part.startswith((".", "~$", "__MACOSX")) for part in PurePosixPath(name).parts)
+    return name.lower().endswith(_SUFFIXES) and not is_hidden
+
+
+def _is_workbook(data: bytes, filename: str) -> bool:
+    return bool(unzip(data, filename, lambda name: name == "[Content_Types].xml"))
+
+
+def _zipped_sets(data: bytes, filename: str, vocabulary: Vocabulary) -> list[ImportedSet]:
+    members = unzip(data, filename, _is_set_file)
+    sets, skipped = [], []
+    for name in set_files(members):
+        if is_zip(members[name]):  # Archives within archives would multiply the limits.
+            raise InputError(f"{filename} holds {name}, which is packed too. Unpack it first.")
+        try:
+            sets += _sets(members[name], f"{filename}/{name}", vocabulary)
+        except NoSetsError:
+            skipped.append(name)
+    notes = [f"Files that hold no concept set were skipped: {some(skipped)}."] if skipped else []
+    return [replace(each, notes=(*each.notes, *notes)) for each in sets]
+
+
+def _sets(data: bytes, filename: str, vocabulary: Vocabulary) -> list[ImportedSet]:
+    name = PurePosixPath(filename.removesuffix(".gz")).stem or "Concept set"
+    if data.startswith(_OLD_OFFICE_START):
+        raise InputError(f"{filename} is an .xls file or has a password. Save it as plain .xlsx.")
+    # Ids and codes are ASCII, so a file in another code page can garble no more than a name.
+    text = "" if is_zip(data) else decode(data, filename, "replace")
+    if _JSON_START.match(text):
+        document = parse_json(text, filename)
+        if is_value_set(document):
+            return [set_from_fhir(document, name, filename, vocabulary)]
+        if is_atlas(document):
+            return sets_from_json(document, name, filename)
+        raise NoSetsError(f'{filename} holds no concept set: an ATLAS expression has "items".')
+    tables = read_tables(data, filename, is_concept_header, "replace")
+    if not tables and not is_zip(data):
+        return [pasted_set(text, name, filename, vocabulary)]
+    if any(key(table.sheet or "") == _EXPRESSION for table in tables):
+        tables = [table for table in tables if key(table.sheet or "") not in _DERIVED]
+    return [
+        each
+        for table in tables
+        for each in sets_from_table(table, str(table.sheet) if tables[1:] else name, vocabulary)
+    ]
+
+
+def _notes(vocabulary: Vocabulary, concept_set: ImportedSet) -> list[str]:
+    notes = []
+    if unknown := unknown_ids(vocabulary, concept_set):
+        notes.append(f"Concept ids that this vocabulary lacks have no effect: {some(unknown)}.")
+    if concept_set.unknown_codes:
+        notes.append(f"Unknown codes were left out: {some(concept_set.unknown_codes)}.")
+    if not concept_set.items:
+        notes.append("The set is empty.")
+    if "\ufffd" in concept_set.name:
+        notes.append("The file is not UTF-8, so some letters of the set's name are lost.")
+    return notes
