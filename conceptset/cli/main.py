@@ -13,7 +13,14 @@ import conceptset
 from conceptset import errors
 from conceptset.progress import configure_logging, logs_json
 
-COMMANDS = ("snapshots",)
+COMMANDS = (
+    "demo",
+    "refresh",
+    "snapshots",
+    "serve",
+    "tokens",
+    "saved",
+)
 
 EXIT_CODES: dict[type[Exception], int] = {
     errors.InputError: 2,

@@ -1,0 +1,89 @@
+"""Decides who is calling, before any route runs."""
+
+import getpass
+from urllib.parse import urlsplit
+
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import Headers
+from starlette.responses import Response
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from conceptset.errors import ConceptsetError
+
+from .errors import explain
+from .identity import Authenticator, Identity, UnknownCallerError
+from .limits import RateLimit
+from .responses import refusal
+from .settings import ServeSettings, is_loopback
+
+#: These hold no data: a browser needs them before it can ask for a token.
+PUBLIC_PATHS = ("/", "/health", "/docs", "/openapi.json")
+PUBLIC_FOLDERS = ("/page/", "/docs/")
+PROXY_HEADERS = (b"forwarded", b"x-forwarded-", b"x-real-ip", b"via")
+
+NEEDS_TOKEN = (
+    "This request needs a token: send `Authorization: Bearer TOKEN`. "
+    "`conceptset tokens create` makes one."
+)
+
+
+class Access:
+    """Middleware that puts the caller's Identity in `scope["user"]`, or refuses the request."""
+
+    def __init__(self, app: ASGIApp, settings: ServeSettings, authenticator: Authenticator) -> None:
+        self._app = app
+        self._authenticator = authenticator
+        self._origins = settings.cors_origins
+        self._rate = RateLimit(settings.requests_per_minute)
+        self._local = Identity(getpass.getuser(), True) if settings.trusts_local_callers else None
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        refused = await self._admit(scope) if scope["type"] == "http" else None
+        await (refused or self._app)(scope, receive, send)
+
+    async def _admit(self, scope: Scope) -> Response | None:
+        headers = Headers(scope=scope)
+        is_public = scope["path"] in PUBLIC_PATHS or scope["path"].startswith(PUBLIC_FOLDERS)
+        has_token = "authorization" in headers and not is_public
+        if self._local and not has_token and not _is_forwarded(scope):
+            scope["user"] = self._local
+            return self._refuse_other_sites(headers)
+        if is_public:
+            return None
+        try:
+            scheme, _, secret = headers.get("authorization", "").partition(" ")
+            if scheme.lower() != "bearer":
+                raise UnknownCallerError(NEEDS_TOKEN)
+            scope["user"] = await run_in_threadpool(self._authenticator.identify, secret.strip())
+        except UnknownCallerError as error:
+            unknown = refusal(401, str(error), {"WWW-Authenticate": "Bearer"})
+            return self._rate.count(scope["client"] and scope["client"][0]) or unknown
+        except ConceptsetError as error:
+            return explain(error)
+        return self._rate.count(scope["user"])
+
+    def _refuse_other_sites(self, headers: Headers) -> Response | None:
+        """A page from elsewhere can make a browser call loopback, but cannot forge these two."""
+        host, origin = headers.get("host", ""), headers.get("origin")
+        if not _names_loopback(host):
+            return refusal(403, "Call this server as localhost or 127.0.0.1, or send a token.")
+        if origin is not None and origin != f"http://{host}" and origin not in self._origins:
+            return refusal(
+                403,
+                "Pages from other origins may not call this server. Name yours in cors_origins.",
+            )
+        return None
+
+
+def _is_forwarded(scope: Scope) -> bool:
+    # Left to its defaults, nginx adds no header, but may give itself away by HTTP/1.0.
+    return scope["http_version"] == "1.0" or any(
+        name.startswith(PROXY_HEADERS) for name, _ in scope["headers"]
+    )
+
+
+def _names_loopback(host: str) -> bool:
+    try:
+        return is_loopback(urlsplit(f"//{host}").hostname or "")
+    except ValueError:
+        return False

@@ -1,0 +1,56 @@
+"""Turns every expected failure into a status and one message."""
+
+import logging
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel
+
+from conceptset import errors
+
+from .responses import refusal
+
+STATUSES: dict[type[Exception], int] = {
+    errors.NotFoundError: 404,
+    errors.ConflictError: 409,
+    errors.LimitError: 413,
+    errors.InputError: 422,
+}
+
+log = logging.getLogger(__name__)
+
+
+class Problem(BaseModel):
+    detail: str
+
+
+def add_error_handlers(app: FastAPI) -> None:
+    app.exception_handler(errors.ConceptsetError)(_on_known_error)
+    app.exception_handler(RequestValidationError)(_on_invalid_request)
+    app.exception_handler(Exception)(_on_fault)
+
+
+def explain(error: errors.ConceptsetError) -> Response:
+    status = next((code for kind, code in STATUSES.items() if isinstance(error, kind)), 503)
+    if status == 503:
+        log.error("%s", error)
+    return refusal(status, str(error))
+
+
+async def _on_known_error(_request: Request, error: errors.ConceptsetError) -> Response:
+    return explain(error)
+
+
+async def _on_invalid_request(_request: Request, error: RequestValidationError) -> Response:
+    if isinstance(error.body, bytes):
+        return refusal(415, "Send the body as JSON, with Content-Type: application/json.")
+    problem = error.errors()[0]
+    # Unions add their branches' type names, such as constrained-int, to the location.
+    path = [str(step) for step in problem["loc"] if "constrained-" not in str(step)]
+    place = ".".join(path[1:] or path)[:200]
+    cause = "there is no such field" if problem["type"] == "extra_forbidden" else problem["msg"]
+    return refusal(422, f"{place}: {cause}. See /docs for what this route takes.")
+
+
+async def _on_fault(_request: Request, _error: Exception) -> Response:
+    return refusal(500, "The server failed on this request. Its log has the details.")

@@ -1,0 +1,89 @@
+"""The snapshot being served, which follows the store's current one without a pause."""
+
+import logging
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import numpy as np
+from conceptset.expansion.proposer import Proposer
+
+from conceptset.errors import ConceptsetError, StoreError
+from conceptset.expansion.schema import Query
+from conceptset.store.snapshot import Snapshot
+from conceptset.store.snapshots import Store
+
+POLL_SECONDS = 0.5
+RETRY_SECONDS = 60
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Served:
+    snapshot: Snapshot
+    proposer: Proposer
+
+
+class Live:
+    """A request reads `served` once. Replacing it leaves requests under way on the old one."""
+
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        #: Why the store's current snapshot is not the one being served.
+        self.problem: str | None = None
+        self.served = _warm(open_whole(store))
+
+    @contextmanager
+    def following(self) -> Iterator[None]:
+        stop = threading.Event()
+        threading.Thread(target=self._follow, args=(stop,), daemon=True).start()
+        try:
+            yield
+        finally:
+            stop.set()
+
+    def _follow(self, stop: threading.Event) -> None:
+        refused, waited = None, 0.0
+        while not stop.wait(POLL_SECONDS):
+            waited += POLL_SECONDS
+            wanted = None
+            try:
+                wanted = self.store.current_id()
+                if wanted == self.served.snapshot.id:
+                    self.problem = None
+                elif wanted != refused or waited >= RETRY_SECONDS:
+                    self.served = _warm(self.store.current())
+                    self.problem = None
+                    log.info("Now serving snapshot %s", self.served.snapshot.id)
+            except Exception as error:  # Whatever is wrong with the new one, the old one works.
+                refused, waited = wanted, 0.0
+                self.problem = f"Still serving snapshot {self.served.snapshot.id}. {error}"
+                log.error("%s", self.problem, exc_info=not isinstance(error, ConceptsetError))
+
+
+def open_whole(store: Store) -> Snapshot:
+    """The current snapshot or, if that is damaged, the one before it."""
+    try:
+        return store.current()
+    except StoreError as error:
+        previous = store.previous_id()
+        if previous is None:
+            raise
+        log.error("%s", error)
+        return store.open(previous)
+
+
+def _warm(snapshot: Snapshot) -> Served:
+    """Load models and compiled kernels now, so that the first caller does not wait for them."""
+    served = Served(snapshot, Proposer(snapshot))
+    vocabulary = snapshot.vocabulary
+    leaves = np.flatnonzero(vocabulary.is_standard & (np.diff(vocabulary.descendants.starts) <= 1))
+    if len(leaves):
+        most_used = leaves[[np.argmax(snapshot.counts.records[leaves])]]
+        name = vocabulary.names(most_used)[0][:100]
+        snapshot.search.ranked(name, snapshot.counts.descendant_records)
+        served.proposer.propose(Query(seeds=vocabulary.ids[most_used].tolist(), name=name))
+        served.proposer.recommend(most_used)
+    return served

@@ -1,0 +1,78 @@
+"""Readiness, and what is being served."""
+
+from datetime import UTC, datetime
+from typing import Any, Literal
+
+from fastapi import APIRouter, Request, Response
+from pydantic import BaseModel, Field
+
+import conceptset
+from conceptset.errors import NotFoundError
+from conceptset.store.snapshots import RefreshRecord
+
+from .dependencies import Caller, CurrentSnapshot, StoreFolder
+from .identity import Identity
+from .responses import download
+
+router = APIRouter(tags=["status"])
+
+
+class Health(BaseModel):
+    status: Literal["ready"] = "ready"
+    snapshot: str
+
+
+class Status(BaseModel):
+    release: str
+    caller: Identity
+    snapshot: str
+    created_at: datetime
+    age_seconds: int
+    vocabulary_version: str
+    concepts: int
+    persons: int
+    threshold: int = Field(description="Counts under this many persons are not kept.")
+    library_sets: int
+    missing_evidence: list[str]
+    evaluation: dict[str, Any] = Field(description="What the refresh measured of its model.")
+    has_report: bool = Field(description="Whether `conceptset evaluate` has written a report.")
+    last_refresh: RefreshRecord | None
+    problem: str | None = Field(description="Why a newer snapshot is not being served.")
+
+
+@router.get("/health")
+async def health(snapshot: CurrentSnapshot) -> Health:
+    """The server listens only once it is ready, so any answer means that it is."""
+    return Health(snapshot=snapshot.id)
+
+
+@router.get("/v1/status")
+def status(request: Request, snapshot: CurrentSnapshot, caller: Caller) -> Status:
+    live, manifest = request.app.state.live, snapshot.manifest
+    return Status(
+        release=conceptset.__version__,
+        caller=caller,
+        snapshot=snapshot.id,
+        created_at=manifest.created_at,
+        age_seconds=int((datetime.now(UTC) - manifest.created_at).total_seconds()),
+        vocabulary_version=manifest.vocabulary_version,
+        concepts=len(snapshot.vocabulary),
+        persons=snapshot.counts.total_persons,
+        threshold=snapshot.counts.threshold,
+        library_sets=len(snapshot.library),
+        missing_evidence=manifest.missing_evidence,
+        evaluation=manifest.evaluation,
+        has_report=(live.store.path / "evaluation" / "report.html").exists(),
+        last_refresh=live.store.last_refresh(),
+        problem=live.problem,
+    )
+
+
+@router.get("/v1/status/report", response_class=Response)
+def report(store: StoreFolder) -> Response:
+    """The report that `conceptset evaluate` wrote, as one HTML file."""
+    try:
+        page = (store / "evaluation" / "report.html").read_bytes()
+    except FileNotFoundError:
+        raise NotFoundError("There is no report yet. Run `conceptset evaluate`.") from None
+    return download(page, "evaluation.html", "text/html")

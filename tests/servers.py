@@ -1,0 +1,105 @@
+"""A running server and a Chromium page."""
+
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+import httpx
+import pytest
+
+from tests.support import CLI, require
+
+CHROMIUM_FLAGS = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
+
+
+class Server(NamedTuple):
+    url: str
+    client: httpx.Client
+    process: subprocess.Popen
+    log: Path
+
+
+def wait_for(condition, seconds=60):
+    """The first true value of `condition()`."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"still waiting after {seconds} s"
+        time.sleep(0.05)
+    return value
+
+
+@contextmanager
+def serve(store, *arguments, env=None):
+    """`conceptset serve` as a real process, on a free port unless the arguments name one."""
+    command = [*CLI, "serve", "--store", str(store), "--port", "0", *map(str, arguments)]
+    with tempfile.NamedTemporaryFile(suffix=".log") as output:
+        log = Path(output.name)
+        process = subprocess.Popen(command, stderr=output, env=os.environ | (env or {}))
+
+        def ready_at():
+            assert process.poll() is None, log.read_text()
+            found = re.search(r"Serving snapshot \S+ at http://[\w.]+:(\d+)", log.read_text())
+            return found and _answers(url := f"http://127.0.0.1:{found[1]}") and url
+
+        try:
+            url = wait_for(ready_at, 300)
+            with httpx.Client(base_url=url, timeout=120, trust_env=False) as client:
+                yield Server(url, client, process, log)
+        finally:
+            process.terminate()
+            process.wait(60)
+
+
+def _answers(url):
+    try:
+        return httpx.get(f"{url}/health", timeout=60, trust_env=False).is_success
+    except httpx.TransportError:
+        return False
+
+
+@contextmanager
+def app_client(store, **settings):
+    """The application in this process, which spares a server's start."""
+    from conceptset.api.app import create_app
+    from conceptset.api.settings import ServeSettings
+    from starlette.testclient import TestClient
+
+    app = create_app(ServeSettings.load(store=store, **settings))
+    with TestClient(app, base_url="http://127.0.0.1") as client:
+        yield client
+
+
+@pytest.fixture(scope="session")
+def server(small_store, tmp_path_factory):
+    """One server for all tests. They share its saved work, which lies outside the store."""
+    database = tmp_path_factory.mktemp("server") / "saved.sqlite"
+    with serve(small_store, env={"CONCEPTSET_DATABASE": f"sqlite:///{database}"}) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def api(server):
+    return server.client
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """For a module only: Playwright keeps an event loop running, which other tests trip over."""
+    from playwright.sync_api import sync_playwright
+
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    require(chromium, "Chromium is not installed")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS)
+
+
+@pytest.fixture
+def page(browser):
+    with browser.new_context(viewport={"width": 1366, "height": 768}) as context:
+        yield context.new_page()
