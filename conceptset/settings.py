@@ -46,6 +46,11 @@ class Settings(BaseSettings):
         except ValidationError as error:
             raise InputError(" ".join(map(_explain, error.errors()))) from None
 
+    def without_secrets(self) -> dict[str, Any]:
+        """As JSON. Whatever may be a URL counts as a secret, because it may hold a password."""
+        secrets = {name for name, value in self if isinstance(value, SecretStr)}
+        return self.model_dump(mode="json", exclude=secrets)
+
     @classmethod
     def settings_customise_sources(
         cls,
@@ -73,7 +78,8 @@ class RefreshSettings(Settings):
     aggregates: Path | None = None
     threshold: int = Field(11, ge=2)
 
-    library: str | None = None
+    library: SecretStr | None = None
+    library_token: SecretStr | None = None
     network_counts: Path | None = None
     encoder: str = "Xenova/all-MiniLM-L6-v2"
     seed: int = Field(0, ge=0, lt=2**31)

@@ -21,7 +21,7 @@ def invent_sets(
     # As many from each layer, so that sets run from two concepts to thousands.
     chances = 1 / np.diff(hierarchy.starts)[layers[anchors]]
     strays = np.flatnonzero(hierarchy.heads != hierarchy.heads[hierarchy.parents[:, 0]])
-    for anchor in rng.choice(anchors, wanted, replace=False, p=chances / chances.sum()):
+    for anchor in rng.choice(anchors, min(wanted, len(anchors)), False, chances / chances.sum()):
         included = {anchor, *strays[hierarchy.heads[strays] == anchor]}
         excluded = [
             child

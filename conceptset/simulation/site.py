@@ -13,11 +13,13 @@ from conceptset.simulation import names
 from conceptset.simulation.hierarchy import DOMAINS, TOPIC_LAYER, Hierarchy, grow
 from conceptset.simulation.library import invent_sets, write_library
 from conceptset.simulation.patients import EVENT_TABLES, Recorded, write_patients
-from conceptset.simulation.tables import FIRST_LOCAL_ID, CdmWriter
+from conceptset.simulation.tables import FIRST_LOCAL_ID, CdmWriter, claim_folder
 
 #: Measurements, observations and devices have no sets, as in many real libraries.
 LIBRARY_SHARES = {"Condition": 0.7, "Drug": 0.15, "Procedure": 0.15}
 SMALLEST_DOMAIN = 200
+#: The vocabulary is grown in memory, unlike the patients.
+MAX_SCALE = 4
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,8 @@ class Size:
 
     def times(self, factor: float) -> Self:
         """Scaled, though never below the tiny size. The library stays as it is."""
+        if not 0 < factor <= MAX_SCALE:
+            raise ValueError(f"The factor must be above 0 and at most {MAX_SCALE}.")
         pairs = zip(astuple(self), astuple(TINY), strict=True)
         concepts, persons, events, recorded, _ = (max(int(n * factor), least) for n, least in pairs)
         return type(self)(concepts, persons, events, recorded, self.library_sets)
@@ -42,6 +46,7 @@ SIZES = {"tiny": TINY, "tenth": FULL.times(0.1), "full": FULL}
 
 def simulate(size: Size, folder: Path, seed: int = 0) -> None:
     """Write `cdm/` and `library/` into the folder. The same size and seed give the same files."""
+    claim_folder(folder)
     rng = np.random.default_rng(seed)
     hierarchies = [
         grow(rng, domain, _standard_concepts(size, domain.name, domain.share)) for domain in DOMAINS

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from conceptset.arrays import Ints
+from conceptset.errors import InputError
 
 #: The OMOP CDM leaves the ids above two billion to each site's own concepts.
 FIRST_LOCAL_ID = 2_000_000_001
@@ -18,6 +19,18 @@ _RELATIONSHIPS = {
     "Maps to": "Mapped from",
     "Concept replaced by": "Concept replaces",
 }
+
+
+def claim_folder(folder: Path) -> None:
+    """Mark a folder as simulated and clear its data, unless it holds someone's own files."""
+    notice = folder / "SIMULATED.txt"
+    folder.mkdir(parents=True, exist_ok=True)
+    if not notice.exists() and any(folder.iterdir()):
+        raise InputError(f"{folder} holds other files. Name an empty or a new folder.")
+    notice.write_text("The patients here are simulated, and the concept ids local.\n", "utf-8")
+    for pattern in ("cdm/*.parquet", "library/set-*.json", "library/CCSR-*.json"):
+        for path in folder.glob(pattern):
+            path.unlink()
 
 
 class CdmWriter:

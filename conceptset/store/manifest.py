@@ -17,13 +17,17 @@ MANIFEST_FILE = "manifest.json"
 class Stage(BaseModel):
     """One step of a refresh, which wrote the snapshot's folder of the same name."""
 
-    #: A digest of everything that the folder depends on.
-    key: str
+    #: A digest of all that the folder depends on, if a later refresh may take the folder over.
+    key: str | None
     #: Whether an earlier refresh did the work.
     reused: bool = False
     seconds: float
     peak_bytes: int
     files: dict[str, Checksum]
+
+    def describe(self) -> str:
+        verb = "reused" if self.reused else "built"
+        return f"{verb} in {self.seconds:,.1f} s, peak memory {self.peak_bytes / 2**20:,.0f} MiB"
 
 
 class Manifest(BaseModel):
@@ -34,7 +38,8 @@ class Manifest(BaseModel):
     settings: dict[str, Any]
     #: How many concepts, persons, records and so on. The gate compares them night by night.
     sizes: dict[str, int]
-    missing_evidence: list[str]
+    #: For each kind of evidence that the snapshot lacks, a sentence that says so.
+    missing_evidence: dict[str, str]
     evaluation: dict[str, Any]
     stages: dict[str, Stage]
 

@@ -10,14 +10,13 @@ from typing import TYPE_CHECKING
 from conceptset.arrays import Ints, map_array
 from conceptset.counts import Counts
 from conceptset.store.files import find_damage
-from conceptset.store.library import load_library
 from conceptset.store.manifest import Manifest, damaged
 from conceptset.vocabulary.concepts import Vocabulary
-from conceptset.vocabulary.expression import ConceptSet
 
 if TYPE_CHECKING:
     from conceptset.features.names import NameIndex
     from conceptset.features.pairs import PairFeatures
+    from conceptset.formats.imported import ImportedSet
     from conceptset.model.evidence import Evidence
     from conceptset.vocabulary.search import Search
 
@@ -37,12 +36,15 @@ class Parts:
         return Counts(self.folder / "counts")
 
     @cached_property
-    def network_records(self) -> Ints:
-        """Each concept's records across the OHDSI network; zeros if the refresh had none."""
-        return map_array(self.folder / "network", "records")
+    def network_records(self) -> Ints | None:
+        """Each concept's records across the OHDSI network, if the refresh was given them."""
+        folder = self.folder / "network"
+        return map_array(folder, "records") if folder.exists() else None
 
     @cached_property
-    def library(self) -> list[ConceptSet]:
+    def library(self) -> "list[ImportedSet]":
+        from conceptset.formats.library import load_library
+
         return load_library(self.folder / "library")
 
     @cached_property

@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -15,6 +16,9 @@ from conceptset.errors import ConflictError, NotFoundError, StoreError
 from conceptset.store.files import sync, write_atomically
 from conceptset.store.manifest import Manifest
 from conceptset.store.snapshot import Snapshot
+
+#: A serial number, which keeps the order whatever the clock does, and the time.
+_ID = re.compile(r"\d+-\d{8}T\d{6}Z")
 
 Outcome = Literal["running", "promoted", "held", "failed"]
 
@@ -38,7 +42,8 @@ class Store:
 
     def ids(self) -> list[str]:
         """Every snapshot, oldest first."""
-        return sorted(folder.name for folder in self.snapshots.glob("[0-9]*Z"))
+        names = [folder.name for folder in self.snapshots.glob("*")]
+        return sorted(filter(_ID.fullmatch, names), key=lambda id_: (len(id_), id_))
 
     def current_id(self) -> str | None:
         return next(reversed(self._history()), None)
@@ -83,7 +88,8 @@ class Store:
 
     def add(self, manifest: Manifest) -> str:
         """Turn the building folder into a snapshot, not yet current, by one rename."""
-        snapshot_id = manifest.created_at.strftime("%Y%m%dT%H%M%S.%f")[:-3] + "Z"
+        number = max((int(id_.partition("-")[0]) for id_ in self.ids()), default=0) + 1
+        snapshot_id = f"{number:04}-{manifest.created_at:%Y%m%dT%H%M%S}Z"
         manifest.write(self.building)
         self.snapshots.mkdir(exist_ok=True)
         self.building.rename(self.snapshots / snapshot_id)

@@ -1,0 +1,28 @@
+import json
+import subprocess
+import sys
+
+from tests.support import invoke
+
+HEAVY = {"numpy", "pyarrow", "duckdb", "sqlalchemy", "lightgbm", "fastapi", "numba", "pandas"}
+
+
+def test_help_imports_no_heavy_library():
+    command = [sys.executable, "-X", "importtime", "-m", "conceptset", "--help"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "typer" in imported
+    assert not imported & HEAVY
+
+
+def test_an_error_is_one_line_and_an_exit_code(tmp_path):
+    result = invoke("snapshots", "list", "--store", tmp_path)
+    assert (result.code, result.out, result.err.count("\n")) == (4, "", 1)
+    assert invoke("refresh", "--store", tmp_path).code == 2
+
+
+def test_with_json_logs_the_error_is_json_too(tmp_path):
+    (tmp_path / "c.toml").write_text(f'store = "{tmp_path}/mine"\nlog_format = "json"')
+    line = json.loads(invoke("--config", tmp_path / "c.toml", "snapshots", "list").err)
+    assert (line["level"], line["exit_code"]) == ("error", 4)
+    assert f"{tmp_path}/mine" in line["message"]
