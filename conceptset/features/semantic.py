@@ -24,6 +24,9 @@ NAMES = (
     "graph_ic",
 )
 
+#: One pass finds all depths if ancestry is transitive. Real tables are not quite, and may loop.
+MAX_PASSES = 8
+
 
 def build_hierarchy_measures(vocabulary: Vocabulary, folder: Path) -> None:
     ancestors = vocabulary.ancestors
@@ -50,12 +53,17 @@ class Semantic:
 def _descend(starts: Ints, targets: Rows, ic: Floats, top_down: Rows) -> tuple[Ints, Floats]:
     """Each concept's depth, and the summed IC of its ancestors."""
     depths, ancestor_ic = np.zeros(len(ic), np.int32), np.zeros(len(ic))
-    for row in top_down:
-        deepest = 0
-        for ancestor in targets[starts[row] : starts[row + 1]]:
-            deepest = max(deepest, depths[ancestor])
-            ancestor_ic[row] += ic[ancestor]
-        depths[row] = deepest + 1
+    for _ in range(MAX_PASSES):
+        settled = True
+        for row in top_down:
+            deepest, total = 0, 0.0
+            for ancestor in targets[starts[row] : starts[row + 1]]:
+                deepest = max(deepest, depths[ancestor] if ancestor != row else 0)
+                total += ic[ancestor]
+            settled &= depths[row] == deepest + 1
+            depths[row], ancestor_ic[row] = deepest + 1, total
+        if settled:
+            break
     return depths, ancestor_ic
 
 

@@ -72,7 +72,7 @@ class PlainLoop:
 
     def concept(self, row):
         self.add_to_graph(row)
-        above = frozenset(nx.ancestors(self.graph, row) | {row})
+        above = frozenset([row, *self.graph.predecessors(row)])
         persons, recorded = self.counts.paired_persons, row
         if not persons[row]:
             below = self.vocabulary.descendants.of(row)
@@ -95,10 +95,10 @@ class PlainLoop:
     def add_to_graph(self, row):
         if row in self.graph:
             return
-        parents = self.vocabulary.parents.of(row).tolist()
+        ancestors = [above for above in self.vocabulary.ancestors.of(row).tolist() if above != row]
         self.graph.add_node(row)
-        for parent in parents:
-            self.add_to_graph(parent)
-            self.graph.add_edge(parent, row)
+        for ancestor in ancestors:
+            self.add_to_graph(ancestor)
+            self.graph.add_edge(ancestor, row)
         self.ic[row] = -math.log(len(self.vocabulary.descendants.of(row)) / len(self.vocabulary))
-        self.depth[row] = 1 + max((self.depth[parent] for parent in parents), default=0)
+        self.depth[row] = 1 + max((self.depth[ancestor] for ancestor in ancestors), default=0)
