@@ -1,22 +1,53 @@
-"""Turns a warehouse's vocabulary tables into the arrays that `Vocabulary` maps."""
+"""Turns a warehouse's vocabulary tables into the arrays that `Vocabulary` maps.
 
+The result depends on the rows alone: neither on their order, nor on how often one is repeated.
+"""
+
+from datetime import date
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from conceptset.arrays import ABSENT, Ints, Links, Rows, positions_in, save_arrays, save_table
+from conceptset.arrays import ABSENT, Ints, Rows, positions_in, save_arrays, save_table
+from conceptset.errors import LimitError, WarehouseError
+from conceptset.vocabulary import packing
+from conceptset.vocabulary.ancestry import derive_ancestry
+from conceptset.vocabulary.codes import write_code_index
 from conceptset.vocabulary.concepts import Vocabulary
 from conceptset.vocabulary.tables import SCHEMAS, TableReader
 
+_IF_NULL = {
+    "concept_name": "",
+    "concept_code": "",
+    "domain_id": "",
+    "vocabulary_id": "",
+    "concept_class_id": "",
+    "valid_start_date": date(1970, 1, 1),
+    "valid_end_date": date(2099, 12, 31),
+}
+
 
 def build_vocabulary(read: TableReader, folder: Path) -> Vocabulary:
-    ids = _write_concepts(_whole(read, "concept"), folder)
-    _write_hierarchy(read, ids, folder)
-    _write_mappings(read, ids, folder)
-    _write_synonyms(_whole(read, "concept_synonym"), ids, folder)
-    save_table(folder, "vocabulary", _whole(read, "vocabulary"))
+    concepts = _one_row_each(_whole(read, "concept"))
+    _write_concepts(concepts, folder)
+    write_code_index(concepts["concept_code"], folder)
+    concepts = concepts.select(["concept_id", "standard_concept", "concept_class_id"])
+    ids = concepts["concept_id"].to_numpy()
+    definitions = _tidy(read, "relationship")
+
+    ancestry = _read_ancestry(read, ids)
+    if not any(map(len, ancestry)):
+        ancestry.extend(derive_ancestry(concepts, read("concept_relationship"), definitions))
+    _write_hierarchy(ancestry, len(ids), folder)
+    _write_relations(read, definitions, ids, folder)
+    synonyms = _tidy(read, "concept_synonym").drop_null()
+    _write_by_concept(synonyms, "synonyms", "concept_id", ids, folder)
+    local_codes = _tidy(read, "source_to_concept_map")
+    _write_by_concept(local_codes, "local_codes", "target_concept_id", ids, folder)
+    for name in ("vocabulary", "domain"):
+        save_table(folder, name, _tidy(read, name))
     return Vocabulary(folder)
 
 
@@ -24,13 +55,34 @@ def _whole(read: TableReader, name: str) -> pa.Table:
     return pa.Table.from_batches(read(name), SCHEMAS[name])
 
 
-def _write_concepts(table: pa.Table, folder: Path) -> Ints:
-    table = table.sort_by("concept_id")
+def _tidy(read: TableReader, name: str) -> pa.Table:
+    """The table's distinct rows, sorted."""
+    columns = SCHEMAS[name].names
+    rows = _whole(read, name).group_by(columns).aggregate([])
+    return rows.sort_by([(column, "ascending") for column in columns])
+
+
+def _one_row_each(concepts: pa.Table) -> pa.Table:
+    """CONCEPT in order of id. Where rows share an id, the one that is valid longest stays."""
+    if concepts["concept_id"].null_count:
+        concepts = concepts.filter(pc.field("concept_id").is_valid())
+    if not len(concepts):
+        raise WarehouseError("The CONCEPT table has no rows. Load the vocabulary, then refresh.")
+    if len(concepts) > packing.MAX_ROWS // 2:
+        raise LimitError(f"CONCEPT has more than {packing.MAX_ROWS // 2:,} rows. Load fewer.")
+    concepts = concepts.combine_chunks()
+    keys = dict.fromkeys(["concept_id", "valid_end_date", *concepts.column_names], "descending")
+    order = pc.sort_indices(concepts, list((keys | {"concept_id": "ascending"}).items())).to_numpy()
+    ids = concepts["concept_id"].to_numpy()[order]
+    return concepts.take(order[np.append(True, ids[1:] != ids[:-1])])
+
+
+def _write_concepts(table: pa.Table, folder: Path) -> None:
     columns = dict(zip(table.column_names, table.columns, strict=True))
-    for name in ("concept_name", "concept_code"):
-        columns[name] = columns[name].fill_null("")
+    for name, default in _IF_NULL.items():
+        columns[name] = columns[name].fill_null(default)
     for name in ("domain_id", "vocabulary_id", "concept_class_id"):
-        columns[name] = columns[name].fill_null("").dictionary_encode()
+        columns[name] = columns[name].dictionary_encode()
     save_table(folder, "concept", pa.table(columns))
     kind = table["standard_concept"].fill_null("")
     save_arrays(
@@ -39,43 +91,79 @@ def _write_concepts(table: pa.Table, folder: Path) -> Ints:
         is_standard=pc.equal(kind, "S").to_numpy(),
         is_classification=pc.equal(kind, "C").to_numpy(),
     )
-    return table["concept_id"].to_numpy()
 
 
 def _rows(ids: Ints, column: pa.Array) -> Rows:
-    return positions_in(ids, column.to_numpy()).astype(np.int32)
+    # Sorted values are found several times faster, as they stay in the processor's cache.
+    values = column.fill_null(np.iinfo(np.int64).min).to_numpy()
+    order = np.argsort(values)
+    rows = np.empty(len(values), np.int32)
+    rows[order] = positions_in(ids, values[order])
+    return rows
 
 
-def _write_hierarchy(read: TableReader, ids: Ints, folder: Path) -> None:
-    every_row = np.arange(len(ids), dtype=np.int32)
-    parts = [(every_row, every_row, np.zeros(len(ids), np.int16))]
+def _read_ancestry(read: TableReader, ids: Ints) -> list[Ints]:
+    parts = []
     for batch in read("concept_ancestor"):
         above, below = _rows(ids, batch[0]), _rows(ids, batch[1])
+        levels = batch[2].fill_null(1).to_numpy().clip(0, packing.MAX_VALUE)
         keep = (above != ABSENT) & (below != ABSENT) & (above != below)
-        parts.append((above[keep], below[keep], batch[2].to_numpy()[keep]))
-    above, below, levels = map(np.concatenate, zip(*parts, strict=True))
-    direct = (levels <= 1) & (above != below)
-    for all_name, direct_name, sources, targets in (
-        ("ancestors", "parents", below, above),
-        ("descendants", "children", above, below),
-    ):
-        links, order = Links.from_pairs(sources, targets, len(ids))
-        links.save(folder, all_name)
-        save_arrays(folder, **{f"{all_name}_levels": levels[order]})
-        Links.from_pairs(sources[direct], targets[direct], len(ids))[0].save(folder, direct_name)
+        parts.append(packing.pack(below[keep], above[keep], levels[keep]))
+    return parts
 
 
-def _write_mappings(read: TableReader, ids: Ints, folder: Path) -> None:
-    table = _whole(read, "concept_relationship").filter(pc.field("relationship_id") == "Maps to")
-    sources, targets = _rows(ids, table[0]), _rows(ids, table[1])
-    known = (sources != ABSENT) & (targets != ABSENT)
-    Links.from_pairs(sources[known], targets[known], len(ids))[0].save(folder, "maps_to")
-    Links.from_pairs(targets[known], sources[known], len(ids))[0].save(folder, "mapped_from")
+def _write_hierarchy(ancestry: list[Ints], size: int, folder: Path) -> None:
+    def write(keys: Ints, name: str, direct_name: str) -> None:
+        packing.to_links(keys, size).save(folder, name)
+        levels = packing.values_of(keys)
+        save_arrays(folder, **{f"{name}_levels": levels})
+        near = keys[levels <= 1]
+        direct = near[packing.sources_of(near) != packing.targets_of(near)]
+        packing.to_links(direct, size).save(folder, direct_name)
+
+    ancestry.append(packing.pack(np.arange(size), np.arange(size)))
+    keys = packing.lowest_of_each_pair(packing.merge(ancestry))
+    write(keys, "ancestors", "parents")
+    keys = packing.reverse(keys)
+    write(keys, "descendants", "children")
 
 
-def _write_synonyms(table: pa.Table, ids: Ints, folder: Path) -> None:
-    table = table.drop_null().sort_by([(name, "ascending") for name in table.column_names])
-    rows = _rows(ids, table["concept_id"])
-    known = np.flatnonzero(rows != ABSENT)
-    Links.from_pairs(rows[known], known, len(ids))[0].save(folder, "synonyms")
-    save_table(folder, "concept_synonym", table.select(["concept_synonym_name"]))
+def _write_relations(read: TableReader, definitions: pa.Table, ids: Ints, folder: Path) -> None:
+    numbers = {"Maps to": 0}
+    parts = []
+    for batch in map(pa.RecordBatch.drop_null, read("concept_relationship")):
+        encoded = batch[2].dictionary_encode()
+        seen = [numbers.setdefault(kind, len(numbers)) for kind in encoded.dictionary.to_pylist()]
+        kinds = np.array(seen, np.int64)[encoded.indices.to_numpy()]
+        sources, targets = _rows(ids, batch[0]), _rows(ids, batch[1])
+        known = (sources != ABSENT) & (targets != ABSENT)
+        parts.append(packing.pack(sources[known], targets[known], kinds[known]))
+    if len(numbers) > packing.MAX_VALUE:
+        raise LimitError(
+            f"CONCEPT_RELATIONSHIP has more than {packing.MAX_VALUE:,} values of relationship_id."
+            " Check that its columns are in their places."
+        )
+
+    ordered = sorted(numbers)
+    renumbered = np.argsort([numbers[kind] for kind in ordered])
+    for part in parts:
+        part += renumbered[packing.values_of(part)] - packing.values_of(part)
+    keys = packing.merge(parts)
+    packing.to_links(keys, len(ids)).save(folder, "relations")
+    save_arrays(folder, relation_kinds=packing.values_of(keys))
+    titles = {row["relationship_id"]: row["relationship_name"] for row in definitions.to_pylist()}
+    names = [titles.get(kind) or kind for kind in ordered]
+    save_table(folder, "relationship", pa.table({"id": ordered, "name": names}))
+
+    maps = keys[packing.values_of(keys) == ordered.index("Maps to")]
+    packing.to_links(maps, len(ids)).save(folder, "maps_to")
+    packing.to_links(packing.reverse(maps), len(ids)).save(folder, "mapped_from")
+
+
+def _write_by_concept(table: pa.Table, name: str, column: str, ids: Ints, folder: Path) -> None:
+    """Save the rows about known concepts in order of concept, with links to their positions."""
+    rows = _rows(ids, table[column])
+    order = np.argsort(rows, kind="stable")[np.count_nonzero(rows == ABSENT) :]
+    keys = packing.pack(rows[order], np.arange(len(order)))
+    packing.to_links(keys, len(ids)).save(folder, name)
+    save_table(folder, name, table.drop_columns(column).take(order))

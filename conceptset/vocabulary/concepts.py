@@ -52,8 +52,24 @@ class Vocabulary:
 
         #: From a concept to positions in `synonym_names`.
         self.synonyms = Links.open(folder, "synonyms")
-        self.synonym_names = map_table(folder, "concept_synonym")["concept_synonym_name"]
+        self.synonym_names = map_table(folder, "synonyms")["concept_synonym_name"]
 
+        #: From a concept to positions in `local_code_table`, the valid SOURCE_TO_CONCEPT_MAP rows.
+        self.local_codes = Links.open(folder, "local_codes")
+        self.local_code_table = map_table(folder, "local_codes")
+
+        #: All valid relationships. Kinds align with `targets` and point into the two lists.
+        self.relations = Links.open(folder, "relations")
+        self.relation_kinds: Ints = map_array(folder, "relation_kinds")
+        relationships = map_table(folder, "relationship")
+        self.relationship_ids: list[str] = relationships["id"].to_pylist()
+        self.relationship_names: list[str] = relationships["name"].to_pylist()
+
+        #: The start of every code as `codes` simplifies it, ascending, and the row of each.
+        self.code_keys = map_array(folder, "code_keys")
+        self.code_rows: Rows = map_array(folder, "code_rows")
+
+        self.domain_table = map_table(folder, "domain")
         self.vocabulary_table = map_table(folder, "vocabulary")
         releases = {
             row["vocabulary_id"]: row["vocabulary_version"]

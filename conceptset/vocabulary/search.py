@@ -1,0 +1,236 @@
+"""Finds concepts by their words: best first for people, or exactly as WebAPI would."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from conceptset.arrays import (
+    ABSENT,
+    Flags,
+    Floats,
+    Ints,
+    Rows,
+    distinct,
+    map_array,
+    positions_in,
+    save_arrays,
+)
+from conceptset.errors import LimitError
+from conceptset.vocabulary.codes import find_codes, vocabulary_named
+from conceptset.vocabulary.concepts import Vocabulary
+from conceptset.vocabulary.words import WordIndex, build_word_index, split_words, words_of
+
+MAX_QUERY_LENGTH = 1_000
+
+_LEXICAL_LIMIT = 100
+_FILLERS = frozenset(("a", "an", "and", "in", "of", "s", "the", "to"))
+
+# What a match is worth. The first outweighs all the others together.
+_EXACT = 10.0
+_ALL_LETTERS = 2.0
+_STANDARD = 0.8
+_VALID = 0.5
+_WHOLE_WORDS = 0.4
+_TENFOLD_USE = 0.15
+_OWN_NAME = 0.1
+
+
+def build_search_index(vocabulary: Vocabulary, folder: Path) -> None:
+    names = vocabulary.concepts["concept_name"]
+    labels = pa.chunked_array([*names.chunks, *vocabulary.synonym_names.chunks])
+    build_word_index(labels, folder / "labels")
+    build_word_index(vocabulary.concepts["concept_code"], folder / "codes")
+    rows = np.arange(len(vocabulary), dtype=np.int32)
+    name_ranks = np.empty_like(rows)
+    name_ranks[pc.sort_indices(pc.utf8_lower(names)).to_numpy()] = rows
+    label_rows = np.concatenate([rows, np.repeat(rows, vocabulary.synonyms.degrees(rows))])
+    save_arrays(folder, name_ranks=name_ranks, label_rows=label_rows)
+
+
+class Search:
+    """A label is a name or a synonym. Names come first, so the label of a name is its row."""
+
+    def __init__(self, vocabulary: Vocabulary, folder: Path) -> None:
+        self._vocabulary = vocabulary
+        self._labels = WordIndex(folder / "labels")
+        self._codes = WordIndex(folder / "codes")
+        self._name_ranks: Ints = map_array(folder, "name_ranks")
+        self._label_rows: Rows = map_array(folder, "label_rows")
+
+    def ranked(
+        self,
+        text: str,
+        usage: Ints | None = None,
+        *,
+        domains: Sequence[str] | None = None,
+        standard_only: bool = False,
+        limit: int = 20,
+    ) -> Rows:
+        """The best concepts for words, a code or an id. `usage` holds the records of every row."""
+        text = _checked(text).strip()
+        vocabulary, words = self._vocabulary, words_of(text)
+
+        def allowed(rows: Rows) -> Flags:
+            fits = vocabulary.domains.among(rows, domains) if domains else np.ones(len(rows), bool)
+            return fits & vocabulary.is_standard[rows] if standard_only else fits
+
+        named = self._named(text)
+        named = named[allowed(named)]
+        rows, scores = self._matches(words, allowed, forgiving=False)
+        if not len(rows) and not len(named):
+            words = [word for word in words if word not in _FILLERS]
+            rows, scores = self._matches(words, allowed, forgiving=True)
+
+        rows = np.concatenate([named, rows])
+        scores = np.append(np.full(len(named), _EXACT + _ALL_LETTERS + _WHOLE_WORDS), scores)
+        scores += _STANDARD * vocabulary.is_standard[rows] + _VALID * vocabulary.is_valid[rows]
+        if usage is not None:
+            scores += _TENFOLD_USE * np.log10(1.0 + usage[rows])
+        return _best(rows, scores, limit)
+
+    def containing(self, text: str) -> Rows:
+        """WebAPI's search: `text` is part of the name or the code, or it is the id. By name."""
+        text = _checked(text).lower()
+        found = [self._with_id(text)]
+        for index, column in ((self._labels, "concept_name"), (self._codes, "concept_code")):
+            texts = self._vocabulary.concepts[column]
+            rows = _might_contain(index, [text])
+            if rows is None:
+                found.append(np.flatnonzero(_contain(texts, [text])))
+            else:
+                rows = rows[: np.searchsorted(rows, len(texts))]
+                found.append(rows[_contain(texts.take(rows), [text])])
+        return self.by_name(distinct(np.concatenate(found)))
+
+    def lexical(self, text: str, allowed: Callable[[Rows], Flags]) -> Rows:
+        """WebAPI's IS_LEXICAL search: standard concepts with a label that holds every word."""
+        words = _checked(text).lower().split()
+        stems = [word[:6] if len(word) >= 8 else word for word in words]
+        labels = _might_contain(self._labels, stems)
+        if labels is None:
+            labels = np.arange(len(self._label_rows))
+        rows = self._label_rows[labels]
+        labels = labels[self._vocabulary.is_standard[rows] & allowed(rows)]
+        rows = self.by_name(
+            distinct(self._label_rows[labels[_contain(self._texts(labels), stems)]])
+        )
+
+        names = pc.utf8_lower(self._vocabulary.concepts["concept_name"].take(rows))
+        rest = names
+        for part in sorted({*words, *stems}, key=lambda part: (-len(part), part)):
+            rest = pc.replace_substring(rest, part, "")
+        uncovered = _letters(rest) / np.maximum(_letters(names), 1)
+        return rows[np.argsort(uncovered, kind="stable")[:_LEXICAL_LIMIT]]
+
+    def by_name(self, rows: Rows) -> Rows:
+        """The rows in order of name, whatever its letter case."""
+        return np.sort(self._name_ranks[rows].astype(np.int64) << 32 | rows) & 0xFFFFFFFF
+
+    def _with_id(self, text: str) -> Rows:
+        is_id = text.isascii() and text.isdigit() and len(text) < 19
+        rows = self._vocabulary.rows([int(text)] if is_id else [])
+        return rows[rows != ABSENT]
+
+    def _named(self, text: str) -> Rows:
+        """The concepts that have `text` as their id or code, or as vocabulary:code."""
+        prefix, _, code = text.partition(":")
+        vocabulary_id = vocabulary_named(self._vocabulary, prefix) if code else None
+        coded = find_codes(self._vocabulary, [code if vocabulary_id else text], vocabulary_id)[0]
+        return np.concatenate([self._with_id(text), coded])
+
+    def _matches(
+        self, words: list[str], allowed: Callable[[Rows], Flags], *, forgiving: bool
+    ) -> tuple[Rows, Floats]:
+        """For each label that has all the words: its row, and how well it matches."""
+        index, unique = self._labels, list(dict.fromkeys(words))
+        if not words:
+            return np.empty(0, np.int64), np.empty(0)
+        labels = _holding_all(index, [self._readings(word, forgiving) for word in unique])
+        labels = labels[allowed(self._label_rows[labels])]
+
+        whole = sum(_holds(index, index.equal_to(word), labels) for word in unique)
+        asked, letters = sum(map(len, words)), index.letters[labels]
+        scores = _ALL_LETTERS * np.minimum(asked / letters, letters / asked)
+        scores += _WHOLE_WORDS / len(unique) * whole + _OWN_NAME * (labels < len(self._vocabulary))
+        alike = np.flatnonzero((letters == asked) & (whole == len(unique)))
+        in_order = [found == words for found in split_words(self._texts(labels[alike])).to_pylist()]
+        scores[alike] += np.where(in_order, _EXACT, _EXACT / 2)
+        return self._label_rows[labels], scores
+
+    def _readings(self, word: str, forgiving: bool) -> Ints:
+        """The terms that a typed word may stand for. Numbers and initials mean only themselves."""
+        if len(word) == 1 or word.isdigit():
+            return self._labels.equal_to(word)
+        terms = self._labels.starting_with(word)
+        if forgiving and len(word) >= 4 and word.isalpha():
+            return np.append(terms, self._labels.resembling(word, 1 if len(word) < 8 else 2))
+        return terms
+
+    def _texts(self, labels: Ints) -> pa.Array:
+        """The texts of labels in ascending order."""
+        vocabulary = self._vocabulary
+        names, synonyms = np.split(labels, [np.searchsorted(labels, len(vocabulary))])
+        return pa.concat_arrays(
+            [
+                vocabulary.concepts["concept_name"].take(names).combine_chunks(),
+                vocabulary.synonym_names.take(synonyms - len(vocabulary)).combine_chunks(),
+            ]
+        )
+
+
+def _checked(text: str) -> str:
+    if len(text) > MAX_QUERY_LENGTH:
+        raise LimitError(f"A search has at most {MAX_QUERY_LENGTH:,} characters. Shorten it.")
+    return text.encode(errors="replace").decode()
+
+
+def _best(rows: Rows, scores: Floats, limit: int) -> Rows:
+    """The distinct rows of highest score. A row comes once for each of its matching labels."""
+    if len(rows) > (enough := 100 * limit):
+        high = scores >= np.partition(scores, -enough)[-enough]
+        rows, scores = rows[high], scores[high]
+    ordered = rows[np.lexsort((rows, -scores))]
+    return ordered[np.sort(np.unique(ordered, return_index=True)[1])[:limit]]
+
+
+def _might_contain(index: WordIndex, parts: list[str]) -> Ints | None:
+    """Texts among which are all that contain every part, or None if the index cannot tell."""
+    choices = []
+    for words in map(words_of, parts):
+        # Only the first word of a part can begin in the middle of a word of the text.
+        choices += [index.containing(word) for word in words[:1] if len(word) >= 3]
+        choices += [index.equal_to(word) for word in words[1:-1]]
+        choices += [index.starting_with(word) for word in words[1:][-1:]]
+    if not choices:
+        return None
+    sizes = [index.texts.degrees(terms).sum() for terms in choices]
+    # Reading the few candidates costs less than merging the lists of a very common word.
+    useful = [terms for terms, size in zip(choices, sizes, strict=True) if size <= 20 * min(sizes)]
+    return _holding_all(index, useful)
+
+
+def _holding_all(index: WordIndex, choices: list[Ints]) -> Ints:
+    """The texts that hold one term of each choice, ascending."""
+    rarest, *others = sorted(choices, key=lambda terms: index.texts.degrees(terms).sum())
+    texts = index.texts.union(rarest)
+    for terms in others:
+        texts = texts[_holds(index, terms, texts)] if len(texts) else texts
+    return texts
+
+
+def _holds(index: WordIndex, terms: Ints, texts: Ints) -> Flags:
+    return positions_in(index.texts.union(terms), texts) != ABSENT
+
+
+def _contain(texts: pa.Array, parts: list[str]) -> Flags:
+    lowered, found = pc.utf8_lower(texts), np.ones(len(texts), bool)
+    for part in parts:
+        found &= np.asarray(pc.match_substring(lowered, part))
+    return found
+
+
+def _letters(texts: pa.ChunkedArray) -> Ints:
+    return pc.utf8_length(texts).to_numpy() - pc.count_substring(texts, " ").to_numpy()
