@@ -5,7 +5,18 @@ from pathlib import Path
 
 from conceptset.arrays import Ints, Links, map_array
 
-WINDOWS = ("visit", "days_60", "days_180", "days_360", "years_5", "lifetime")
+#: The longest gap, in days, that each window takes in.
+DAY_WINDOWS = {"days_60": 60, "days_180": 180, "days_360": 360, "years_5": 1826}
+WINDOWS = ("visit", *DAY_WINDOWS, "lifetime")
+
+#: Each count of a single concept, with the count of the persons who stand behind it.
+CONCEPT_COUNTS = {
+    "records": "persons",
+    "persons": "persons",
+    "descendant_records": "descendant_persons",
+    "descendant_persons": "descendant_persons",
+    "paired_persons": "paired_persons",
+}
 
 
 class Counts:
@@ -14,7 +25,10 @@ class Counts:
     def __init__(self, folder: Path) -> None:
         summary = json.loads((folder / "counts.json").read_text("utf-8"))
         self.threshold: int = summary["threshold"]
+        #: Persons with any event.
         self.total_persons: int = summary["total_persons"]
+        #: Rows of each event table that the CDM has.
+        self.table_records: dict[str, int] = summary["table_records"]
 
         self.records: Ints = map_array(folder, "records")
         self.persons: Ints = map_array(folder, "persons")

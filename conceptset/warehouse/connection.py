@@ -1,0 +1,242 @@
+"""Opens a CDM from what the user names, and checks that it has the tables that we read."""
+
+import hashlib
+import logging
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+import pyarrow as pa
+
+from conceptset.errors import WarehouseError
+from conceptset.vocabulary.tables import SCHEMAS
+from conceptset.warehouse import cdm
+from conceptset.warehouse.engine import ConnectionLostError, Engine
+from conceptset.warehouse.templates import DIALECTS, render
+
+Result = TypeVar("Result")
+
+#: Seconds to wait before each new attempt, after a connection is lost.
+RETRY_PAUSES = (1, 4, 15)
+
+EVENT_ROWS = pa.schema(
+    pa.field(name, pa.int32() if name == "day_number" else pa.int64(), nullable=False)
+    for name in ("person_id", "day_number", "visit_id", "concept_id", "source_concept_id")
+)
+
+log = logging.getLogger(__name__)
+
+
+class Warehouse:
+    """One consistent, read-only view of a CDM and its vocabulary."""
+
+    def __init__(
+        self,
+        connect: Callable[[], Engine],
+        connect_vocabulary: Callable[[], Engine] | None,
+        schema: str | None,
+        vocabulary_schema: str | None,
+        memory_gib: float,
+    ) -> None:
+        self.memory_gib = memory_gib
+        self._connect, self._connect_vocabulary = connect, connect_vocabulary
+        self._schema, self._vocabulary_schema = schema, vocabulary_schema
+        self._fingerprint: str | None = None
+        self._open()
+
+    def _open(self) -> None:
+        with ExitStack() as engines:
+            self.engine = self.vocabulary_engine = engines.enter_context(closing(self._connect()))
+            if self._connect_vocabulary:
+                self.vocabulary_engine = engines.enter_context(closing(self._connect_vocabulary()))
+            self.name = self.engine.name
+            vocabulary = find_tables(
+                self.vocabulary_engine, self._vocabulary_schema, list(SCHEMAS), cdm.REQUIRED_TABLES
+            )
+            events = find_tables(self.engine, self._schema, [t.name for t in cdm.EVENT_TABLES])
+            if not events and (self._connect_vocabulary or self._schema != self._vocabulary_schema):
+                raise WarehouseError(
+                    f"{_place(self.engine, self._schema)} has no event table, such as "
+                    "CONDITION_OCCURRENCE. Check --cdm and --cdm-schema; for a vocabulary with no "
+                    "patients, name only the vocabulary there."
+                )
+            #: The name in SQL of each table that exists.
+            self.relations = vocabulary | events
+            self.event_tables = [t.name for t in cdm.EVENT_TABLES if t.name in events]
+            self.close = engines.pop_all().close
+
+    def render(self, template: str, **values: Any) -> str:
+        """A template about events, for this CDM's tables."""
+        tables = [table for table in cdm.EVENT_TABLES if table.name in self.event_tables]
+        dialect = self.engine.dialect
+        return render(template, dialect, event_tables=tables, relations=self.relations, **values)
+
+    def read_table(self, name: str) -> Iterator[pa.RecordBatch]:
+        """The rows of a vocabulary table; none if it is optional and absent."""
+        if name in self.relations:
+            yield from self.vocabulary_engine.query(self._rows(name), SCHEMAS[name], name.upper())
+
+    def _rows(self, name: str) -> str:
+        return render(
+            "vocabulary_rows",
+            self.vocabulary_engine.dialect,
+            relation=self.relations[name],
+            columns=cdm.sql_types(SCHEMAS[name]),
+            keys=cdm.key_columns(name),
+            valid_only=name in cdm.VALID_ONLY,
+        )
+
+    def event_rows(self, table: cdm.EventTable, first_person: int, last_person: int) -> str:
+        return self.render(
+            "event_rows",
+            table=table,
+            first_person=first_person,
+            last_person=last_person,
+            no_day=cdm.NO_DAY,
+        )
+
+    def vocabulary_fingerprint(self) -> str:
+        """Changes with any value that `read_table` gives. The warehouse sums; no row travels."""
+        if self._fingerprint is None:
+            self._fingerprint = self.retrying(self._sum_vocabulary)
+        return self._fingerprint
+
+    def _sum_vocabulary(self) -> str:
+        return _digest(
+            (name, self.vocabulary_engine.checksum(self._rows(name), schema, name.upper()))
+            for name, schema in SCHEMAS.items()
+            if name in self.relations
+        )
+
+    def events_fingerprint(self) -> str:
+        """Changes with any event row. It is one hash of all rows, and shows none of them."""
+        everyone = 2**63 - 1
+        return self.retrying(
+            lambda: _digest(
+                (t.name, self.engine.checksum(rows, EVENT_ROWS, t.name.upper()))
+                for t in cdm.EVENT_TABLES
+                if t.name in self.event_tables
+                for rows in [self.event_rows(t, -everyone, everyone)]
+            )
+        )
+
+    def retrying(self, work: Callable[[], Result]) -> Result:
+        """Run `work`, and run it again from its start if the connection drops.
+
+        A new connection is a new view of the data, so nothing half read is kept, and the
+        vocabulary must still be the one whose fingerprint was taken.
+        """
+        pauses = iter(RETRY_PAUSES)
+        first_loss: ConnectionLostError | None = None
+        while True:
+            try:
+                if first_loss:
+                    self._reopen()
+                return work()
+            except ConnectionLostError as loss:
+                first_loss = first_loss or ConnectionLostError(str(loss))
+            if (pause := next(pauses, None)) is None:
+                raise WarehouseError(f"{first_loss} ({len(RETRY_PAUSES)} more attempts failed.)")
+            log.warning("Lost the connection to %s; trying again in %g s", self.name, pause)
+            time.sleep(pause)
+
+    def _reopen(self) -> None:
+        self.close()
+        self._open()
+        if self._fingerprint and self._fingerprint != self._sum_vocabulary():
+            raise WarehouseError(
+                f"The vocabulary of {self.name} changed while the connection was down. "
+                "Run the refresh again once its load has finished."
+            )
+
+
+@contextmanager
+def open_warehouse(
+    cdm: str | Path,
+    *,
+    schema: str | None = None,
+    vocabulary_schema: str | None = None,
+    vocabulary: str | Path | None = None,
+    password: str | None = None,
+    statement_timeout: float = 3600,
+    memory_gib: float = 3,
+) -> Iterator[Warehouse]:
+    """Open a folder, zip or URL. `vocabulary` names another one that holds the vocabulary."""
+    warehouse = Warehouse(
+        lambda: connect(str(cdm), password, statement_timeout, memory_gib),
+        # The CDM's password is not sent to another server.
+        (lambda: connect(str(vocabulary), None, statement_timeout, memory_gib))
+        if vocabulary
+        else None,
+        schema,
+        vocabulary_schema or (None if vocabulary else schema),
+        memory_gib,
+    )
+    try:
+        yield warehouse
+    finally:
+        warehouse.close()
+
+
+def connect(location: str, password: str | None, timeout: float, memory_gib: float) -> Engine:
+    from conceptset.warehouse.embedded import DuckDbEngine, FolderEngine
+
+    if "://" not in location:
+        path = Path(location).expanduser()
+        if not location or not path.exists():
+            # A mistyped URL may hold a password.
+            shown = "that location" if {"@", "="} & set(location) else f"'{location}'"
+            raise WarehouseError(
+                f"There is no folder or zip at {shown}. Give one that holds the CDM's tables, "
+                "or a URL such as postgresql://user@host/database."
+            )
+        if path.suffix in (".duckdb", ".db", ".ddb") and path.is_file():
+            return DuckDbEngine(path, timeout, memory_gib)
+        return FolderEngine(path, timeout, memory_gib)
+    if location.startswith(("sc://", "spark://")):
+        from conceptset.warehouse.spark import SparkEngine
+
+        return SparkEngine(location, timeout)
+
+    from conceptset.warehouse.database import DatabaseEngine, parse_url
+    from conceptset.warehouse.postgres import PostgresEngine
+
+    url = parse_url(location, password)
+    match DIALECTS[url.get_backend_name()]:
+        case "duckdb":
+            return DuckDbEngine(Path(url.database or ""), timeout, memory_gib)
+        case "postgres":
+            return PostgresEngine(url, timeout)
+        case _:
+            return DatabaseEngine(url, timeout)
+
+
+def find_tables(
+    engine: Engine, schema: str | None, tables: list[str], required: tuple[str, ...] = ()
+) -> dict[str, str]:
+    """The name in SQL of each table that exists, once its columns are checked."""
+    relations = engine.relations(schema, tables)
+    if missing := [table.upper() for table in required if table not in relations]:
+        raise WarehouseError(
+            f"{_place(engine, schema)} has no table {' or '.join(missing)}. Add it, or say where "
+            "it is with --cdm-schema, --vocabulary-schema or --vocabulary."
+        )
+    for table, relation in relations.items():
+        with engine.reading(table.upper()):
+            present = {column.lower() for column in engine.columns(relation)}
+        if missing := [column for column in cdm.COLUMNS[table] if column not in present]:
+            raise WarehouseError(
+                f"{table.upper()} in {engine.name} has no column {' or '.join(missing)}. "
+                "Add it, as CDM 5.3 and 5.4 define it."
+            )
+    return relations
+
+
+def _place(engine: Engine, schema: str | None) -> str:
+    return f"Schema {schema} of {engine.name}" if schema else engine.name
+
+
+def _digest(sums: Iterator[tuple[str, str]]) -> str:
+    return hashlib.sha256(repr(list(sums)).encode()).hexdigest()

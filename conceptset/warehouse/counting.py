@@ -1,0 +1,60 @@
+"""The three ways to a snapshot's counts. They give the same numbers."""
+
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import Literal
+
+import pyarrow as pa
+
+from conceptset.counts import Counts
+from conceptset.errors import InputError
+from conceptset.vocabulary.concepts import Vocabulary
+from conceptset.warehouse.aggregates import count_in_warehouse, gather
+from conceptset.warehouse.cdm import AGGREGATES
+from conceptset.warehouse.connection import Warehouse, connect, find_tables
+from conceptset.warehouse.streaming import count_in_memory
+from conceptset.warehouse.tally import Tally
+
+
+def count_events(
+    warehouse: Warehouse,
+    vocabulary: Vocabulary,
+    folder: Path,
+    *,
+    threshold: int = 11,
+    count_in: Literal["memory", "warehouse"] | None = None,
+) -> Counts:
+    """Count the CDM, and write the suppressed and rounded counts to `folder`.
+
+    By default Spark counts for itself, and every other warehouse streams its rows to us.
+    """
+    if not warehouse.event_tables:
+        return Tally.empty(len(vocabulary), []).save(folder, threshold)
+    if count_in is None:
+        count_in = "warehouse" if warehouse.engine.dialect in ("spark", "databricks") else "memory"
+    count = count_in_memory if count_in == "memory" else count_in_warehouse
+    tally = warehouse.retrying(lambda: count(warehouse, vocabulary, threshold))
+    return tally.save(folder, threshold)
+
+
+def import_counts(
+    aggregates: Path, vocabulary: Vocabulary, folder: Path, *, threshold: int = 11
+) -> Counts:
+    """Take the counts from the exported answers to the queries that `conceptset sql` prints."""
+    with closing(connect(str(aggregates), None, timeout=3600, memory_gib=3)) as engine:
+        found = find_tables(engine, None, list(AGGREGATES))
+        if missing := [f"{name}.csv" for name in AGGREGATES if name not in found]:
+            raise InputError(
+                f"{aggregates} has no {' or '.join(missing)}. Export the answer to each query "
+                "of `conceptset sql` under that query's name, with a header."
+            )
+
+        def read(name: str) -> Iterator[pa.RecordBatch]:
+            sql = f"SELECT * FROM {name} WHERE {AGGREGATES[name].names[0]} IS NOT NULL"
+            for batch in engine.query(sql, AGGREGATES[name], f"{name}.csv"):
+                if any(column.null_count for column in batch):
+                    raise InputError(f"{name}.csv has an empty cell. Export it again.")
+                yield batch
+
+        return gather(read, vocabulary, threshold).save(folder, threshold)

@@ -1,0 +1,144 @@
+"""Embedded DuckDB, over a database file or a folder of tables. It never spills to disk."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import duckdb
+import pyarrow as pa
+
+from conceptset.errors import WarehouseError
+from conceptset.warehouse.cdm import COLUMNS
+from conceptset.warehouse.engine import BATCH_ROWS, Engine
+from conceptset.warehouse.files import BAD_VALUE, TableFiles, typed
+from conceptset.warehouse.templates import identifier, qualified
+
+
+class DuckDbEngine(Engine):
+    dialect = "duckdb"
+    row_hash = "hash({})"
+
+    def __init__(self, database: Path | None, timeout: float, memory_gib: float) -> None:
+        super().__init__(str(database), timeout)
+        self._connection = duckdb.connect(
+            config={
+                "temp_directory": "",
+                "memory_limit": f"{memory_gib * 1024:.0f}MiB",
+                "preserve_insertion_order": False,
+                "autoinstall_known_extensions": False,
+            }
+        )
+        self._connection.execute("SET enable_progress_bar = false")
+        self._connection.execute("SET enable_external_file_cache = false")
+        if database:
+            self._attach(database)
+
+    def _attach(self, database: Path) -> None:
+        """Read-only, which also locks every writer out until we close."""
+        path = str(database).replace("'", "''")
+        try:
+            self._connection.execute(f"ATTACH '{path}' AS warehouse (READ_ONLY, TYPE duckdb)")
+            self._connection.execute("USE warehouse")
+        except duckdb.Error as error:
+            raise WarehouseError(
+                f"Could not open the DuckDB database {database}: {str(error).splitlines()[0]} "
+                "Check the path, and that no other program has it open for writing."
+            ) from None
+
+    def relations(self, schema: str | None, tables: list[str]) -> dict[str, str]:
+        found = self._connection.execute(
+            "SELECT lower(table_name) FROM information_schema.tables "
+            "WHERE table_catalog = current_database() AND lower(table_schema) = lower(?)",
+            [schema or "main"],
+        ).fetchall()
+        return {name: qualified(schema, name) for (name,) in found if name in tables}
+
+    def columns(self, relation: str) -> list[str]:
+        return self._connection.sql(f"FROM {relation}").columns
+
+    def supply(self, table: pa.Table) -> str:
+        self._connection.register("supplied", table)
+        return "supplied"
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def _batches(self, sql: str, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
+        with self._deadline(self._connection.interrupt):
+            for batch in self._connection.sql(sql).to_arrow_reader(BATCH_ROWS):
+                yield batch.cast(schema)
+
+    def _explain(self, error: Exception, subject: str) -> WarehouseError | None:
+        # An error in mid-stream comes through Arrow, as an OSError with DuckDB's text.
+        if not isinstance(error, duckdb.Error | OSError | pa.ArrowException):
+            return None
+        text = str(error)
+        if BAD_VALUE in text:
+            return WarehouseError(text.split(BAD_VALUE)[1])
+        if text.upper().startswith("INTERRUPT"):
+            return self._timed_out(subject)
+        if text.startswith("Out of Memory"):
+            return WarehouseError(
+                f"DuckDB ran out of memory reading {subject}, and may not spill patients' rows to "
+                "disk. Raise --memory-gib, or use --count-in memory."
+            )
+        if line := re.search(r"CSV Error on Line: (\d+)", text):
+            file = re.findall(r"^\s*file = (.+)$", text, re.MULTILINE)
+            problem = (
+                "is not UTF-8. Save the file as UTF-8"
+                if "Invalid unicode" in text
+                else "does not have the header's columns. Look for a stray separator or quotation "
+                "mark, or a file that was cut short"
+            )
+            return WarehouseError(f"Line {line[1]} of {file[-1] if file else subject} {problem}.")
+        return self._withheld(type(error).__name__, subject)
+
+
+class FolderEngine(DuckDbEngine):
+    """Each table is a view of its files, which every query reads afresh."""
+
+    def __init__(self, path: Path, timeout: float, memory_gib: float) -> None:
+        super().__init__(None, timeout, memory_gib)
+        self.name = str(path)
+        self.files = TableFiles(path)
+        if path.is_file():
+            self._connection.register_filesystem(self.files.system)
+
+    def relations(self, schema: str | None, tables: list[str]) -> dict[str, str]:
+        found = {}
+        for table in tables:
+            with self.reading(table.upper()):
+                selects = [self._select(table, files) for files in self.files.sources(table)]
+                if len(selects) > 1:
+                    # Athena's CPT4 tool copies the concepts of the second file into the first.
+                    selects[1] += f" WHERE concept_id NOT IN (SELECT concept_id FROM ({selects[0]})"
+                    selects[1] = f"FROM ({selects[1]} WHERE concept_id IS NOT NULL))"
+                if selects:
+                    view = f"CREATE OR REPLACE VIEW {table} AS {' UNION ALL '.join(selects)}"
+                    self._connection.execute(view)
+                    found[table] = table
+        return found
+
+    def _select(self, table: str, files: list[str]) -> str:
+        """The columns that we read and the files have, in the CDM's types."""
+        scan = self.files.scan(files, list(COLUMNS[table]))
+        source = self._connection.sql(f"FROM {scan}")
+        stored = {n.lower(): str(t) for n, t in zip(source.columns, source.types, strict=True)}
+        columns = [
+            f"{_read_as(column, kind, stored[column], files[0])} AS {column}"
+            for column, kind in COLUMNS[table].items()
+            if column in stored
+        ]
+        return f"SELECT * FROM (SELECT {', '.join(columns or ['NULL'])} FROM {scan})"
+
+    def _batches(self, sql: str, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
+        yield from super()._batches(sql, schema)
+        self.files.check_unchanged()
+
+
+def _read_as(column: str, kind: str, stored: str, file: str) -> str:
+    if stored == "VARCHAR":
+        return typed(column, kind, file)
+    if kind == "date" and "INT" in stored:  # Athena's 20991231, converted to Parquet as a number.
+        return f"CAST(strptime(CAST({column} AS TEXT), '%Y%m%d') AS DATE)"
+    return f"CAST({identifier(column)} AS {kind})"

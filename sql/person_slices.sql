@@ -1,0 +1,19 @@
+-- Ranges of person ids that hold about {{ slice_rows }} event rows each, however the ids are spread.
+WITH per_table AS (
+{% for table in event_tables %}
+    SELECT person_id, COUNT(*) AS records FROM {{ relations[table.name] }} GROUP BY person_id
+    {% if not loop.last %}
+    UNION ALL
+    {% endif %}
+{% endfor %}
+),
+running AS (
+    SELECT person_id, SUM(SUM(records)) OVER (ORDER BY person_id) AS records_so_far
+    FROM per_table
+    WHERE person_id IS NOT NULL
+    GROUP BY person_id
+)
+SELECT MIN(person_id) AS first_person, MAX(person_id) AS last_person
+FROM running
+GROUP BY CEIL(records_so_far / {{ slice_rows }}.0)
+ORDER BY first_person
