@@ -155,6 +155,7 @@ def _cosines(vectors: Floats, slots: Ints, left: Rows, right: Rows, out: Floats)
         a, b = slots[left[pair]], slots[right[pair]]
         for space in range(len(SPACES)):
             total = np.float32(0)
-            for dimension in range(DIMENSIONS):
+            # Given a constant length, the compiler unrolls this instead of vectorising it.
+            for dimension in range(vectors.shape[2]):
                 total += vectors[a, space, dimension] * vectors[b, space, dimension]
             out[pair, space] = total

@@ -19,7 +19,7 @@ NAMES = ("levenshtein_distance", "levenshtein_ratio", "jaro", "jaro_winkler", "p
 
 #: The CDM's limit for a name. It lets every position and distance fit a byte.
 MAX_LETTERS = 255
-LANES = 128
+LANES = 256
 #: What fills a lane after its name ends. Neither matches a letter, or the other.
 SHORT_PADDING, LONG_PADDING = 0, 1
 
@@ -99,9 +99,9 @@ def _into_lanes(starts: Ints, letters: Ints, rows: Rows, padding: int) -> tuple[
         lengths[lane] = starts[row + 1] - starts[row]
     columns = np.full((np.int64(lengths.max()), LANES), padding, uint8)
     for lane, row in enumerate(rows):
-        name = letters[starts[row] : starts[row + 1]]
-        for position in range(len(name)):
-            columns[position, lane] = name[position]
+        start = np.uint64(starts[row])  # Unsigned, which spares a test for negative indexes.
+        for position in range(np.uint64(lengths[lane])):
+            columns[position, lane] = letters[start + position]
     return columns, lengths
 
 
@@ -131,7 +131,7 @@ def _jaro(a: Ints, m: Ints, b: Ints, n: Ints) -> Floats:
     reach, matches, in_order = np.zeros((3, LANES), uint8)
     for lane in range(LANES):
         reach[lane] = max(n[lane] // 2 - 1, 0)
-    widest = np.int64(reach.max())
+    widest = int(np.int64(reach.max()))
 
     # A letter of `a` takes the first free one like it within reach; both become padding.
     a_free, b_free = a.copy(), b.copy()
