@@ -1,12 +1,32 @@
 """Proposes a whole OMOP concept set from a seed concept, with probabilities and reasons."""
 
-from typing import Any
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from conceptset.client import Client, ProposedSet
+    from conceptset.errors import ConceptsetError
+    from conceptset.vocabulary.expression import ConceptSet, Item
+
+__all__ = ["Client", "ConceptSet", "ConceptsetError", "Item", "ProposedSet"]
+
+_HOMES = {
+    "Client": "client",
+    "ProposedSet": "client",
+    "ConceptsetError": "errors",
+    "ConceptSet": "vocabulary.expression",
+    "Item": "vocabulary.expression",
+}
 
 
 def __getattr__(name: str) -> Any:
     # Lazy, so that `conceptset --help` loads no heavy library.
     if name == "__version__":
-        from importlib.metadata import version
-
-        return version("conceptset")
+        return import_module("importlib.metadata").version("conceptset")
+    if name in _HOMES:
+        return getattr(import_module(f"conceptset.{_HOMES[name]}"), name)
     raise AttributeError(f"module 'conceptset' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

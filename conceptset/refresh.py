@@ -2,7 +2,8 @@
 
 import json
 import logging
-from contextlib import AbstractContextManager, closing
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, closing, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -40,23 +41,14 @@ def refresh(settings: RefreshSettings) -> Snapshot:
     """Build a snapshot beside the current one, and promote it unless the gate objects."""
     store = Store(settings.store)
     store.path.mkdir(parents=True, exist_ok=True)
-    with store.lock():
-        store.record_refresh("running")
+    with store.lock(), _recording_the_outcome(store), store.naming_a_full_disk():
+        current = _current_manifest(store)
+        snapshot = store.open(store.add(_build(Building(store), settings)))
         try:
-            current = _current_manifest(store)
-            manifest = _build(Building(store), settings)
-            snapshot = store.open(store.add(manifest))
-            try:
-                _pass_gate(current, snapshot, settings)
-                store.promote(snapshot.id)
-            finally:
-                store.prune(settings.keep)
-        except BaseException as error:
-            # Other errors' messages are not ours, and might quote the warehouse.
-            message = str(error) if isinstance(error, ConceptsetError) else type(error).__name__
-            store.record_refresh("held" if isinstance(error, GateError) else "failed", message)
-            raise
-        store.record_refresh("promoted", f"Snapshot {snapshot.id} is current.")
+            _pass_gate(current, snapshot, settings)
+            store.promote(snapshot.id)
+        finally:
+            store.prune(settings.keep)
     return snapshot
 
 
@@ -231,3 +223,16 @@ def _pass_gate(current: Manifest | None, new: Snapshot, settings: RefreshSetting
             "If the CDM was still loading, refresh again when it is whole. "
             f"If the change is meant, run `conceptset snapshots promote {new.id}`."
         )
+
+
+@contextmanager
+def _recording_the_outcome(store: Store) -> Iterator[None]:
+    store.record_refresh("running")
+    try:
+        yield
+    except BaseException as error:
+        # The server shows this. Other errors' messages are not ours, and might quote anything.
+        message = str(error) if isinstance(error, ConceptsetError) else type(error).__name__
+        store.record_refresh("held" if isinstance(error, GateError) else "failed", message)
+        raise
+    store.record_refresh("promoted")

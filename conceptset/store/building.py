@@ -110,16 +110,10 @@ class Building(Parts):
         self._clear(name)
         (self.folder / name).mkdir()
         try:
-            build(self.folder / name)
-        except Exception as error:
-            # Each library has its own way to fail on a full disk, and some do not say why.
-            is_full = shutil.disk_usage(self.folder).free < 2**20
-            self._clear(name)
-            if is_full:
-                raise StoreError(
-                    f"The disk of {self._store.path} is full (stage {name}). Free some space, "
-                    "for one with `conceptset snapshots prune`, and refresh again."
-                ) from error
+            with self._store.naming_a_full_disk():
+                build(self.folder / name)
+        except Exception:
+            self._clear(name)  # Saved work may need the room.
             raise
 
     def _clear(self, name: str) -> None:

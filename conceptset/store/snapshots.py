@@ -1,18 +1,19 @@
 """The store: a folder of snapshots, one of which is current."""
 
+import errno
 import fcntl
 import os
 import re
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel
 
-from conceptset.errors import ConflictError, NotFoundError, StoreError
+from conceptset.errors import ConceptsetError, ConflictError, NotFoundError, StoreError
 from conceptset.store.files import sync, write_atomically
 from conceptset.store.manifest import Manifest
 from conceptset.store.snapshot import Snapshot
@@ -84,14 +85,32 @@ class Store:
                     f"Another refresh or snapshot command is running on {self.path}. "
                     "Wait for it to end."
                 )
+            self.snapshots.mkdir(exist_ok=True)
+            # A sign of life that `last_refresh` can test without getting in a writer's way.
+            with _locked(self.snapshots, fcntl.LOCK_SH):
+                yield
+
+    @contextmanager
+    def naming_a_full_disk(self) -> Iterator[None]:
+        """Each library has its own way to fail on a full disk, and some do not say why."""
+        try:
             yield
+        except ConceptsetError:
+            raise
+        except Exception as error:
+            no_space = getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT)
+            if no_space or shutil.disk_usage(self.path).free < 2**20:
+                raise StoreError(
+                    f"The disk of {self.path} is full. Free some space, perhaps with "
+                    "`conceptset snapshots prune --keep 1`, and try again."
+                ) from error
+            raise
 
     def add(self, manifest: Manifest) -> str:
         """Turn the building folder into a snapshot, not yet current, by one rename."""
         number = max((int(id_.partition("-")[0]) for id_ in self.ids()), default=0) + 1
         snapshot_id = f"{number:04}-{manifest.created_at:%Y%m%dT%H%M%S}Z"
         manifest.write(self.building)
-        self.snapshots.mkdir(exist_ok=True)
         self.building.rename(self.snapshots / snapshot_id)
         sync(self.snapshots)
         return snapshot_id
@@ -128,9 +147,14 @@ class Store:
 
     def last_refresh(self) -> RefreshRecord | None:
         try:
-            return RefreshRecord.model_validate_json(self._record.read_bytes())
-        except (FileNotFoundError, ValueError):
+            with _exclusively(self.snapshots) as idle:
+                record = RefreshRecord.model_validate_json(self._record.read_bytes())
+        except (FileNotFoundError, NotADirectoryError, ValueError):
             return None
+        if idle and record.outcome == "running":
+            message = "It ended without a word: killed, out of memory, or on a full disk."
+            return RefreshRecord(outcome="failed", at=record.at, message=message)
+        return record
 
     def record_refresh(self, outcome: Outcome, message: str = "") -> None:
         record = RefreshRecord(outcome=outcome, at=datetime.now(UTC), message=message)
@@ -158,16 +182,20 @@ class Store:
             return alone
 
 
+def _exclusively(folder: Path) -> AbstractContextManager[bool]:
+    return _locked(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+
 @contextmanager
-def _exclusively(folder: Path) -> Iterator[bool]:
-    """Try to lock a folder against everyone else, and tell whether that worked."""
+def _locked(folder: Path, mode: int) -> Iterator[bool]:
+    """Try to lock a folder, and tell whether that worked."""
     descriptor = os.open(folder, os.O_RDONLY)
     try:
         try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            alone = True
+            fcntl.flock(descriptor, mode)
+            granted = True
         except BlockingIOError:
-            alone = False
-        yield alone
+            granted = False
+        yield granted
     finally:
         os.close(descriptor)

@@ -33,9 +33,10 @@ def writes(text):
 
 
 def add(store, text="one", inputs="same", lasting=False):
-    new = Building(store)
-    new.stage("part", writes(text), inputs, lasting=lasting)
-    return store.add(manifest(stages=new.finish()))
+    with store.lock():
+        new = Building(store)
+        new.stage("part", writes(text), inputs, lasting=lasting)
+        return store.add(manifest(stages=new.finish()))
 
 
 def promoted(store, **options):
@@ -100,6 +101,13 @@ def test_held_snapshots_do_not_push_out_the_way_back(store):
     held = [add(store) for _ in range(4)]
     store.prune(keep=2)
     assert store.ids() == [before, current, held[-1]]
+
+
+def test_a_refresh_that_no_longer_holds_the_lock_has_failed(store):
+    with store.lock():
+        store.record_refresh("running")
+        assert store.last_refresh().outcome == "running"
+    assert store.last_refresh().outcome == "failed"
 
 
 def test_a_second_writer_is_refused(store):
