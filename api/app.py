@@ -11,7 +11,7 @@ import conceptset
 from conceptset.store.saved.database import open_saved_work
 from conceptset.store.snapshots import Store
 
-from . import concepts, monitoring, pages, proposals, status
+from . import audit, concepts, drafts, files, monitoring, pages, proposals, sets, status
 from .access import Access
 from .errors import Problem, add_error_handlers
 from .headers import BrowserHeaders
@@ -23,6 +23,10 @@ from .settings import ServeSettings
 ROUTERS = [
     proposals.router,
     concepts.router,
+    sets.router,
+    drafts.router,
+    files.router,
+    audit.router,
     status.router,
     monitoring.router,
 ]

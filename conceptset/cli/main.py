@@ -17,6 +17,7 @@ COMMANDS = (
     "demo",
     "refresh",
     "snapshots",
+    "sets",
     "serve",
     "tokens",
     "saved",

@@ -9,7 +9,7 @@ import pyarrow as pa
 from conceptset.arrays import ABSENT, Rows
 from conceptset.errors import InputError
 from conceptset.formats.files import parse_json
-from conceptset.formats.imported import DETAILS, ImportedSet
+from conceptset.formats.imported import DETAILS, Details, ImportedSet
 from conceptset.formats.tables import key, whole_number
 from conceptset.vocabulary.concepts import Vocabulary
 from conceptset.vocabulary.expression import Item
@@ -119,7 +119,7 @@ def _named_set(document: Any, name: str, source: str) -> ImportedSet:
     return ImportedSet(own_name.strip() if is_named else name, items, source, details)
 
 
-def item_json(item: Item, concept: Json) -> Json:
+def _item_json(item: Item, concept: Json) -> Json:
     return {
         "concept": concept,
         "isExcluded": item.excluded,
@@ -128,13 +128,17 @@ def item_json(item: Item, concept: Json) -> Json:
     }
 
 
-def expression_json(vocabulary: Vocabulary, items: Sequence[Item]) -> Json:
-    """An item that the vocabulary lacks is kept, in a form that both ATLAS versions accept."""
+def expression_json(
+    vocabulary: Vocabulary, items: Sequence[Item], details: Details | None = None
+) -> Json:
+    """An item that the vocabulary lacks is kept, with its `details` or with empty strings."""
     rows = vocabulary.rows([item.concept_id for item in items])
     known = iter(concepts_json(vocabulary, rows[rows != ABSENT]))
     return {
         "items": [
-            item_json(item, _unknown_concept(item.concept_id) if row == ABSENT else next(known))
+            _item_json(
+                item, _unknown(item.concept_id, details or {}) if row == ABSENT else next(known)
+            )
             for item, row in zip(items, rows.tolist(), strict=True)
         ]
     }
@@ -167,8 +171,13 @@ def concepts_json(vocabulary: Vocabulary, rows: Rows) -> list[Json]:
     )
 
 
-def _unknown_concept(concept_id: int) -> Json:
-    return _concept(concept_id, "", "", "", "", "", "", "", 0, _OPEN_END * _DAY_MILLISECONDS)
+def _unknown(concept_id: int, details: Details) -> Json:
+    said = (details.get(concept_id, {}).get(column, "") for column in DETAILS)
+    name, code, domain, vocabulary_id, concept_class, standard, invalid = said
+    end = _OPEN_END * _DAY_MILLISECONDS
+    return _concept(
+        concept_id, name, standard, invalid, code, domain, vocabulary_id, concept_class, 0, end
+    )
 
 
 def _concept(

@@ -1,10 +1,12 @@
 """FHIR ValueSets, in and out."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from conceptset.arrays import Rows
 from conceptset.errors import InputError
 from conceptset.formats.code_lists import Code, look_up
 from conceptset.formats.imported import ImportedSet
@@ -93,7 +95,7 @@ def _entries(value_set: _ValueSet, source: str) -> Iterator[tuple[Code, bool, bo
                 yield from ((Code(f.value, rule.system), True, excluded) for f in rule.filter)
     elif expansion and len(listed := list(_flattened(expansion.contains))) >= expansion.total:
         yield from ((Code(c.code, c.system), False, False) for c in listed if not c.abstract)
-    else:
+    elif compose or expansion:
         raise InputError(
             f"{source} does not list all its codes. Expand it on a terminology server ($expand) "
             "and save the whole result."
@@ -104,3 +106,25 @@ def _flattened(concepts: list[_Concept]) -> Iterator[_Concept]:
     for concept in concepts:
         yield concept
         yield from _flattened(concept.contains)
+
+
+def value_set_json(vocabulary: Vocabulary, name: str, rows: Rows, about: str) -> dict[str, Any]:
+    """The resolved concepts one by one, as servers know no hierarchy for OHDSI's code system."""
+    words = re.findall("[A-Za-z0-9]+", name)
+    identifier = "".join(word[0].upper() + word[1:] for word in words)
+    concepts = [
+        {"code": str(concept_id)} | ({"display": display} if display.strip() else {})
+        for concept_id, display in zip(
+            vocabulary.ids[rows].tolist(), vocabulary.names(rows), strict=True
+        )
+    ]
+    include = {"system": OHDSI_SYSTEM, "version": vocabulary.version, "concept": concepts}
+    return {
+        "resourceType": "ValueSet",
+        "name": (identifier if re.match("[A-Z].", identifier) else f"Set{identifier}")[:255],
+        "title": name,
+        "status": "draft",
+        "description": about,
+        # An include that lists no concept would mean the whole code system.
+        **({"compose": {"include": [include]}} if concepts else {}),
+    }

@@ -19,6 +19,8 @@ DETAILS = (
     "standard_concept",
     "invalid_reason",
 )
+#: What a file says of each concept id, under the names of DETAILS.
+Details = Mapping[int, Mapping[str, str]]
 
 
 class NoSetsError(InputError):
@@ -30,8 +32,7 @@ class ImportedSet(ConceptSet):
     """Its items include those that this vocabulary lacks: another site's may have them."""
 
     source: str = ""
-    #: What the file says of each concept, under the names of DETAILS.
-    details: Mapping[int, Mapping[str, str]] = field(default_factory=dict, hash=False)
+    details: Details = field(default_factory=dict, hash=False)
     #: Concepts that a reviewer's column said no to.
     rejected: tuple[int, ...] = ()
     unknown_codes: tuple[str, ...] = ()

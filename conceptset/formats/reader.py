@@ -49,14 +49,25 @@ def read_sets(data: bytes, filename: str, vocabulary: Vocabulary) -> list[Import
 
 def read_set(path: Path, vocabulary: Vocabulary, name: str | None = None) -> ImportedSet:
     """A file's only set, or the one of that name."""
-    sets = read_sets(read_file(path), path.name, vocabulary)
-    names = some((f'"{each.name}"' for each in sets), 30)
+    return only_set(sets_named(read_sets(read_file(path), path.name, vocabulary), name))
+
+
+def sets_named(sets: list[ImportedSet], name: str | None) -> list[ImportedSet]:
+    """Those of that name in any letter case, or all if there is no name."""
     chosen = [each for each in sets if name is None or each.name.casefold() == name.casefold()]
-    if not chosen:
-        raise NotFoundError(f'{path.name} has no set called "{name}". It has {names}.')
-    if len({frozenset(each.items) for each in chosen}) > 1:
-        raise InputError(f"{path.name} holds several sets. Name one of {names}.")
-    return chosen[0]
+    if name is not None and not chosen:
+        raise NotFoundError(f'No set is called "{name}". Choose among {_names(sets)}.')
+    return chosen
+
+
+def only_set(sets: list[ImportedSet]) -> ImportedSet:
+    if len({frozenset(each.items) for each in sets}) != 1:
+        raise InputError(f"One set is needed, but there are {len(sets)}. Name one: {_names(sets)}.")
+    return sets[0]
+
+
+def _names(sets: list[ImportedSet]) -> str:
+    return some((f'"{each.name}"' for each in sets), 30)
 
 
 def set_files(names: Collection[str]) -> list[str]:
@@ -107,8 +118,7 @@ def _sets(data: bytes, filename: str, vocabulary: Vocabulary) -> list[ImportedSe
     tables = read_tables(data, filename, is_concept_header, "replace")
     if not tables and not is_zip(data):
         return [pasted_set(text, name, filename, vocabulary)]
-    if any(key(table.sheet or "") == _EXPRESSION for table in tables):
-        tables = [table for table in tables if key(table.sheet or "") not in _DERIVED]
+    tables = [table for table in tables if key(table.sheet or "") == _EXPRESSION] or tables
     return [
         each
         for table in tables

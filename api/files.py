@@ -1,0 +1,92 @@
+"""Concept-set files in and out. An import takes uploaded bytes, never a path or a URL."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, Query, Request, Response
+from pydantic import BaseModel, Field
+
+from conceptset.formats.atlas import expression_json, sets_from_json
+from conceptset.formats.imported import ImportedSet, unknown_ids
+from conceptset.formats.names import Format
+from conceptset.formats.reader import read_sets
+from conceptset.formats.writer import WRITERS, export
+from conceptset.vocabulary.concepts import Vocabulary
+
+from .dependencies import CurrentSnapshot
+from .responses import download, json_response
+
+router = APIRouter(prefix="/v1", tags=["files"])
+
+_BYTES = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
+
+
+class NamedExpression(BaseModel):
+    name: str | None = Field(None, max_length=500)
+    expression: dict[str, Any] = Field(description="As ATLAS exports it.")
+
+    def concept_set(self) -> ImportedSet:
+        document = [{"name": self.name, "expression": self.expression}]
+        return sets_from_json(document, "Concept set", "expression")[0]
+
+
+class Imported(BaseModel):
+    name: str
+    expression: dict[str, Any] = Field(description="With this vocabulary's details.")
+    rejected: list[int] = Field(description='Concepts that a column such as "Include?" says no to.')
+    unknown_ids: list[int]
+    unknown_codes: list[str]
+    notes: list[str] = Field(description="How the file was read. Show them to the user.")
+
+
+class FormatName(BaseModel):
+    format: Format
+    label: str
+
+
+async def _body(request: Request) -> bytes:
+    return await request.body()
+
+
+@router.post(
+    "/imports",
+    response_model=list[Imported],
+    openapi_extra={"requestBody": {"required": True, "content": _BYTES}},
+)
+def import_file(
+    snapshot: CurrentSnapshot,
+    data: Annotated[bytes, Depends(_body)],
+    filename: Annotated[str, Query(max_length=300, description="Names the set.")] = "Concept set",
+) -> Response:
+    """Reads a file of any known format, or pasted ids or codes. Nothing is saved."""
+    sets = read_sets(data, filename, snapshot.vocabulary)
+    return json_response([imported_json(snapshot.vocabulary, each) for each in sets])
+
+
+def imported_json(vocabulary: Vocabulary, concept_set: ImportedSet) -> dict[str, Any]:
+    """The set in the shape of `Imported`."""
+    return {
+        "name": concept_set.name,
+        "expression": expression_json(vocabulary, concept_set.items, concept_set.details),
+        "rejected": concept_set.rejected,
+        "unknown_ids": unknown_ids(vocabulary, concept_set),
+        "unknown_codes": concept_set.unknown_codes,
+        "notes": concept_set.notes,
+    }
+
+
+@router.get("/formats")
+async def formats() -> list[FormatName]:
+    return [FormatName(format=name, label=writer.label) for name, writer in WRITERS.items()]
+
+
+@router.post(
+    "/exports",
+    response_class=Response,
+    responses={200: {"content": {writer.media_type: {} for writer in WRITERS.values()}}},
+)
+def export_file(
+    snapshot: CurrentSnapshot, body: NamedExpression, format: Format = "atlas"
+) -> Response:
+    """The same set always gives the same bytes."""
+    file = export(body.concept_set(), format, snapshot.vocabulary, snapshot.counts, snapshot.id)
+    return download(file.data, file.filename, file.media_type)

@@ -1,0 +1,125 @@
+"""Audits a concept set against this site's vocabulary and records."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, get_args
+
+import numpy as np
+
+from conceptset.arrays import ABSENT, Rows, distinct, positions_in
+from conceptset.audit import items
+from conceptset.audit.compare import standardized
+from conceptset.audit.concepts import count_text, describe, total_records
+from conceptset.audit.findings import Finding, Kind, label
+from conceptset.expansion.schema import MAX_ANSWERS, Query
+from conceptset.formats.atlas import expression_json
+from conceptset.formats.imported import ImportedSet
+from conceptset.store.snapshot import Snapshot
+from conceptset.vocabulary.expression import ConceptSet, expand, resolve
+
+if TYPE_CHECKING:
+    from conceptset.expansion.proposer import Proposer
+
+#: A concept outside the set is called likely to be missing from this probability on.
+LIKELY = 0.25
+
+
+@dataclass(slots=True)
+class Check:
+    """`records` is null if under `threshold`. Findings come gravest first."""
+
+    name: str
+    source: str
+    items: int
+    concepts: int
+    records: int | None
+    findings: list[Finding]
+    notes: list[str]
+    threshold: int
+
+
+def check(snapshot: Snapshot, concept_set: ConceptSet, proposer: "Proposer | None" = None) -> Check:
+    """With a proposer, it also looks for missing concepts, which takes a proposal's time."""
+    vocabulary = snapshot.vocabulary
+    if not isinstance(concept_set, ImportedSet):
+        concept_set = ImportedSet(concept_set.name, concept_set.items)
+    details = concept_set.details
+    inclusions = [item for item in concept_set.items if not item.excluded]
+    exclusions = [item for item in concept_set.items if item.excluded]
+    members = resolve(vocabulary, concept_set.items)
+    # An excluded source code is judged by its effect, and not for being a source code.
+    rows = vocabulary.rows([item.concept_id for item in concept_set.items])
+    is_excluded = np.array([item.excluded for item in concept_set.items], bool)
+    judged = distinct(rows[(rows != ABSENT) & ~(is_excluded & vocabulary.is_valid[rows])])
+
+    findings = [
+        *items.unknown_concepts(snapshot, concept_set, details),
+        *items.outdated_concepts(snapshot, judged, details),
+        *items.stale_details(snapshot, details),
+        *_mixed_domains(snapshot, members),
+    ]
+    for code in concept_set.unknown_codes:
+        findings.append(Finding("unknown", None, f"The code {code} is not in this vocabulary."))
+    if exclusions:
+        included = expand(vocabulary, inclusions)
+        findings += items.idle_exclusions(snapshot, exclusions, included, members)
+        findings += items.cancelled_items(snapshot, inclusions, exclusions, members)
+    if not members.size:
+        findings.append(Finding("empty", None, "The set resolves to no concept."))
+    elif proposer:
+        findings += _missing(snapshot, concept_set, members, proposer)
+
+    gravity = {kind: rank for rank, kind in enumerate(get_args(Kind))}
+    return Check(
+        name=concept_set.name,
+        source=concept_set.source,
+        items=len(concept_set.items),
+        concepts=len(members),
+        records=total_records(snapshot, members),
+        findings=sorted(findings, key=lambda finding: gravity[finding.kind]),
+        notes=list(concept_set.notes),
+        threshold=snapshot.counts.threshold,
+    )
+
+
+def _mixed_domains(snapshot: Snapshot, members: Rows) -> Iterator[Finding]:
+    vocabulary = snapshot.vocabulary
+    rows = standardized(vocabulary, members)[0]
+    rows = rows[vocabulary.is_standard[rows]]
+    codes = vocabulary.domains.codes[rows]
+    groups = sorted((rows[codes == code] for code in distinct(codes)), key=len, reverse=True)
+    if len(groups) > 1:
+        shares = "; ".join(
+            f"{vocabulary.domains.of(group[:1])[0]} {len(group):,} "
+            f"({count_text(total_records(snapshot, group), snapshot.counts.threshold)} records)"
+            for group in groups
+        )
+        message = f"Its concepts span domains, and a cohort criterion reads only one: {shares}."
+        yield Finding("mixed_domains", None, message, describe(snapshot, groups[1][:10]))
+
+
+def _missing(
+    snapshot: Snapshot, concept_set: ImportedSet, members: Rows, proposer: "Proposer"
+) -> Iterator[Finding]:
+    vocabulary = snapshot.vocabulary
+    held = standardized(vocabulary, members)[0]
+    if not vocabulary.is_standard[held].any():
+        return
+    expression = expression_json(vocabulary, concept_set.items)
+    rejected = list(concept_set.rejected[:MAX_ANSWERS])
+    query = Query(name=concept_set.name[:500], expression=expression, rejected=rejected)
+    likely = [
+        candidate
+        for candidate in proposer.propose(query).candidates
+        if candidate.records and (candidate.member or candidate.probability >= LIKELY)
+    ]
+    likely.sort(key=lambda candidate: -(candidate.records or 0))
+    rows = vocabulary.rows([candidate.concept_id for candidate in likely])
+    places = positions_in(held, rows)
+    for candidate, concept, place in zip(likely, describe(snapshot, rows), places, strict=True):
+        if place == ABSENT:
+            message = (
+                f"{label(concept)} may be missing (probability {candidate.probability:.2f}), and "
+                f"has {candidate.records:,} records here. {'; '.join(candidate.reasons[:2])}"
+            )
+            yield Finding("missing", concept.concept_id, message.strip(), [concept])

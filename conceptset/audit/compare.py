@@ -1,0 +1,81 @@
+"""What two sets hold in common and apart, once source codes stand for what they map to."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from conceptset.arrays import Rows, distinct
+from conceptset.audit.concepts import ConceptList, concept_list, total_records
+from conceptset.formats.imported import unknown_ids
+from conceptset.store.snapshot import Snapshot
+from conceptset.vocabulary.concepts import Vocabulary
+from conceptset.vocabulary.expression import ConceptSet, resolve
+
+
+@dataclass(slots=True)
+class Side:
+    """One set. `only` holds standard concepts, and codes that map to none.
+
+    `only_codes` holds its source codes that the other lacks, if both sets list source codes.
+    """
+
+    name: str
+    concepts: int
+    records: int | None
+    mapped_codes: int
+    unknown_ids: list[int]
+    only: ConceptList
+    only_codes: ConceptList
+
+
+@dataclass(slots=True)
+class Comparison:
+    """`identical` sets resolve to the same concepts; `equivalent` ones do so after mapping."""
+
+    identical: bool
+    equivalent: bool
+    left: Side
+    right: Side
+    both: ConceptList
+    threshold: int
+
+
+def compare(
+    snapshot: Snapshot, left: ConceptSet, right: ConceptSet, limit: int | None = None
+) -> Comparison:
+    vocabulary, sets = snapshot.vocabulary, (left, right)
+    members = [resolve(vocabulary, each.items) for each in sets]
+    standard, codes = zip(*(standardized(vocabulary, rows) for rows in members), strict=True)
+
+    def side(own: int, other: int) -> Side:
+        only = np.setdiff1d(standard[own], standard[other], assume_unique=True)
+        only_codes = np.setdiff1d(codes[own], codes[other], assume_unique=True)
+        return Side(
+            name=sets[own].name,
+            concepts=len(members[own]),
+            records=total_records(snapshot, standard[own]),
+            mapped_codes=len(codes[own]),
+            unknown_ids=unknown_ids(vocabulary, sets[own]),
+            only=concept_list(snapshot, only, limit),
+            only_codes=concept_list(snapshot, only_codes if codes[other].size else only[:0], limit),
+        )
+
+    first, second = side(0, 1), side(1, 0)
+    shared = np.intersect1d(standard[0], standard[1], assume_unique=True)
+    # What an unknown concept would add cannot be told, so it must be the same on both sides.
+    same_unknown = set(first.unknown_ids) == set(second.unknown_ids)
+    return Comparison(
+        identical=same_unknown and np.array_equal(members[0], members[1]),
+        equivalent=same_unknown and np.array_equal(standard[0], standard[1]),
+        left=first,
+        right=second,
+        both=concept_list(snapshot, shared, limit),
+        threshold=snapshot.counts.threshold,
+    )
+
+
+def standardized(vocabulary: Vocabulary, rows: Rows) -> tuple[Rows, Rows]:
+    """The rows with each source code replaced by what it maps to, and the codes so replaced."""
+    is_code = ~vocabulary.is_standard[rows] & (vocabulary.maps_to.degrees(rows) > 0)
+    targets = vocabulary.maps_to.union(rows[is_code])
+    return distinct(np.concatenate([rows[~is_code], targets])), rows[is_code]

@@ -1,0 +1,143 @@
+"""The results of `conceptset.audit`, as text for a terminal."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+from conceptset.audit.check import Check
+from conceptset.audit.codes import SourceCodes
+from conceptset.audit.compare import Comparison
+from conceptset.audit.concepts import ConceptList, count_text
+from conceptset.audit.drift import Change, Changes, Drift, SetDrift
+from conceptset.audit.findings import label
+from conceptset.formats.scripts import one_line
+
+
+def say(text: str, depth: int = 0) -> None:
+    # Names come from users' files, and must not steer the terminal.
+    print("  " * depth + one_line(text))
+
+
+def _table(rows: Sequence[Sequence[object]], depth: int) -> None:
+    """The last column is not padded, so that a long name wraps alone."""
+    cells = [[str(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        say("  ".join(map(str.ljust, row, widths)), depth)
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _size(concepts: int, records: int | None, threshold: int) -> str:
+    shown = count_text(records, threshold) if concepts else 0
+    return f"{_counted(concepts, 'concept')}, {shown} records"
+
+
+def _rest(total: int, shown: int, depth: int) -> None:
+    if total > shown:
+        say(f"... and {total - shown:,} more (--limit 0 shows all)", depth)
+
+
+def show_checks(checks: Sequence[Check], limit: int | None) -> None:
+    for check in checks:
+        size = _size(check.concepts, check.records, check.threshold)
+        source = f" ({check.source})" if check.source else ""
+        say(f"{check.name}{source}: {_counted(check.items, 'item')}, {size}")
+        for note in check.notes:
+            say(f"note: {note}", 1)
+        for kind, group in groupby(check.findings, lambda finding: finding.kind):
+            findings = list(group)
+            say(f"{findings[0].severity}: {kind.replace('_', ' ')}", 1)
+            for finding in findings[:limit]:
+                say(finding.message, 2)
+            _rest(len(findings), len(findings[:limit]), 2)
+        print()
+    severities = [finding.severity for check in checks for finding in check.findings]
+    say(
+        f"{_counted(len(checks), 'set')} checked: "
+        f"{_counted(severities.count('warning'), 'warning')}, "
+        f"{_counted(severities.count('advice'), 'piece')} of advice."
+    )
+
+
+def show_comparison(comparison: Comparison) -> None:
+    threshold = comparison.threshold
+    sides = {"Left": comparison.left, "Right": comparison.right}
+    for title, side in sides.items():
+        mapped = f" ({side.mapped_codes:,} read as what they map to)" if side.mapped_codes else ""
+        say(f"{title}: {side.name}, {_size(side.concepts, side.records, threshold)}{mapped}")
+    if comparison.identical:
+        say("They resolve to the same concepts.")
+    elif comparison.equivalent:
+        say("They are the same once source codes are mapped to standard concepts.")
+    else:
+        say(f"In both: {_size(comparison.both.total, comparison.both.records, threshold)}")
+    for title, side in sides.items():
+        _show_concepts(f"Only on the {title.lower()}", side.only, threshold)
+        _show_concepts(f"Source codes only on the {title.lower()}", side.only_codes, threshold)
+
+
+def _show_concepts(title: str, listed: ConceptList, threshold: int) -> None:
+    if not listed.total:
+        return
+    print()
+    say(f"{title}: {_size(listed.total, listed.records, threshold)}")
+    rows = [
+        (c.concept_id, count_text(c.records, threshold), c.vocabulary, c.code, c.name)
+        for c in listed.concepts
+    ]
+    _table([("Concept", "Records", "Vocabulary", "Code", "Name"), *rows], 1)
+    _rest(listed.total, len(rows), 1)
+
+
+def show_codes(found: SourceCodes) -> None:
+    say(f"{found.name}: {_counted(len(found.codes), 'source code')}")
+    rows = [
+        (
+            *(code.vocabulary, code.code),
+            *(found.count_cell(code, code.records), found.count_cell(code, code.persons)),
+            code.name + " [retired]" * (not code.valid) + " [also maps outside]" * code.partial,
+        )
+        for code in found.codes
+    ]
+    if rows:
+        _table([("Vocabulary", "Code", "Records", "Persons", "Name"), *rows], 1)
+
+
+def show_drift(drift: Drift) -> None:
+    say(f"Old: snapshot {drift.old_snapshot}, vocabulary {drift.old_vocabulary}")
+    say(f"New: snapshot {drift.new_snapshot}, vocabulary {drift.new_vocabulary}")
+    if drift.old_snapshot == drift.new_snapshot:
+        say("There is no other snapshot, so only saved sets can differ from what they were.")
+    for report in drift.sets:
+        print()
+        _show_set_drift(report, drift.threshold)
+    print()
+    say(f"{len(drift.sets):,} of {_counted(drift.checked, 'set')} drifted. None was changed.")
+
+
+def _show_set_drift(report: SetDrift, threshold: int) -> None:
+    kept_in = "library" if report.set_id is None else f"saved:{report.set_id}"
+    old = _size(report.old_concepts, report.old_records, threshold)
+    new = _size(report.new_concepts, report.new_records, threshold)
+    say(f"{report.name} ({kept_in}): {old} -> {new}")
+    for changes in report.changes:
+        _show_changes(changes, threshold)
+    for repair in report.repairs:
+        say(f"Proposed: {repair.message}", 1)
+
+
+def _show_changes(changes: Changes, threshold: int) -> None:
+    def row(change: Change) -> list[str]:
+        sides = [
+            f"{side.domain}, {count_text(side.records, threshold)} records" if side else "absent"
+            for side in (change.old, change.new)
+        ]
+        concept = change.new or change.old
+        return [sides[0], "->", sides[1], label(concept) if concept else str(change.concept_id)]
+
+    kind = changes.kind.replace("_", " ").capitalize()
+    say(f"{kind}: {_size(changes.total, changes.records, threshold)}", 1)
+    _table(list(map(row, changes.concepts)), 2)
+    _rest(changes.total, len(changes.concepts), 2)

@@ -1,0 +1,182 @@
+"""Commands on concept sets: check, compare, codes, optimize, convert and drift."""
+
+import sys
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from conceptset.cli.options import StorePath, open_snapshot
+from conceptset.formats.names import Format
+
+app = typer.Typer()
+
+SOURCE_HELP = "A file, a folder, saved:ID, or - for standard input."
+Source = Annotated[str, typer.Argument(help=SOURCE_HELP)]
+SetName = Annotated[str | None, typer.Option("--set", help="Of several sets, the one so named.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print everything, as JSON.")]
+Limit = Annotated[int, typer.Option(min=0, help="Lines to show of each list; 0 for all.")]
+Out = Annotated[Path | None, typer.Option(help="A file or folder, in place of standard output.")]
+OutFormat = Annotated[Format, typer.Option("--format", help="The format to write.")]
+
+
+@app.command()
+def check(
+    store: StorePath,
+    sources: Annotated[
+        list[str] | None, typer.Argument(help=f"{SOURCE_HELP} By default, the store's library.")
+    ] = None,
+    name: SetName = None,
+    missing: Annotated[bool, typer.Option(help="Look for concepts that may be missing.")] = True,
+    strict: Annotated[bool, typer.Option("--strict", help="Exit with 1 on a warning.")] = False,
+    limit: Limit = 10,
+    as_json: AsJson = False,
+) -> None:
+    """Audit sets: retired and unknown concepts, exclusions that misfire, missing concepts."""
+    from conceptset.audit import check as audit
+    from conceptset.cli import set_files, set_reports
+    from conceptset.formats.reader import sets_named
+    from conceptset.progress import track
+
+    snapshot = open_snapshot(store)
+    if sources:
+        sets = [each for source in sources for each in set_files.find_sets(source, store, snapshot)]
+    else:
+        sets = snapshot.library
+    sets = sets_named(sets, name)
+    proposer = None
+    if missing:
+        from conceptset.expansion.proposer import Proposer
+
+        proposer = Proposer(snapshot)
+    checks = [audit.check(snapshot, each, proposer) for each in track(sets, "Checking")]
+    if as_json:
+        set_files.print_json(checks)
+    else:
+        set_reports.show_checks(checks, limit or None)
+    if strict and any(f.severity == "warning" for each in checks for f in each.findings):
+        raise typer.Exit(1)
+
+
+@app.command()
+def compare(
+    store: StorePath,
+    left: Source,
+    right: Source,
+    left_set: Annotated[str | None, typer.Option(help="Of several on the left, this.")] = None,
+    right_set: Annotated[str | None, typer.Option(help="Of several on the right, this.")] = None,
+    limit: Limit = 20,
+    as_json: AsJson = False,
+) -> None:
+    """Show how two sets differ, with record counts. Source codes count as what they map to."""
+    from conceptset.audit import compare as audit
+    from conceptset.cli import set_files, set_reports
+
+    snapshot = open_snapshot(store)
+    first = set_files.find_set(left, store, snapshot, left_set)
+    second = set_files.find_set(right, store, snapshot, right_set)
+    if as_json:
+        set_files.print_json(audit.compare(snapshot, first, second))
+    else:
+        set_reports.show_comparison(audit.compare(snapshot, first, second, limit or None))
+
+
+@app.command()
+def codes(
+    store: StorePath,
+    source: Source,
+    name: SetName = None,
+    vocabulary: Annotated[
+        list[str] | None, typer.Option(help="Only this one, such as ICD10CM. May be repeated.")
+    ] = None,
+    as_csv: Annotated[bool, typer.Option("--csv", help="Print a CSV table.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """List the source codes that map into a set, with their counts at this site."""
+    from conceptset.audit.codes import source_codes
+    from conceptset.cli import set_files, set_reports
+
+    snapshot = open_snapshot(store)
+    found = source_codes(snapshot, set_files.find_set(source, store, snapshot, name), vocabulary)
+    if as_json:
+        set_files.print_json(found)
+    elif as_csv:
+        sys.stdout.buffer.write(found.csv())
+    else:
+        set_reports.show_codes(found)
+
+
+@app.command()
+def optimize(
+    store: StorePath,
+    source: Source,
+    name: SetName = None,
+    format: OutFormat = "atlas",
+    out: Out = None,
+) -> None:
+    """Write a shorter expression that resolves to the same concepts."""
+    from conceptset.cli import set_files
+    from conceptset.formats.imported import unknown_ids
+    from conceptset.vocabulary import shortest
+
+    snapshot = open_snapshot(store)
+    sets = []
+    for each in set_files.find_sets(source, store, snapshot, name):
+        # What this vocabulary lacks cannot be judged redundant, and may matter at another site.
+        unknown = set(unknown_ids(snapshot.vocabulary, each))
+        known = [item for item in each.items if item.concept_id not in unknown]
+        kept = [item for item in each.items if item.concept_id in unknown]
+        items = (*shortest.optimize(snapshot.vocabulary, known), *kept)
+        summary = f"{len(each.items):,} items before, {len(items):,} after."
+        sets.append(replace(each, items=items, notes=(*each.notes, summary)))
+    set_files.show_notes(sets)
+    set_files.write_sets(sets, format, snapshot, out)
+
+
+@app.command()
+def convert(
+    store: StorePath,
+    source: Source,
+    name: SetName = None,
+    format: OutFormat = "atlas",
+    out: Out = None,
+) -> None:
+    """Write sets in another format."""
+    from conceptset.cli import set_files
+
+    snapshot = open_snapshot(store)
+    sets = set_files.find_sets(source, store, snapshot, name)
+    set_files.show_notes(sets)
+    set_files.write_sets(sets, format, snapshot, out)
+
+
+@app.command()
+def drift(
+    store: StorePath,
+    since: Annotated[
+        str | None, typer.Option(help="The old snapshot. By default, the one current before.")
+    ] = None,
+    until: Annotated[
+        str | None, typer.Option(help="The new snapshot. By default, the current one.")
+    ] = None,
+    limit: Limit = 10,
+    as_json: AsJson = False,
+) -> None:
+    """Show what a new vocabulary or new data changed in each saved and library set."""
+    from conceptset.audit import drift as audit
+    from conceptset.cli import set_files, set_reports
+    from conceptset.settings import Settings
+    from conceptset.store.saved.database import open_saved_work
+    from conceptset.store.saved.sets import latest_sets
+    from conceptset.store.snapshots import Store
+
+    snapshots = Store(store)
+    new = snapshots.open(until) if until else snapshots.current()
+    with closing(open_saved_work(store, Settings.load().database)) as saved:
+        sets = latest_sets(saved)
+    if as_json:
+        set_files.print_json(audit.drift(snapshots, new, sets, since))
+    else:
+        set_reports.show_drift(audit.drift(snapshots, new, sets, since, limit or None))
