@@ -11,7 +11,7 @@ import conceptset
 from conceptset.store.saved.database import open_saved_work
 from conceptset.store.snapshots import Store
 
-from . import audit, concepts, drafts, files, monitoring, pages, proposals, sets, status
+from . import audit, concepts, drafts, files, monitoring, pages, proposals, sets, status, webapi
 from .access import Access
 from .errors import Problem, add_error_handlers
 from .headers import BrowserHeaders
@@ -21,6 +21,7 @@ from .live import Live
 from .settings import ServeSettings
 
 ROUTERS = [
+    webapi.router,
     proposals.router,
     concepts.router,
     sets.router,

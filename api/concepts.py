@@ -3,46 +3,28 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 
-from conceptset.arrays import ABSENT, Rows
+from conceptset.arrays import ABSENT, Links
+from conceptset.audit.concepts import Concept, ConceptList, concept_list, describe
 from conceptset.errors import NotFoundError
-from conceptset.store.snapshot import Snapshot
 
 from .dependencies import CurrentSnapshot
 from .fields import ConceptId
 from .responses import json_response
 
-MAX_NEIGHBOURS = 200
+MAX_LISTED = 200
 
 router = APIRouter(prefix="/v1/concepts", tags=["concepts"])
-
-
-class Concept(BaseModel):
-    concept_id: int
-    name: str
-    domain: str
-    vocabulary: str
-    concept_class: str
-    code: str
-    standard: bool
-    valid: bool
-    records: int | None = Field(description="At this site; null if under the threshold.")
-    descendant_records: int | None = Field(description="The same, with its descendants.")
-
-
-class Neighbours(BaseModel):
-    total: int
-    concepts: list[Concept] = Field(description=f"The {MAX_NEIGHBOURS} with most records.")
 
 
 class ConceptDetail(BaseModel):
     concept: Concept
     synonyms: list[str]
-    parents: Neighbours
-    children: Neighbours
-    source_codes: Neighbours
-    maps_to: Neighbours
+    parents: ConceptList
+    children: ConceptList
+    source_codes: ConceptList
+    maps_to: ConceptList
 
 
 @router.get("", response_model=list[Concept])
@@ -68,43 +50,17 @@ def detail(snapshot: CurrentSnapshot, concept_id: ConceptId) -> Response:
         raise NotFoundError(
             f"Concept {concept_id} is not in vocabulary {vocabulary.version}. Search by its name."
         )
-    links = {
-        "parents": vocabulary.parents,
-        "children": vocabulary.children,
-        "source_codes": vocabulary.mapped_from,
-        "maps_to": vocabulary.maps_to,
-    }
+
+    def linked(links: Links) -> ConceptList:
+        return concept_list(snapshot, links.of(row)[links.of(row) != row], MAX_LISTED)
+
     return json_response(
-        {
-            "concept": describe(snapshot, rows)[0],
-            "synonyms": vocabulary.synonym_names.take(vocabulary.synonyms.of(row)).to_pylist(),
-            **{
-                name: most_recorded(snapshot, link.of(row)[link.of(row) != row])
-                for name, link in links.items()
-            },
-        }
+        ConceptDetail(
+            concept=describe(snapshot, rows)[0],
+            synonyms=vocabulary.synonym_names.take(vocabulary.synonyms.of(row)).to_pylist(),
+            parents=linked(vocabulary.parents),
+            children=linked(vocabulary.children),
+            source_codes=linked(vocabulary.mapped_from),
+            maps_to=linked(vocabulary.maps_to),
+        )
     )
-
-
-def most_recorded(snapshot: Snapshot, rows: Rows) -> dict[str, object]:
-    """The rows in the shape of `Neighbours`."""
-    order = (-snapshot.counts.descendant_records[rows]).argsort(kind="stable")
-    return {"total": len(rows), "concepts": describe(snapshot, rows[order[:MAX_NEIGHBOURS]])}
-
-
-def describe(snapshot: Snapshot, rows: Rows) -> list[dict[str, object]]:
-    """Each row in the shape of `Concept`."""
-    vocabulary, counts = snapshot.vocabulary, snapshot.counts
-    columns = {
-        "concept_id": vocabulary.ids[rows].tolist(),
-        "name": vocabulary.names(rows),
-        "domain": vocabulary.domains.of(rows),
-        "vocabulary": vocabulary.vocabularies.of(rows),
-        "concept_class": vocabulary.classes.of(rows),
-        "code": vocabulary.codes(rows),
-        "standard": vocabulary.is_standard[rows].tolist(),
-        "valid": vocabulary.is_valid[rows].tolist(),
-        "records": [count or None for count in counts.records[rows].tolist()],
-        "descendant_records": [count or None for count in counts.descendant_records[rows].tolist()],
-    }
-    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]

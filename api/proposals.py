@@ -2,9 +2,11 @@
 
 from fastapi import APIRouter, Response
 
+from conceptset.expansion.outline import Outline, outline
 from conceptset.expansion.schema import Proposal, Query
+from conceptset.expansion.work import Work, query_of
 
-from .dependencies import CurrentProposer
+from .dependencies import CurrentProposer, CurrentSnapshot
 from .responses import json_response
 
 router = APIRouter(prefix="/v1", tags=["proposals"])
@@ -14,3 +16,10 @@ router = APIRouter(prefix="/v1", tags=["proposals"])
 def propose(query: Query, proposer: CurrentProposer) -> Response:
     """Grow seeds, or a draft expression, into a whole concept set."""
     return json_response(proposer.propose(query))
+
+
+@router.post("/outlines", response_model=Outline)
+def lay_out(work: Work, snapshot: CurrentSnapshot, proposer: CurrentProposer) -> Response:
+    """The proposal for the page's work, as a hierarchy."""
+    proposal = proposer.propose(query_of(snapshot.vocabulary, work))
+    return json_response(outline(snapshot, proposal))

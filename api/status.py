@@ -60,7 +60,7 @@ def status(request: Request, snapshot: CurrentSnapshot, caller: Caller) -> Statu
         persons=snapshot.counts.total_persons,
         threshold=snapshot.counts.threshold,
         library_sets=len(snapshot.library),
-        missing_evidence=manifest.missing_evidence,
+        missing_evidence=list(manifest.missing_evidence.values()),
         evaluation=manifest.evaluation,
         has_report=(live.store.path / "evaluation" / "report.html").exists(),
         last_refresh=live.store.last_refresh(),

@@ -45,14 +45,15 @@ def change_draft(
     draft = Draft(draft_id, base_revision + 1, name, author, now(), content)
     unchanged = (saved_draft.c.id == draft_id) & (saved_draft.c.revision == base_revision)
     with saved.writing() as connection:
-        if not connection.execute(
-            update(saved_draft).where(unchanged).values(vars(draft))
-        ).rowcount:
-            raise ConflictError(
-                f"{_load(connection, draft_id).changed_by} changed this draft in another window. "
-                "Open that version, or keep yours as a separate draft."
-            )
-    return draft
+        if connection.execute(update(saved_draft).where(unchanged).values(vars(draft))).rowcount:
+            return draft
+        stored = _load(connection, draft_id)
+    if stored.content != content:  # If equal, this repeats a change whose answer was lost.
+        raise ConflictError(
+            f"{stored.changed_by} changed this draft in another window. "
+            "Open that version, or keep yours as a separate draft."
+        )
+    return stored
 
 
 def load_draft(saved: SavedWork, draft_id: str) -> Draft:

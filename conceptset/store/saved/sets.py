@@ -52,6 +52,9 @@ class SavedSet(SetVersion):
     members: list[int]
     work: dict[str, Any] | None
 
+    def about(self) -> SetVersion:
+        return SetVersion(*(getattr(self, field.name) for field in fields(SetVersion)))
+
 
 IS_LATEST = saved_version.c.version == saved_set.c.latest_version
 IS_LISTED = saved_set.c.archived_at.is_(None)

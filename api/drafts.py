@@ -1,0 +1,56 @@
+"""Drafts: the page's work in progress, kept after every answer."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Path
+from pydantic import BaseModel, ConfigDict, Field
+
+from conceptset.expansion.work import Work
+from conceptset.store.saved import drafts
+
+from .dependencies import Author, Caller, Saved
+from .fields import RecordId
+
+RECENT = 8
+
+router = APIRouter(prefix="/v1/drafts", tags=["drafts"])
+
+DraftId = Annotated[str, Path(pattern="^[0-9a-f]{1,32}$")]
+
+
+class DraftContent(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    work: Work
+    set_id: RecordId | None = Field(None, description="The saved set that it edits, if any.")
+    base_version: RecordId | None = None
+
+
+class DraftChange(BaseModel):
+    content: DraftContent
+    base_revision: RecordId
+
+
+@router.get("")
+def recent(saved: Saved, caller: Caller) -> list[drafts.DraftSummary]:
+    """The drafts that the caller changed last."""
+    return drafts.recent_drafts(saved, caller.name, RECENT)
+
+
+@router.post("", status_code=201)
+def create(content: DraftContent, saved: Saved, author: Author) -> drafts.DraftSummary:
+    return drafts.create_draft(saved, content.work.name, content.model_dump(), author)
+
+
+@router.get("/{draft_id}")
+def open_draft(draft_id: DraftId, saved: Saved) -> drafts.Draft:
+    return drafts.load_draft(saved, draft_id)
+
+
+@router.put("/{draft_id}")
+def change(
+    draft_id: DraftId, change: DraftChange, saved: Saved, author: Author
+) -> drafts.DraftSummary:
+    """Refused with 409 if someone has changed it since `base_revision`."""
+    name, content = change.content.work.name, change.content.model_dump()
+    return drafts.change_draft(saved, draft_id, name, content, author, change.base_revision)

@@ -1,0 +1,91 @@
+"""Saved sets: versions, approval and the archive."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query, Response
+from pydantic import BaseModel, ConfigDict, Field
+
+from conceptset.expansion.work import Work
+from conceptset.formats.atlas import expression_json, items_from_json
+from conceptset.store.saved import sets
+from conceptset.store.snapshot import Snapshot
+
+from .dependencies import Author, CurrentSnapshot, Saved
+from .fields import Name, Note, RecordId
+from .responses import json_response
+
+router = APIRouter(prefix="/v1/sets", tags=["saved sets"])
+
+
+class NewSet(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    name: Name
+    description: Note = ""
+    expression: dict[str, Any] = Field(description="As ATLAS writes it.")
+    work: Work | None = Field(None, description="The seeds, answers and notes behind it.")
+
+
+class NewVersion(NewSet):
+    base_version: RecordId = Field(description="The version that these changes start from.")
+
+
+class OpenedSet(BaseModel):
+    about: sets.SetVersion
+    expression: dict[str, Any]
+    work: Work | None
+
+
+@router.get("")
+def list_sets(saved: Saved) -> list[sets.SetVersion]:
+    """The latest version of each set."""
+    return sets.list_sets(saved)
+
+
+@router.post("", status_code=201)
+def create(new: NewSet, snapshot: CurrentSnapshot, saved: Saved, author: Author) -> sets.SetVersion:
+    return sets.create_set(saved, _content(snapshot, new), author).about()
+
+
+@router.get("/{set_id}", response_model=OpenedSet)
+def open_set(
+    set_id: RecordId,
+    snapshot: CurrentSnapshot,
+    saved: Saved,
+    version: Annotated[int | None, Query(ge=0, lt=2**31, description="Else the latest.")] = None,
+) -> Response:
+    found = sets.load_set(saved, set_id, version)
+    expression = expression_json(snapshot.vocabulary, found.items)
+    return json_response({"about": found.about(), "expression": expression, "work": found.work})
+
+
+@router.get("/{set_id}/versions")
+def list_versions(set_id: RecordId, saved: Saved) -> list[sets.SetVersion]:
+    """Newest first."""
+    return sets.list_versions(saved, set_id)
+
+
+@router.post("/{set_id}/versions", status_code=201)
+def save_version(
+    set_id: RecordId, new: NewVersion, snapshot: CurrentSnapshot, saved: Saved, author: Author
+) -> sets.SetVersion:
+    """Refused with 409 if someone has saved since `base_version`."""
+    content = _content(snapshot, new)
+    return sets.save_version(saved, set_id, content, author, new.base_version).about()
+
+
+@router.put("/{set_id}/versions/{version}/approval")
+def approve(set_id: RecordId, version: RecordId, saved: Saved, author: Author) -> sets.SetVersion:
+    return sets.approve(saved, set_id, version, author).about()
+
+
+@router.delete("/{set_id}", status_code=204)
+def archive(set_id: RecordId, saved: Saved, author: Author) -> None:
+    """Take the set off the lists. Its versions still open by their address."""
+    sets.archive_set(saved, set_id, author)
+
+
+def _content(snapshot: Snapshot, new: NewSet) -> sets.Content:
+    work = new.work.model_dump() if new.work else None
+    items = items_from_json(new.expression)
+    return sets.content_of(snapshot, new.name, items, new.description, work)

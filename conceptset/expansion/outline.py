@@ -1,0 +1,195 @@
+"""A proposal laid out for a person: as a hierarchy, and as the branches that make it up."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from pydantic import BaseModel, Field
+
+from conceptset.arrays import ABSENT, Ints, Rows, distinct, positions_in
+from conceptset.expansion.schema import Cut, CutSummary, Proposal
+from conceptset.store.snapshot import Snapshot
+from conceptset.vocabulary.concepts import Vocabulary
+
+#: Past this many lines, only those with most records are shown. The expression stays whole.
+MAX_LINES = 50_000
+
+#: Under a seed; a member from elsewhere; considered and not taken.
+Section = Literal["seeded", "added", "nearby"]
+SECTIONS: tuple[Section, ...] = ("seeded", "added", "nearby")
+
+
+@dataclass(slots=True)
+class Line:
+    concept_id: int
+    name: str
+    section: Section
+    member: bool
+    probability: float | None
+    records: int | None
+    reasons: list[str]
+    via: int | None
+    depth: int = 0
+    #: How many of the lines that follow lie under this one.
+    below: int = 0
+    #: How many of those are members, and the records of those and of this one.
+    members_below: int = 0
+    branch_records: int = 0
+
+
+@dataclass(slots=True)
+class Branch:
+    """A node of the expansion graph: a concept with all that is shown under it."""
+
+    concept_id: int
+    name: str
+    kind: Literal["seed", "added", "left out"]
+    #: The branch that led to it.
+    source: int | None
+    probability: float | None
+    reason: str | None
+    concepts: int
+
+
+class Outline(BaseModel):
+    name: str
+    seeds: list[int]
+    lines: list[Line] = Field(description="Each concept once, followed by those under it.")
+    hidden_lines: int = Field(description=f"How many were cut to keep to {MAX_LINES:,}.")
+    branches: list[Branch]
+    questions: list[int]
+    settled: bool
+    size: CutSummary
+    cuts: dict[Cut, CutSummary]
+    calibrated: bool
+    notes: list[str]
+    expression: dict[str, Any]
+    snapshot: str
+
+
+def outline(snapshot: Snapshot, proposal: Proposal) -> Outline:
+    vocabulary, records = snapshot.vocabulary, snapshot.counts.records
+    seeds, members = vocabulary.rows(proposal.seeds), vocabulary.rows(proposal.members)
+    ranked = vocabulary.rows([candidate.concept_id for candidate in proposal.candidates])
+    rows = distinct(np.concatenate([seeds, members, ranked]))
+    hidden = max(len(rows) - MAX_LINES, 0)
+    if hidden:
+        weight = snapshot.counts.descendant_records[rows].astype(float)
+        weight[np.isin(rows, [*seeds, *vocabulary.rows(proposal.questions)])] = np.inf
+        rows = np.sort(rows[np.argsort(-weight, kind="stable")[:MAX_LINES]])
+
+    is_member = np.isin(rows, members)
+    is_seeded = np.isin(rows, np.concatenate([seeds, vocabulary.descendants.union(seeds)]))
+    sections = np.select([is_seeded, is_member], [0, 1], 2)
+    candidates = {candidate.concept_id: candidate for candidate in proposal.candidates}
+    lines = []
+    for concept_id, name, section, member, count in zip(
+        vocabulary.ids[rows].tolist(),
+        vocabulary.names(rows),
+        sections.tolist(),
+        is_member.tolist(),
+        records[rows].tolist(),
+        strict=True,
+    ):
+        line = Line(concept_id, name, SECTIONS[section], member, None, count or None, [], None)
+        if candidate := candidates.get(concept_id):
+            line.probability = round(candidate.probability, 3)
+            line.reasons, line.via = candidate.reasons, candidate.via
+        lines.append(line)
+
+    ordered = _nest(lines, _nearest_ancestors(vocabulary, rows, sections))
+    return Outline.model_construct(
+        name=proposal.name,
+        seeds=proposal.seeds,
+        lines=ordered,
+        hidden_lines=hidden,
+        branches=list(_branches(ordered)),
+        questions=proposal.questions,
+        settled=proposal.settled,
+        size=proposal.cuts[proposal.cut],
+        cuts=proposal.cuts,
+        calibrated=proposal.calibrated,
+        notes=proposal.notes,
+        expression=proposal.expression,
+        snapshot=proposal.snapshot,
+    )
+
+
+def _nearest_ancestors(vocabulary: Vocabulary, rows: Rows, sections: Ints) -> Ints:
+    """For each row, the position of its nearest ancestor in its own section, or ABSENT."""
+    owners, slots = vocabulary.ancestors.slots(rows)
+    above = positions_in(rows, vocabulary.ancestors.targets[slots])
+    # A true ancestor has more descendants, which rules out the row itself and any cycle.
+    sizes = vocabulary.descendants.degrees(rows)
+    fits = (above != ABSENT) & (sections[above] == sections[owners])
+    fits &= sizes[above] > sizes[owners]
+    fits &= sections[owners] != SECTIONS.index("nearby")  # These stay a flat ranking.
+    owners, above, levels = owners[fits], above[fits], vocabulary.ancestor_levels[slots[fits]]
+    order = np.lexsort((sizes[above], levels, owners))
+    placed, first = np.unique(owners[order], return_index=True)
+    parents = np.full(len(rows), ABSENT)
+    parents[placed] = above[order][first]
+    return parents
+
+
+def _nest(lines: list[Line], parents: Ints) -> list[Line]:
+    """The lines in reading order, with their depths and totals filled in."""
+    children: defaultdict[int, list[int]] = defaultdict(list)
+    for position, parent in enumerate(parents.tolist()):
+        children[parent].append(position)
+
+    downwards = list(children[ABSENT])
+    for position in downwards:
+        downwards += children.get(position, ())
+    for position in reversed(downwards):
+        line = lines[position]
+        line.branch_records = line.records or 0
+        for child in children.get(position, ()):
+            line.below += 1 + lines[child].below
+            line.members_below += lines[child].member + lines[child].members_below
+            line.branch_records += lines[child].branch_records
+
+    def rank(position: int) -> tuple[int, float, int, str]:
+        line = lines[position]
+        doubt = -(line.probability or 0) if line.section == "nearby" else 0
+        return SECTIONS.index(line.section), doubt, -line.branch_records, line.name
+
+    ordered = []
+    waiting = sorted(children[ABSENT], key=rank, reverse=True)
+    while waiting:
+        position = waiting.pop()
+        ordered.append(lines[position])
+        for child in sorted(children.get(position, ()), key=rank, reverse=True):
+            lines[child].depth = lines[position].depth + 1
+            waiting.append(child)
+    return ordered
+
+
+def _branches(lines: list[Line]) -> Iterator[Branch]:
+    """The seeds, the top of each added branch, and the top of each branch that was left out."""
+    top_of: dict[int, int] = {}
+    top = 0
+    for line in lines:
+        if line.section != "nearby":
+            top = top if line.depth else line.concept_id
+            top_of[line.concept_id] = top
+
+    path: list[Line] = []
+    for line in lines:
+        path[line.depth :] = [line]
+        reason = next(iter(line.reasons), None)
+        told = {"concept_id": line.concept_id, "name": line.name, "probability": line.probability}
+        if line.section == "seeded" and not line.depth:
+            size = line.member + line.members_below
+            yield Branch(**told, kind="seed", source=None, reason=None, concepts=size)
+        elif line.section == "added" and not line.depth:
+            source = top_of.get(line.via or ABSENT)
+            yield Branch(
+                **told, kind="added", source=source, reason=reason, concepts=1 + line.below
+            )
+        elif line.section == "seeded" and not line.member and path[-2].member:
+            size = 1 + line.below - line.members_below
+            source = path[0].concept_id
+            yield Branch(**told, kind="left out", source=source, reason=reason, concepts=size)

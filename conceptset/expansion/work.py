@@ -1,0 +1,70 @@
+"""A person's work on a set, answer by answer, and the query that it amounts to."""
+
+from typing import Annotated, Any
+
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+
+from conceptset.expansion.schema import MAX_ANSWERS, MAX_SEEDS, ConceptId, Cut, Query, Seed
+from conceptset.formats.atlas import expression_json, items_from_json
+from conceptset.vocabulary.concepts import Vocabulary
+from conceptset.vocabulary.expression import Item, expand
+
+
+class Answer(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    concept_id: ConceptId
+    accepted: bool
+    branch: bool = Field(False, description="Whether it covers the concept's descendants too.")
+    note: str = Field("", max_length=5_000)
+
+
+class Work(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    name: Annotated[str, StringConstraints(max_length=500, pattern=r"^[^\x00]*$")] = ""
+    description: str = Field("", max_length=5_000)
+    seeds: list[Seed] = Field([], max_length=MAX_SEEDS)
+    expression: dict[str, Any] | None = Field(None, description="A set to start from.")
+    answers: list[Answer] = Field(
+        [], max_length=MAX_ANSWERS, description="Oldest first. A later one overrules an earlier."
+    )
+    cut: Cut = "balanced"
+
+
+def query_of(vocabulary: Vocabulary, work: Work) -> Query:
+    """A query in which no concept is both accepted and rejected."""
+    drafted = items_from_json(work.expression) if work.expression else ()
+    answered = [Item(a.concept_id, a.branch, excluded=not a.accepted) for a in work.answers]
+    # Exclusions win within an expression, so they count as later than its inclusions.
+    ordered = [*sorted(drafted, key=lambda item: item.excluded), *answered]
+    covers = {item: _covered(vocabulary, item) for item in ordered}
+    is_in = {concept: not item.excluded for item in ordered for concept in covers[item]}
+
+    binding = dict.fromkeys([*drafted, *(item for item in answered if item.descendants)])
+    items: list[Item] = []
+    for item in binding:
+        standing = [concept for concept in covers[item] if is_in[concept] != item.excluded]
+        if len(standing) == len(covers[item]):
+            items.append(item)
+        elif item.excluded:  # An inclusion cannot overrule it, so it is spelled out.
+            items += [Item(concept, excluded=True) for concept in standing]
+        elif standing:
+            items += [item, *(Item(c, excluded=True) for c in covers[item] if not is_in[c])]
+
+    singles = dict.fromkeys(item.concept_id for item in answered if item.concept_id in is_in)
+    return Query(
+        name=work.name or None,
+        description=work.description or None,
+        seeds=work.seeds,
+        expression=expression_json(vocabulary, list(dict.fromkeys(items))) if items else None,
+        accepted=[concept for concept in singles if is_in[concept]],
+        rejected=[concept for concept in singles if not is_in[concept]],
+        cut=work.cut,
+    )
+
+
+def _covered(vocabulary: Vocabulary, item: Item) -> list[int]:
+    if item.descendants or item.mapped:
+        return vocabulary.ids[expand(vocabulary, [item])].tolist()
+    return [item.concept_id]

@@ -1,0 +1,145 @@
+"""Tests that take `saved` or `url` run on SQLite and on PostgreSQL."""
+
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
+from dataclasses import replace
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from pydantic import SecretStr
+
+from conceptset.errors import ConflictError, InputError, NotFoundError, StoreError
+from conceptset.store.saved import drafts, sets, tokens
+from conceptset.store.saved.backup import back_up, restore
+from conceptset.store.saved.database import FORMAT_TABLE, open_saved_work
+from conceptset.store.saved.schema import metadata
+from conceptset.vocabulary.expression import Item
+from tests.support import invoke
+
+CONTENT = sets.Content(
+    name="Wheeze'; --",
+    items=(Item(1, descendants=True), Item(2**40, excluded=True, mapped=True)),
+    members=[1, 3],
+    snapshot="first",
+    vocabulary_version="v1",
+    work={"answers": [{"concept_id": 2, "accepted": False, "note": "Trop général"}]},
+)
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def url(request):
+    return SecretStr(request.getfixturevalue("postgres_url")) if request.param != "sqlite" else None
+
+
+@pytest.fixture
+def saved(tmp_path, url):
+    with closing(open_saved_work(tmp_path, url)) as opened:
+        yield opened
+
+
+def test_the_revisions_build_the_tables_that_the_code_declares(saved):
+    with saved.reading() as connection:
+        context = MigrationContext.configure(connection, opts={"version_table": FORMAT_TABLE})
+        assert compare_metadata(context, metadata) == []
+
+
+def test_workers_may_open_a_new_database_at_once(tmp_path, url):
+    with ThreadPoolExecutor(4) as pool:
+        for opened in pool.map(lambda _: open_saved_work(tmp_path, url), range(4)):
+            assert sets.list_sets(opened) == []
+            opened.close()
+
+
+def test_versions_keep_their_content_author_and_approval(saved):
+    first = sets.create_set(saved, CONTENT, "author")
+    sets.approve(saved, first.set_id, 1, "approver")
+    sets.save_version(saved, first.set_id, replace(CONTENT, items=(), name="New"), "editor", 1)
+
+    old, new = sets.load_set(saved, first.set_id, 1), sets.load_set(saved, first.set_id)
+    assert (old.name, old.items, old.work) == (CONTENT.name, CONTENT.items, CONTENT.work)
+    assert (old.saved_by, old.approved_by, old.saved_at) == ("author", "approver", first.saved_at)
+    assert (new.version, new.saved_by, new.approved_by) == (2, "editor", None)
+    assert sets.list_versions(saved, first.set_id) == [new.about(), old.about()]
+    assert (sets.latest_sets(saved), sets.approved_sets(saved)) == ([new], [old])
+    with pytest.raises(NotFoundError, match="version 3"):
+        sets.approve(saved, first.set_id, 3, "approver")
+
+
+def test_an_archived_set_leaves_the_lists_and_still_opens(saved):
+    created = sets.create_set(saved, CONTENT, "author")
+    sets.archive_set(saved, created.set_id, "author")
+    assert sets.list_sets(saved) == []
+    assert sets.load_set(saved, created.set_id) == created
+
+
+def test_of_editors_who_start_from_one_version_exactly_one_saves(saved):
+    set_id = sets.create_set(saved, CONTENT, "author").set_id
+
+    def save(editor):
+        with suppress(ConflictError):
+            return sets.save_version(saved, set_id, CONTENT, f"editor {editor}", base_version=1)
+
+    with ThreadPoolExecutor(8) as pool:
+        [winner] = filter(None, pool.map(save, range(8)))
+    assert sets.load_set(saved, set_id) == winner
+
+
+def test_a_stale_draft_is_refused_but_a_repeated_change_is_not(saved):
+    draft = drafts.create_draft(saved, "Wheeze", {"step": 1}, "one")
+    changed = drafts.change_draft(saved, draft.id, "Wheeze", {"step": 2}, "one", 1)
+    assert drafts.change_draft(saved, draft.id, "Wheeze", {"step": 2}, "one", 1) == changed
+    with pytest.raises(ConflictError, match="one changed"):
+        drafts.change_draft(saved, draft.id, "Wheeze", {"step": 3}, "two", 1)
+    assert drafts.load_draft(saved, draft.id).content == {"step": 2}
+
+
+def test_a_newer_format_is_refused(saved, tmp_path, url):
+    with saved.writing() as connection:
+        connection.exec_driver_sql(f"UPDATE {FORMAT_TABLE} SET version_num = '9999'")
+    with pytest.raises(StoreError, match=r"format 9999, from a newer release.*Upgrade"):
+        open_saved_work(tmp_path, url)
+
+
+def test_a_backup_restores_the_work_and_no_revoked_token(saved, tmp_path):
+    kept = sets.create_set(saved, CONTENT, "author")
+    draft = drafts.create_draft(saved, "Wheeze", {"step": 1}, "author")
+    secret = tokens.create_token(saved, "leaver", may_write=True)
+    back_up(saved, backup := tmp_path / "backup")
+    tokens.revoke_token(saved, "leaver")
+    sets.create_set(saved, CONTENT, "later")
+
+    with pytest.raises(InputError, match="--replace"):
+        restore(saved, backup, replace=False)
+    assert len(sets.list_sets(saved)) == 2
+    restore(saved, backup, replace=True)
+    assert (sets.latest_sets(saved), drafts.load_draft(saved, draft.id)) == ([kept], draft)
+    assert tokens.find_token(saved, secret) is None
+
+
+def test_the_commands_move_work_to_another_database(saved, tmp_path, url, monkeypatch):
+    (old := tmp_path / "old").mkdir()
+    kept = sets.create_set(open_saved_work(old), CONTENT, "author")
+    assert invoke("saved", "backup", tmp_path / "backup", "--store", old).code == 0
+    assert invoke("saved", "backup", tmp_path / "backup", "--store", old).code == 2
+
+    monkeypatch.setenv("CONCEPTSET_DATABASE", url.get_secret_value() if url else "")
+    assert invoke("saved", "restore", tmp_path / "backup", "--store", tmp_path).code == 0
+    assert sets.latest_sets(saved) == [kept]
+    assert sets.create_set(saved, CONTENT, "author").set_id == kept.set_id + 1
+
+
+@pytest.mark.parametrize("content", [b"", b"name,id\n" * 100])
+def test_what_is_no_backup_replaces_nothing(saved, tmp_path, content):
+    kept = sets.create_set(saved, CONTENT, "author")
+    (tmp_path / "other").write_bytes(content)
+    with pytest.raises(InputError, match="not a backup"):
+        restore(saved, tmp_path / "other", replace=True)
+    assert sets.latest_sets(saved) == [kept]
+
+
+def test_a_failed_connection_shows_no_password(tmp_path):
+    url = SecretStr(f"postgresql://someone:hunter2@/saved?host={tmp_path}")
+    with pytest.raises(StoreError, match="cannot be read") as raised:
+        open_saved_work(tmp_path, url)
+    assert "hunter2" not in str(raised.value)
