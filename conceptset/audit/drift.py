@@ -169,8 +169,9 @@ def _changed_ids(
 
     retired = lost(old.vocabulary.is_valid, new.vocabulary.is_valid)
     retired |= lost(old.vocabulary.is_standard, new.vocabulary.is_standard)
-    if version != old.vocabulary.version:  # The snapshot that the set was saved in is pruned.
-        retired |= (new_rows != ABSENT) & ~new.vocabulary.is_valid[new_rows]
+    # Where the snapshot that a set was saved in is pruned, `old` may be too late to tell.
+    is_unseen = (was_in & ~is_in) | (version != old.vocabulary.version)
+    retired |= is_unseen & in_both & ~new.vocabulary.is_valid[new_rows]
     retired &= was_in | (positions_in(distinct(listed), ids) != ABSENT)
 
     stayed = was_in & is_in & in_both & ~retired

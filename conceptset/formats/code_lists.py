@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache, partial
 from itertools import islice
 from typing import NamedTuple
@@ -12,7 +12,7 @@ from conceptset.errors import InputError
 from conceptset.formats.files import MAX_ROWS, check_limit
 from conceptset.formats.imported import ImportedSet, NoSetsError, some
 from conceptset.formats.tables import whole_number
-from conceptset.vocabulary.codes import find_codes, vocabulary_named
+from conceptset.vocabulary.codes import find_codes, find_exact_codes, vocabulary_named
 from conceptset.vocabulary.concepts import Vocabulary
 from conceptset.vocabulary.expression import Item
 
@@ -83,6 +83,22 @@ def _without_system(vocabulary: Vocabulary, texts: list[str], source: str) -> li
         rows = matches[position]
         matches[position] = rows[vocabulary.vocabularies.among(rows, list(evident))]
     return matches
+
+
+def lost_zeros_notes(vocabulary: Vocabulary, found: Mapping[Code, list[int]]) -> list[str]:
+    """A spreadsheet turns 250.10 into 250.1, which is another code. Only the user can tell."""
+    numbers = [code for code in found if re.fullmatch(r"\d{1,3}(\.\d+)?", code.text)]
+    if any(re.search(r"^0|\.\d*0$", code.text) for code in numbers):
+        return []
+    doubtful = []
+    for code in numbers[:1_000]:
+        rows = vocabulary.rows(found[code])
+        longer = code.text + ("0" if "." in code.text else ".0")
+        others = find_exact_codes(vocabulary, [longer])
+        if vocabulary.vocabularies.among(others, vocabulary.vocabularies.of(rows)).any():
+            doubtful.append(f"{code.text} for {longer}")
+    note = f"If a spreadsheet dropped final zeros ({some(doubtful, 3)}), format the codes as text."
+    return [note] if doubtful else []
 
 
 def pasted_set(text: str, name: str, source: str, vocabulary: Vocabulary) -> ImportedSet:

@@ -5,13 +5,16 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from conceptset.errors import InputError
-from conceptset.formats.code_lists import Code, look_up
+from conceptset.formats.code_lists import Code, look_up, lost_zeros_notes
 from conceptset.formats.flag_columns import FlagColumns, read_flags
 from conceptset.formats.imported import ImportedSet, some
-from conceptset.formats.tables import EMPTY, Table, whole_number
+from conceptset.formats.tables import EMPTY, NO_ID, Table, whole_number
 from conceptset.vocabulary.codes import vocabulary_named
 from conceptset.vocabulary.concepts import Vocabulary
 from conceptset.vocabulary.expression import Item, resolve
+
+#: What one row stands for: its concept id or, failing that, its codes.
+Entries = list[int] | list[Code]
 
 _ID_TITLE = re.compile(r".*conceptids?|omopids?")
 _CODE_TITLES = ("concept_code", "code", "codes", "vocabulary_concept_code", "source_code")
@@ -63,8 +66,9 @@ def sets_from_table(table: Table, name: str, vocabulary: Vocabulary) -> list[Imp
         for detail, titles in _DETAIL_TITLES.items()
         if id_column is not None and (column := table.find(*titles)) is not None
     }
-    groups = _groups(table, name)
+    groups = _groups(table, name, entries)
     notes = flags.notes + _layout_notes(table, entries, id_column, len(groups))
+    notes += lost_zeros_notes(vocabulary, found)
     sets = []
     for (_, set_name), rows in groups.items():
         items, rejected = _items(vocabulary, rows, ids, flags)
@@ -107,14 +111,11 @@ def _id_column(table: Table) -> int | None:
     return named[0] if named else None
 
 
-def _entries(
-    table: Table, id_column: int | None, vocabulary: Vocabulary
-) -> Iterator[list[int] | list[Code]]:
-    """For each row its concept id or, failing that, its codes."""
+def _entries(table: Table, id_column: int | None, vocabulary: Vocabulary) -> Iterator[Entries]:
     code_columns = _code_columns(table, vocabulary)
     system_column = table.find(*_VOCABULARY_TITLES)
     for row, cells in enumerate(table.rows):
-        if id_column is not None and cells[id_column].lower() not in EMPTY:
+        if id_column is not None and cells[id_column].lower() not in NO_ID:
             concept_id = whole_number(cells[id_column])
             if concept_id is None:
                 raise InputError(
@@ -152,7 +153,7 @@ def _code_columns(table: Table, vocabulary: Vocabulary) -> dict[int, str]:
     }
 
 
-def _groups(table: Table, name: str) -> dict[tuple[str, str], list[int]]:
+def _groups(table: Table, name: str, entries: list[Entries]) -> dict[tuple[str, str], list[int]]:
     """The rows of each set, by the set's id and name."""
     blanks = [""] * len(table.rows)
     set_ids = table.column(*_SET_ID_TITLES)
@@ -162,8 +163,10 @@ def _groups(table: Table, name: str) -> dict[tuple[str, str], list[int]]:
     group = ("", name)
     for row, (set_id, set_name) in enumerate(zip(set_ids or blanks, names or blanks, strict=True)):
         if set_id or set_name:  # A name written once, or in a merged cell, holds for those below.
-            group = (set_id, set_name or (group[1] if group[0] == set_id else f"{name} {set_id}"))
-        groups[group].append(row)
+            unnamed = group[1] if group[0] == set_id else f"{name} {set_id}"
+            group = (set_id, " ".join(set_name.split()) or unnamed)
+        if entries[row]:
+            groups[group].append(row)
     return groups or {group: []}
 
 
@@ -188,7 +191,7 @@ def _items(
 
 
 def _layout_notes(
-    table: Table, entries: list[list[int] | list[Code]], id_column: int | None, sets: int
+    table: Table, entries: list[Entries], id_column: int | None, sets: int
 ) -> list[str]:
     notes = []
     if empty := [line for line, row in zip(table.lines, entries, strict=True) if not row]:

@@ -20,6 +20,7 @@ MAX_TITLE_ROWS = 50
 MAX_COLUMNS = 16_384
 #: How R, ATLAS, databases and spreadsheets write an empty cell, in lower case.
 EMPTY = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "\\n", "-"})
+NO_ID = EMPTY | {"total", "sum", "grand total"}
 
 _SEPARATORS = ",;\t|"
 _FORMULA = re.compile(r"'*(?:[=@\t\r]|[+-](?![\d.]*$))")

@@ -1,0 +1,21 @@
+def test_every_readable_export_is_imported_again(api, snapshot):
+    seed = snapshot.library[0].items[0].concept_id
+    [pasted] = api.post("/v1/imports", content=f"{seed}, 987654321").json()
+    assert pasted["unknown_ids"] == [987654321]
+    for format in {each["format"] for each in api.get("/v1/formats").json()} - {"sql", "capr"}:
+        file = api.post("/v1/exports", params={"format": format}, json=pasted | {"name": "a/é"})
+        assert "a_%C3%A9." in file.headers["content-disposition"]
+        [again] = api.post("/v1/imports", content=file.content).json()
+        assert again["expression"]["items"][0] == pasted["expression"]["items"][0]
+
+
+def test_an_import_opens_no_path_and_no_url(server, tmp_path):
+    (path := tmp_path / "ids.txt").write_text("987654321")
+    for place in (str(path), f"{server.url}/WebAPI"):
+        for content in (place, ""):
+            reply = server.client.post("/v1/imports", params={"filename": place}, content=content)
+            assert reply.status_code == 422
+
+
+def test_a_file_past_a_limit_is_refused(api):
+    assert api.post("/v1/imports", content=b"[" * 5_000 + b"]" * 5_000).status_code == 413
