@@ -6,6 +6,7 @@ from datetime import date
 import networkx as nx
 import numpy as np
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 from conceptset.vocabulary.build import build_vocabulary
 from conceptset.vocabulary.expression import Item
@@ -99,6 +100,22 @@ def table(name, rows):
 
 def reader(tables):
     return lambda name: tables[name].to_batches(max_chunksize=50)
+
+
+def write_cdm(tables, folder, invalid_maps=0):
+    """The tables as a CDM folder with no patients, plus so many retired "Maps to" rows."""
+    folder.mkdir(parents=True)
+    ids = tables["concept"]["concept_id"].to_pylist()
+    retired = [(ids[-1 - n], ids[n], "Maps to") for n in range(invalid_maps)]
+    for name, rows in tables.items():
+        reasons = [None] * len(rows)
+        if name == "concept_relationship":
+            rows = pa.concat_tables([rows, table(name, retired)])
+            reasons += ["D"] * len(retired)
+        if name in ("concept_relationship", "source_to_concept_map"):
+            rows = rows.append_column("invalid_reason", pa.array(reasons, pa.string()))
+        pq.write_table(rows, folder / f"{name.upper()}.parquet")
+    return folder
 
 
 def random_vocabulary(folder, seed, size=60):

@@ -16,6 +16,9 @@ from conceptset.progress import configure_logging, logs_json
 COMMANDS = (
     "demo",
     "refresh",
+    "recommend",
+    "search",
+    "export",
     "snapshots",
     "sets",
     "serve",

@@ -90,7 +90,20 @@ def _write_concepts(table: pa.Table, folder: Path) -> None:
         is_valid=table["invalid_reason"].is_null().to_numpy(),
         is_standard=pc.equal(kind, "S").to_numpy(),
         is_classification=pc.equal(kind, "C").to_numpy(),
+        first_alike=_first_alike(
+            table.drop_columns(["concept_id", "concept_name", "concept_code"])
+        ),
     )
+
+
+def _first_alike(table: pa.Table) -> Rows:
+    """For each row, the first that has the same values."""
+    groups = np.zeros(len(table), np.int64)
+    for column in table.columns:
+        values = column.combine_chunks().dictionary_encode(null_encoding="encode").indices
+        pairs = pa.array(groups << 32 | values.to_numpy())
+        groups = pairs.dictionary_encode().indices.to_numpy().astype(np.int64)
+    return np.unique(groups, return_index=True)[1].astype(np.int32)[groups]
 
 
 def _rows(ids: Ints, column: pa.Array) -> Rows:

@@ -37,6 +37,8 @@ class Vocabulary:
         self.is_valid: Flags = map_array(folder, "is_valid")
         self.is_standard: Flags = map_array(folder, "is_standard")
         self.is_classification: Flags = map_array(folder, "is_classification")
+        #: The first row that differs from this one in nothing but id, name and code.
+        self.first_alike: Rows = map_array(folder, "first_alike")
 
         #: Every concept is its own ancestor and descendant. Levels align with `targets`.
         self.ancestors = Links.open(folder, "ancestors")

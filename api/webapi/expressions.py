@@ -1,0 +1,118 @@
+"""Resolving, shortening and comparing expressions."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+import numpy as np
+import pyarrow as pa
+from fastapi import APIRouter, Body, Response
+from fastapi.responses import PlainTextResponse
+from pydantic import BaseModel, Field
+
+from conceptset.arrays import ABSENT, Rows, distinct, positions_in
+from conceptset.formats.atlas import concepts_json, expression_json, items_from_json
+from conceptset.formats.scripts import sql_query
+from conceptset.vocabulary.concepts import Vocabulary
+from conceptset.vocabulary.expression import Item, resolve
+from conceptset.vocabulary.shortest import optimize
+
+from ..dependencies import CurrentSnapshot
+from ..responses import json_response
+from .replies import Shape, concepts_reply, members, run
+
+_BRIEF_ITEMS, _BRIEF_ROWS = 200, 50_000
+_SIDES = ("conceptIn1Only", "conceptIn2Only", "conceptIn1And2")
+
+Expression = dict[str, Any]
+Two = Annotated[list[Expression], Field(min_length=2, max_length=2)]
+
+router = APIRouter()
+
+
+class Targets(BaseModel):
+    expressions: Two = Field(alias="compareTargets")
+
+
+@router.post("/resolveConceptSetExpression")
+async def resolved_ids(snapshot: CurrentSnapshot, expression: Expression) -> Response:
+    vocabulary = snapshot.vocabulary
+    items = await run(lambda: items_from_json(expression), is_brief=_is_short(expression))
+    return await run(
+        lambda: json_response(vocabulary.ids[resolve(vocabulary, items)]),
+        is_brief=_is_narrow(vocabulary, items),
+    )
+
+
+@router.post("/included-concepts/count")
+def resolved_count(snapshot: CurrentSnapshot, expression: Expression) -> Response:
+    return json_response(len(resolve(snapshot.vocabulary, items_from_json(expression))))
+
+
+@router.post("/optimize")
+def optimized(snapshot: CurrentSnapshot, expression: Expression) -> Response:
+    """The same concepts in no more items, and the items that were not kept."""
+    vocabulary, items = snapshot.vocabulary, items_from_json(expression)
+    shorter = optimize(vocabulary, items)
+    kept = {(item.concept_id, item.descendants, item.excluded) for item in shorter}
+    removed = [i for i in items if (i.concept_id, i.descendants, i.excluded) not in kept]
+    return json_response(
+        {
+            "optimizedConceptSet": expression_json(vocabulary, shorter),
+            "removedConceptSet": expression_json(vocabulary, removed),
+        }
+    )
+
+
+@router.post("/compare")
+def compare(snapshot: CurrentSnapshot, expressions: Annotated[Two, Body()]) -> Response:
+    """Each concept of either set, and which of them hold it."""
+    vocabulary = snapshot.vocabulary
+    first, second = (resolve(vocabulary, items_from_json(given)) for given in expressions)
+    rows = distinct(np.concatenate([first, second]))
+    sides = (positions_in(first, rows) != ABSENT) + 2 * (positions_in(second, rows) != ABSENT) - 1
+    texts = [members({side: int(side == true) for side in _SIDES}) for true in _SIDES]
+    shape = Shape(_compared, ("conceptId", "conceptName", "conceptCode"))
+    return concepts_reply(vocabulary, rows, pa.array(texts, pa.string()).take(sides), shape=shape)
+
+
+@router.post("/compare-arbitrary")
+def compare_targets(snapshot: CurrentSnapshot, targets: Targets) -> Response:
+    return compare(snapshot, targets.expressions)
+
+
+@router.post("/conceptSetExpressionSQL", response_class=PlainTextResponse)
+def expression_sql(expression: Expression) -> str:
+    """A query for SqlRender, with its usual parameter for the schema."""
+    query = sql_query("Concept set", items_from_json(expression), defaultdict(str), "conceptset")
+    return re.sub(r"\b(FROM|JOIN) (?=concept)", r"\1 @vocabulary_database_schema.", query)
+
+
+def _is_short(expression: Expression) -> bool:
+    entries = expression.get("items")
+    return isinstance(entries, list) and len(entries) <= _BRIEF_ITEMS
+
+
+def _is_narrow(vocabulary: Vocabulary, items: Sequence[Item]) -> bool:
+    if len(items) > _BRIEF_ITEMS or any(item.mapped for item in items):
+        return False
+    rows = vocabulary.rows([item.concept_id for item in items])
+    return vocabulary.descendants.degrees(rows[rows != ABSENT]).sum() <= _BRIEF_ROWS
+
+
+def _compared(vocabulary: Vocabulary, rows: Rows) -> list[dict[str, Any]]:
+    """Unlike everywhere else, nulls stay null."""
+    return [
+        {
+            "conceptClassId": concept["CONCEPT_CLASS_ID"],
+            "domainId": concept["DOMAIN_ID"],
+            "vocabularyId": concept["VOCABULARY_ID"],
+            "standardConcept": concept["STANDARD_CONCEPT"].strip("N") or None,
+            "invalidReason": concept["INVALID_REASON"].strip("V") or None,
+            "validStartDate": concept["VALID_START_DATE"],
+            "validEndDate": concept["VALID_END_DATE"],
+            "nameMismatch": False,
+        }
+        for concept in concepts_json(vocabulary, rows)
+    ]

@@ -1,0 +1,90 @@
+"""The one source that a snapshot is, its record counts, and who is calling."""
+
+import numpy as np
+from fastapi import APIRouter, Response
+
+import conceptset
+from conceptset.arrays import ABSENT
+from conceptset.errors import NotFoundError
+
+from ..dependencies import Caller, CurrentSnapshot
+from ..fields import ConceptId
+from ..responses import json_response
+
+SOURCE_KEY = "CONCEPTSET"
+DIALECT = "postgresql"
+
+#: ATLAS compares this with its own version. It is the WebAPI whose answers we give.
+_WEBAPI_VERSION = "2.15.1"
+_DAIMONS = ("CDM", "Vocabulary", "Results")
+_SOURCE = {
+    "sourceId": 1,
+    "sourceName": "conceptset",
+    "sourceDialect": DIALECT,
+    "sourceKey": SOURCE_KEY,
+    "daimons": [
+        {"sourceDaimonId": number, "daimonType": kind, "tableQualifier": "snapshot", "priority": 1}
+        for number, kind in enumerate(_DAIMONS, 1)
+    ],
+}
+
+router = APIRouter()
+
+
+@router.get("/info")
+async def server_info() -> Response:
+    release = {"milestoneId": 0, "releaseTag": "*"}
+    build = {
+        "artifactVersion": f"conceptset {conceptset.__version__}",
+        **dict.fromkeys(("build", "timestamp", "branch", "commitId"), "NA"),
+        "atlasRepositoryInfo": release,
+        "webapiRepositoryInfo": release,
+    }
+    configuration = {
+        "security": {"enabled": False, "samlEnabled": False, "samlActivated": False},
+        "person": {"viewDatesPermitted": False},
+        "heracles": {},
+        "plugins": {},
+    }
+    return json_response(
+        {"version": _WEBAPI_VERSION, "buildInfo": build, "configuration": configuration}
+    )
+
+
+@router.get("/user/me")
+async def user(caller: Caller) -> Response:
+    """The permissions only tell ATLAS which buttons to offer. Each route checks for itself."""
+    permissions = ["*"] if caller.may_write else ["read:*"]
+    return json_response({"user": user_json(caller.name), "authz": {"permissions": permissions}})
+
+
+@router.get("/source/sources")
+async def sources() -> Response:
+    return json_response([_SOURCE])
+
+
+@router.get("/source/daimon/priority")
+async def priority_sources() -> Response:
+    return json_response(dict.fromkeys(_DAIMONS, _SOURCE))
+
+
+@router.post(f"/cdmresults/{SOURCE_KEY}/conceptRecordCount")
+def record_counts(snapshot: CurrentSnapshot, concept_ids: list[ConceptId]) -> Response:
+    """Records and persons, alone and with descendants. A count under the threshold is 0."""
+    concept_ids = list(dict.fromkeys(concept_ids))
+    rows, counts = snapshot.vocabulary.rows(concept_ids), snapshot.counts
+    columns = (counts.records, counts.descendant_records, counts.persons, counts.descendant_persons)
+    table = np.stack([np.where(rows == ABSENT, 0, column[rows]) for column in columns], axis=1)
+    return json_response([{i: four} for i, four in zip(concept_ids, table.tolist(), strict=True)])
+
+
+@router.api_route("/vocabulary/{rest:path}", methods=["GET", "POST"], include_in_schema=False)
+@router.api_route("/cdmresults/{rest:path}", methods=["GET", "POST"], include_in_schema=False)
+async def unknown() -> Response:
+    raise NotFoundError(
+        f"There is no such source or route. The source key is {SOURCE_KEY}; /docs has the routes."
+    )
+
+
+def user_json(name: str) -> dict[str, object]:
+    return {"id": 1, "login": name, "name": name}
