@@ -1,5 +1,6 @@
 """Arrays on disk that processes share by memory map, and sparse links between their rows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -48,6 +49,11 @@ def positions_in(ascending: Ints, values: Ints) -> Ints:
     return np.where(ascending[found] == values, found, ABSENT)
 
 
+def among(ascending: Ints, values: Ints) -> Flags:
+    """Which of the values a sorted array holds."""
+    return positions_in(ascending, values) != ABSENT
+
+
 def distinct(values: Ints) -> Ints:
     """Sorted distinct values. Sorting is several times faster than np.unique's hashing."""
     ordered = np.sort(values)
@@ -70,6 +76,12 @@ class Links:
         starts = np.zeros(size + 1, np.int64)
         np.cumsum(np.bincount(sources, minlength=size), out=starts[1:])
         return cls(starts, targets[order].astype(np.int32, copy=False)), order
+
+    @classmethod
+    def from_lists(cls, lists: Sequence[Ints]) -> Self:
+        """The links from each list's position to its values."""
+        sources = np.repeat(np.arange(len(lists)), [len(targets) for targets in lists])
+        return cls.from_pairs(sources, np.concatenate([np.empty(0, int), *lists]), len(lists))[0]
 
     @classmethod
     def open(cls, folder: Path, name: str) -> Self:
@@ -95,6 +107,11 @@ class Links:
         """For every link out of `sources`: the position of its source, and its target."""
         owners, slots = self.slots(sources)
         return owners, self.targets[slots]
+
+    def reversed(self, size: int) -> "Links":
+        """The links from each of `size` targets to its sources."""
+        sources = np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
+        return Links.from_pairs(self.targets, sources, size)[0]
 
     def union(self, sources: Ints) -> Ints:
         """The distinct targets of all `sources`, ascending."""

@@ -2,7 +2,9 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, StrictInt, StringConstraints
+from pydantic import BaseModel, ConfigDict, Field, StrictInt, StringConstraints, ValidationError
+
+from conceptset.errors import InputError
 
 MAX_SEEDS = 10_000
 MAX_ANSWERS = 50_000
@@ -70,3 +72,12 @@ class Proposal(BaseModel):
     notes: list[str]
     snapshot: str
     vocabulary_version: str
+
+
+def parse_query(document: object) -> Query:
+    try:
+        return Query.model_validate(document)
+    except ValidationError as error:
+        first = error.errors()[0]
+        field = f' "{first["loc"][0]}"' if first["loc"] else ""
+        raise InputError(f"The query's{field} is not valid: {first['msg']}.") from None

@@ -79,10 +79,10 @@ class WordIndex:
         owners, words = self.text_words.pairs(self.texts.starts[rows[named]])
         return named[owners], words
 
-    def search(self, words: Ints) -> tuple[Rows, Floats]:
+    def search(self, words: Ints, budget: int = MAX_POSTINGS) -> tuple[Rows, Floats]:
         """Concepts that use any of the words, scored by the words' rarity; shorter names lead."""
         words = words[np.argsort(-self.rarity[words], kind="stable")]
-        words = words[np.cumsum(self._concepts.degrees(words)) <= MAX_POSTINGS]
+        words = words[np.cumsum(self._concepts.degrees(words)) <= budget]
         owners, hits = self._concepts.pairs(words)
         rows, slots = np.unique(hits, return_inverse=True)
         lengths = self.text_words.degrees(self.texts.starts[rows])

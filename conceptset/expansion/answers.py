@@ -1,0 +1,82 @@
+"""How a reviewer's answers move the concepts that were not asked about."""
+
+import numpy as np
+from scipy.special import expit, logit
+
+from conceptset.arrays import Flags, Floats, Ints
+from conceptset.model.case import Case
+from conceptset.model.evidence import Evidence
+from conceptset.model.growth import Growth
+
+#: Variances of the model's error in log odds: the part that a whole side of the subtree shares,
+#: the parts that like names and siblings share, and the part that is each concept's own.
+SIDE, MEANING, WORDS, SIBLINGS, OWN = 1.0, 3.0, 2.0, 0.5, 1.0
+#: Two names share a third of their error at this distance in cosine.
+MEANING_REACH = 0.2
+#: Of more answers than this, the most surprising ones are generalised. All are obeyed.
+MAX_GENERALISED = 200
+
+
+def take_answers(
+    evidence: Evidence,
+    case: Case,
+    entry: Floats,
+    keep: Floats,
+    is_accepted: Flags,
+    is_rejected: Flags,
+) -> Growth:
+    """Shift look-alikes towards each surprising answer, then condition the branches on them."""
+    candidates = case.candidates
+    growth = Growth.from_log_odds(candidates, entry, keep)
+    if not (is_accepted.any() or is_rejected.any()):
+        return growth
+    answered = np.flatnonzero((is_accepted | is_rejected) & ~candidates.is_seed)
+    # What an answer says beyond what the answers above it already explain.
+    expected = (growth.given(is_accepted, is_rejected).parent_states() * growth.chances).sum(axis=1)
+    surprise = np.abs(is_accepted - expected)[answered]
+    answered = answered[np.argsort(-surprise, kind="stable")[:MAX_GENERALISED]]
+    covariance = _covariance(evidence, case, answered)
+    log_odds = logit(np.clip(expected[answered], 1e-4, 1 - 1e-4))
+    among_answered = covariance[answered] + OWN * np.eye(len(answered))
+    shift = covariance @ _residuals(among_answered, log_odds, is_accepted[answered])
+    return Growth.from_log_odds(candidates, entry + shift, keep + shift).given(
+        is_accepted, is_rejected
+    )
+
+
+def _covariance(evidence: Evidence, case: Case, answered: Ints) -> Floats:
+    candidates, names = case.candidates, evidence.names
+    size = len(candidates)
+    owners, words = names.words.name_words(candidates.rows)
+    # The words that the title or the seeds have are shared by members and others alike.
+    telling = ~np.isin(words, np.concatenate(case.brief.phrase_words))
+    owners, words = owners[telling], words[telling]
+    covariance = SIDE + WORDS * _cosines(owners, words, names.words.rarity[words], size, answered)
+    children, parents = evidence.vocabulary.parents.pairs(candidates.rows)
+    covariance += SIBLINGS * _cosines(children, parents, np.ones(len(parents)), size, answered)
+    if names.meaning is not None:
+        vectors = np.nan_to_num(names.meaning.vectors(candidates.rows))
+        covariance += MEANING * np.exp((vectors @ vectors[answered].T - 1) / MEANING_REACH)
+    return covariance * (candidates.is_inside[:, None] == candidates.is_inside[answered])
+
+
+def _cosines(owners: Ints, keys: Ints, weights: Floats, size: int, chosen: Ints) -> Floats:
+    """Cosines between every owner's weighted keys and those of the chosen owners."""
+    weights = weights / np.sqrt(np.bincount(owners, weights**2, size))[owners]
+    shared = np.isin(keys, keys[np.isin(owners, chosen)])
+    used, columns = np.unique(keys[shared], return_inverse=True)
+    matrix = np.zeros((size, len(used)))
+    matrix[owners[shared], columns] = weights[shared]
+    return matrix @ matrix[chosen].T
+
+
+def _residuals(covariance: Floats, log_odds: Floats, answers: Flags) -> Floats:
+    """The answers' residuals at the mode of a Gaussian process over the model's errors."""
+    errors = np.zeros(len(answers))
+    for _ in range(20):
+        expected = expit(log_odds + errors)
+        curvature = expected * (1 - expected)
+        gradient = covariance @ (answers - expected) - errors
+        step = np.linalg.solve(np.eye(len(answers)) + covariance * curvature, gradient)
+        errors += step / max(np.abs(step).max(initial=0), 1)  # Newton's full step overshoots.
+    return answers - expit(log_odds + errors)

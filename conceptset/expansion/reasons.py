@@ -1,0 +1,174 @@
+"""Reasons that a clinician can read, drawn from what moved the model's score.
+
+Features fall into themes. A theme becomes a reason when it moved the score enough, and the fact
+that it stands for is true of the concept: an absence can move a score, but is no reason to give.
+"""
+
+import re
+from collections.abc import Callable
+from functools import cache
+
+import numpy as np
+
+from conceptset.arrays import Floats, Ints
+from conceptset.model.case import Case
+from conceptset.model.evidence import Evidence
+from conceptset.model.memory import Memory
+from conceptset.model.set_model import Scores
+
+MAX_REASONS = 3
+#: A theme must move the log odds this far.
+LEAST_MOVE = 0.1
+
+#: The first pattern that a feature's name matches gives its theme.
+THEMES = {
+    "ruled_out": r"^ruled_out",
+    "contrast": r"^contrast",
+    "library": r"^library",
+    "category": r"category",
+    "patients": r"^(dice|cosine)_",
+    "usage": r"usage",
+    "title": r"^(title_(?!novelty|parts)|part_|novel_|explained|shared_words|meaning_rank|retrieval)",
+    "seed_name": r"^(seed_(words|match|meaning)|subtree_meaning|member_meaning|levenshtein|jaro|partial)",
+    "hierarchy": r"ancestor|^(levels_over|path_to|mica|wu_|lin$|jiang|relevance|information|graph_ic)|_share_",
+}
+
+
+@cache
+def _theme_matrix(feature_names: tuple[str, ...]) -> Floats:
+    matrix = np.zeros((len(feature_names), len(THEMES)))
+    for feature, name in enumerate(feature_names):
+        matches = [re.search(pattern, name) is not None for pattern in THEMES.values()]
+        matrix[feature, np.argmax(matches)] = any(matches)
+    return matrix
+
+
+class Reasons:
+    def __init__(
+        self,
+        evidence: Evidence,
+        memory: Memory,
+        case: Case,
+        scores: Scores,
+        names: list[str],
+        before: Ints,
+    ) -> None:
+        self._evidence, self._memory, self._case = evidence, memory, case
+        self._features, self._names, self._before = scores.features, names, before
+        candidates = case.candidates
+        self._rows = candidates.rows
+        children, parents = candidates.parents.pairs(np.arange(len(candidates)))
+        self._follows_parent = np.bincount(children, parents == before[children], len(names)) > 0
+        moves = np.where(self._follows_parent[:, None], scores.keep_moves, scores.entry_moves)
+        self._moves = moves @ _theme_matrix(tuple(scores.features))
+        self._strongest = np.argsort(-np.abs(self._moves), axis=1, kind="stable").tolist()
+        self._wordings: list[Callable[[int, bool], str | None]] = [
+            getattr(self, f"_{theme}") for theme in THEMES
+        ]
+        categories = evidence.names.categories.of_concept
+        self._subtree_categories = set(categories.union(self._rows[candidates.is_inside]).tolist())
+
+    def of(self, position: int) -> list[str]:
+        if self._case.candidates.is_seed[position]:
+            return ["seed"]
+        reasons = []
+        if self._follows_parent[position]:
+            reasons.append(f"under {self._names[self._before[position]]}")
+        elif self._case.candidates.is_inside[position]:
+            reasons.append("under a seed")
+        moves = self._moves[position].tolist()
+        for theme in self._strongest[position]:
+            if abs(moves[theme]) < LEAST_MOVE or len(reasons) == MAX_REASONS:
+                break
+            if reason := self._wordings[theme](position, moves[theme] > 0):
+                reasons.append(reason)
+        return reasons or ["only loosely related to the seeds"]
+
+    def _value(self, feature: str, position: int) -> float:
+        return self._features[feature].item(position) if feature in self._features else 0.0
+
+    def _ruled_out(self, position: int, is_for: bool) -> str | None:
+        if is_for:
+            return None
+        if self._value("ruled_out_words", position) > 0.6:
+            return "the name or description rules it out"
+        is_under = self._value("ruled_out_words_above", position) > 0.6
+        return "a kind of what the name or description rules out" if is_under else None
+
+    def _contrast(self, position: int, is_for: bool) -> str | None:
+        differs = not is_for and self._value("contrast", position) > 0
+        return "has another qualifier or site than the set's name" if differs else None
+
+    def _library(self, position: int, is_for: bool) -> str | None:
+        links = self._memory.including if is_for else self._memory.dropping
+        if count := len(links.of(self._rows[position])):
+            return (
+                f"{'included' if is_for else 'excluded'} in {count} library set{'s' * (count > 1)}"
+            )
+        is_shunned = not is_for and self._value("library_drops_word", position) > 0.15
+        return "has a qualifier that library sets exclude" if is_shunned else None
+
+    def _category(self, position: int, is_for: bool) -> str | None:
+        if is_for and self._value("category_share_inside", position) > 0:
+            categories = self._evidence.names.categories
+            for category in categories.of_concept.of(self._rows[position]).tolist():
+                if category in self._subtree_categories:
+                    return f"shares {categories.label(category)}"
+        return None
+
+    def _patients(self, position: int, is_for: bool) -> str | None:
+        if not is_for:
+            return None
+        if self._value("dice_visit", position) > 0.02:
+            return "often in the same visit"
+        if self._value("dice_lifetime", position) > 0.02:
+            return "often in the same patients"
+        return (
+            "recorded in similar patients"
+            if self._value("cosine_lifetime", position) > 0.6
+            else None
+        )
+
+    def _usage(self, position: int, is_for: bool) -> str | None:
+        return (
+            "widely recorded" if is_for and self._value("usage", position) > np.log(1000) else None
+        )
+
+    def _title(self, position: int, is_for: bool) -> str | None:
+        subject = "the set's name" if self._case.brief.is_named else "the seed's name"
+        has_words = self._value("part_words", position) > 0.8
+        if not is_for:
+            return None if has_words else f"not what {subject} says"
+        if self._value("part_match", position) > 0.85:
+            return f"named in {subject}"
+        if has_words:
+            return f"has the words of {subject}"
+        return (
+            f"close in meaning to {subject}"
+            if self._value("part_meaning", position) > 0.55
+            else None
+        )
+
+    def _seed_name(self, position: int, is_for: bool) -> str | None:
+        likeness = max(
+            self._value(name, position) for name in ("seed_words", "seed_meaning", "member_meaning")
+        )
+        return "named like the seeds or their descendants" if is_for and likeness > 0.65 else None
+
+    def _hierarchy(self, position: int, is_for: bool) -> str | None:
+        if self._follows_parent[position]:
+            return None
+        if (levels := self._value("levels_over_seed", position)) > 0:
+            return "a parent of a seed" if levels == 1 else "broader than the seeds"
+        steps = self._value("path_to_seed", position)
+        if not is_for:
+            return None if steps <= 3 else "far from the seeds in the hierarchy"
+        if self._value("branch_share_inside", position) > 0:
+            return "shares descendants with the seeds"
+        return (
+            "a sibling of a seed"
+            if steps == 2
+            else "near the seeds in the hierarchy"
+            if steps <= 4
+            else None
+        )
