@@ -4,7 +4,7 @@ from fastapi import APIRouter, Response
 
 from conceptset.expansion.outline import Outline, outline
 from conceptset.expansion.schema import Proposal, Query
-from conceptset.expansion.work import Work, query_of
+from conceptset.expansion.work import Work
 
 from .dependencies import CurrentProposer, CurrentSnapshot
 from .responses import json_response
@@ -21,5 +21,4 @@ def propose(query: Query, proposer: CurrentProposer) -> Response:
 @router.post("/outlines", response_model=Outline)
 def lay_out(work: Work, snapshot: CurrentSnapshot, proposer: CurrentProposer) -> Response:
     """The proposal for the page's work, as a hierarchy."""
-    proposal = proposer.propose(query_of(snapshot.vocabulary, work))
-    return json_response(outline(snapshot, proposal))
+    return json_response(outline(snapshot, proposer, work))

@@ -5,10 +5,12 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, ConfigDict, Field
 
+from conceptset.audit.check import Check, check
 from conceptset.expansion.work import Work
 from conceptset.formats.atlas import expression_json, items_from_json
 from conceptset.store.saved import sets
 from conceptset.store.snapshot import Snapshot
+from conceptset.vocabulary.expression import ConceptSet
 
 from .dependencies import Author, CurrentSnapshot, Saved
 from .fields import Name, Note, RecordId
@@ -36,10 +38,26 @@ class OpenedSet(BaseModel):
     work: Work | None
 
 
+class CheckedSet(BaseModel):
+    about: sets.SetVersion
+    check: Check
+
+
 @router.get("")
 def list_sets(saved: Saved) -> list[sets.SetVersion]:
     """The latest version of each set."""
     return sets.list_sets(saved)
+
+
+@router.get("/checks", response_model=list[CheckedSet])
+def check_sets(snapshot: CurrentSnapshot, saved: Saved) -> Response:
+    """The latest version of each set with its findings, short of missing concepts."""
+    return json_response(
+        [
+            {"about": each.about(), "check": check(snapshot, ConceptSet(each.name, each.items))}
+            for each in sets.latest_sets(saved)
+        ]
+    )
 
 
 @router.post("", status_code=201)

@@ -9,7 +9,9 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from conceptset.arrays import ABSENT, Ints, Rows, distinct, positions_in
+from conceptset.expansion.proposer import Proposer
 from conceptset.expansion.schema import Cut, CutSummary, Proposal
+from conceptset.expansion.work import Work, query_of
 from conceptset.store.snapshot import Snapshot
 from conceptset.vocabulary.concepts import Vocabulary
 
@@ -55,7 +57,6 @@ class Branch:
 
 class Outline(BaseModel):
     name: str
-    seeds: list[int]
     lines: list[Line] = Field(description="Each concept once, followed by those under it.")
     hidden_lines: int = Field(description=f"How many were cut to keep to {MAX_LINES:,}.")
     branches: list[Branch]
@@ -69,9 +70,10 @@ class Outline(BaseModel):
     snapshot: str
 
 
-def outline(snapshot: Snapshot, proposal: Proposal) -> Outline:
+def outline(snapshot: Snapshot, proposer: Proposer, work: Work) -> Outline:
     vocabulary, records = snapshot.vocabulary, snapshot.counts.records
-    seeds, members = vocabulary.rows(proposal.seeds), vocabulary.rows(proposal.members)
+    proposal = proposer.propose(query_of(vocabulary, work))
+    seeds, members = vocabulary.rows(_own_seeds(proposal, work)), vocabulary.rows(proposal.members)
     ranked = vocabulary.rows([candidate.concept_id for candidate in proposal.candidates])
     rows = distinct(np.concatenate([seeds, members, ranked]))
     hidden = max(len(rows) - MAX_LINES, 0)
@@ -102,7 +104,6 @@ def outline(snapshot: Snapshot, proposal: Proposal) -> Outline:
     ordered = _nest(lines, _nearest_ancestors(vocabulary, rows, sections))
     return Outline.model_construct(
         name=proposal.name,
-        seeds=proposal.seeds,
         lines=ordered,
         hidden_lines=hidden,
         branches=list(_branches(ordered)),
@@ -115,6 +116,12 @@ def outline(snapshot: Snapshot, proposal: Proposal) -> Outline:
         expression=proposal.expression,
         snapshot=proposal.snapshot,
     )
+
+
+def _own_seeds(proposal: Proposal, work: Work) -> list[int]:
+    """The model grows from an accepted branch as from a seed, but to the user it is an addition."""
+    added = {answer.concept_id for answer in work.answers if answer.branch}.difference(work.seeds)
+    return [seed for seed in proposal.seeds if seed not in added] or proposal.seeds
 
 
 def _nearest_ancestors(vocabulary: Vocabulary, rows: Rows, sections: Ints) -> Ints:

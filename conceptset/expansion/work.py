@@ -45,12 +45,11 @@ def query_of(vocabulary: Vocabulary, work: Work) -> Query:
     items: list[Item] = []
     for item in binding:
         standing = [concept for concept in covers[item] if is_in[concept] != item.excluded]
-        if len(standing) == len(covers[item]):
-            items.append(item)
-        elif item.excluded:  # An inclusion cannot overrule it, so it is spelled out.
+        if item.excluded and len(standing) < len(covers[item]):
+            # No inclusion can overrule an exclusion, so what is left of it is spelled out.
             items += [Item(concept, excluded=True) for concept in standing]
         elif standing:
-            items += [item, *(Item(c, excluded=True) for c in covers[item] if not is_in[c])]
+            items.append(item)
 
     singles = dict.fromkeys(item.concept_id for item in answered if item.concept_id in is_in)
     return Query(

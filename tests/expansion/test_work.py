@@ -36,5 +36,7 @@ def test_the_query_holds_the_last_word_on_every_concept(tmp_path, seed):
         query = query_of(vocabulary, work)
         items = items_from_json(query.expression or [])
         excluded = ids(expand(vocabulary, [it for it in items if it.excluded]))
-        assert ids(resolve(vocabulary, items)) | set(query.accepted) == inside
+        assert (ids(resolve(vocabulary, items)) | set(query.accepted)) - set(
+            query.rejected
+        ) == inside
         assert excluded | set(query.rejected) == outside

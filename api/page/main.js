@@ -1,0 +1,83 @@
+// The frame around every view, and the view that the address names.
+import { rememberToken, useRead } from "./api.js";
+import { DraftView } from "./build/builder.js";
+import { Start } from "./build/start.js";
+import { ago, site } from "./format.js";
+import { DriftView } from "./library/drift.js";
+import { Library } from "./library/library.js";
+import { ImportedSetView, SavedSetView } from "./library/set.js";
+import { Await } from "./parts/states.js";
+import { html, render, useEffect, useState } from "./preact.js";
+import { Status } from "./status.js";
+import { Projects } from "./variables/projects.js";
+import { ProjectView } from "./variables/review.js";
+
+const TABS = { Build: "#/", Library: "#/library", Variables: "#/variables", Status: "#/status" };
+const ROUTES = [
+  [/^#\/drafts\/(\w+)$/, "Build", DraftView],
+  [/^#\/library$/, "Library", Library],
+  [/^#\/library\/(\d+)$/, "Library", ImportedSetView],
+  [/^#\/sets\/(\d+)$/, "Library", SavedSetView],
+  [/^#\/drift$/, "Library", DriftView],
+  [/^#\/variables$/, "Variables", Projects],
+  [/^#\/variables\/(\w+)$/, "Variables", ProjectView],
+  [/^#\/status$/, "Status", Status],
+  [/^/, "Build", Start],
+];
+
+function App() {
+  const [address, setAddress] = useState(location.hash);
+  const [needsToken, setNeedsToken] = useState(false);
+  const status = useRead("status");
+  const [pattern, tab, View] = ROUTES.find(([route]) => route.test(address));
+  Object.assign(site, status.data);
+
+  useEffect(() => {
+    addEventListener("hashchange", () => setAddress(location.hash));
+    addEventListener("token-needed", () => setNeedsToken(true));
+  }, []);
+  useEffect(() => void (document.title = `${tab} · conceptset`), [tab]);
+
+  const view = () => html`<${View} key=${address} id=${address.match(pattern)[1]} />`;
+  return html`
+    <header class="top">
+      <a class="brand" href="#/"><img src="page/icon.svg" alt="" />conceptset</a>
+      <nav aria-label="Views">
+        ${Object.entries(TABS).map(
+          ([name, href]) => html`<a href=${href} aria-current=${name === tab && "page"}>${name}</a>`,
+        )}
+      </nav>
+      ${site.caller &&
+      html`<span class="quiet">
+        Data refreshed ${ago(site.created_at)} · ${site.caller.name}
+        ${!site.caller.may_write && " (read only)"}
+      </span>`}
+    </header>
+    <main>${needsToken ? html`<${SignIn} />` : html`<${Await} read=${status}>${view}<//>`}</main>
+  `;
+}
+
+function SignIn() {
+  function submit(event) {
+    event.preventDefault();
+    rememberToken(event.target.token.value.trim());
+    location.reload();
+  }
+  return html`
+    <form class="view narrow stack" onSubmit=${submit}>
+      <h1>Sign in</h1>
+      ${sessionStorage.getItem("token") &&
+      html`<p class="notice bad" role="alert">Your token is unknown, expired or revoked.</p>`}
+      <p>
+        This server needs an access token. Whoever runs it can make one for you
+        with <code>conceptset tokens create</code>. It is kept until you close this tab.
+      </p>
+      <label class="field">
+        Access token <input name="token" type="password" pattern="\\s*[!-~]+\\s*" required />
+      </label>
+      <div><button class="primary">Sign in</button></div>
+    </form>
+  `;
+}
+
+render(html`<${App} />`, document.body);

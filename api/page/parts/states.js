@@ -1,0 +1,23 @@
+// Loading and failure, said the same way everywhere.
+import { html } from "../preact.js";
+
+export function Failure({ error, retry, children }) {
+  if (!error) return null;
+  return html`
+    <div class="notice bad" role="alert">
+      <span>${error.message}</span>
+      ${retry && html`<button onClick=${retry}>Try again</button>`} ${children}
+    </div>
+  `;
+}
+
+export const Loading = ({ children = "Loading…" }) =>
+  html`<p class="loading" role="status">${children}</p>`;
+
+/** Its child is a function of the data of `useRead`, called once that is there. */
+export function Await({ read, waiting, children }) {
+  if (read.error) return html`<${Failure} error=${read.error} retry=${read.reload} />`;
+  return read.data === undefined ? html`<${Loading} children=${waiting} />` : children(read.data);
+}
+
+export const Notes = ({ notes }) => notes.map((note) => html`<p class="notice">${note}</p>`);
