@@ -2,18 +2,17 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import compress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
-from pydantic import ValidationError
 
-from conceptset.arrays import Rows
+from conceptset.arrays import ABSENT, Rows
 from conceptset.audit.check import Check, check
 from conceptset.audit.compare import Comparison, compare
-from conceptset.errors import InputError
 from conceptset.expansion.proposer import Proposer
-from conceptset.expansion.schema import Candidate, Cut, Proposal, Query
+from conceptset.expansion.schema import Candidate, Cut, Proposal, parse_query
 from conceptset.formats.atlas import expression_json, items_from_json
 from conceptset.formats.files import read_file
 from conceptset.formats.imported import ImportedSet
@@ -84,16 +83,11 @@ class Client:
             "description": description,
             "expression": drafted and self.expression(drafted),
             "accepted": accepted,
-            "rejected": rejected,
+            "rejected": [*rejected, *self._rejected_in(drafted)],
             "domains": domains,
             "cut": cut,
         }
-        try:
-            query = Query.model_validate(fields)
-        except ValidationError as error:
-            problem = error.errors()[0]
-            raise InputError(f"{problem['loc'][0]} is wrong: {problem['msg']}.") from None
-        return ProposedSet.model_construct(**dict(self._proposer.propose(query)))
+        return ProposedSet.model_construct(**dict(self._proposer.propose(parse_query(fields))))
 
     def search(
         self,
@@ -150,6 +144,11 @@ class Client:
             return self.read(given)
         items = items_from_json(given)
         return ConceptSet(given.get("name", "") if isinstance(given, dict) else "", items)
+
+    def _rejected_in(self, draft: ConceptSet | None) -> list[int]:
+        """What a reviewer's column in the draft's file said no to."""
+        ids = draft.rejected if isinstance(draft, ImportedSet) else ()
+        return list(compress(ids, self.snapshot.vocabulary.rows(ids) != ABSENT))
 
     def _concepts(self, rows: Rows) -> "pandas.DataFrame":
         table = self.snapshot.vocabulary.concepts.take(rows)

@@ -98,6 +98,6 @@ def _with_lines(steps: Iterable[Step], description: str, total: int | None) -> I
     last_line = time.monotonic()
     for done, step in enumerate(steps, 1):
         yield step
-        if time.monotonic() - last_line >= SECONDS_BETWEEN_LINES:
+        if done != total and time.monotonic() - last_line >= SECONDS_BETWEEN_LINES:
             last_line = time.monotonic()
             log.info("%s: %s", description, f"{done:,} of {total:,}" if total else f"{done:,}")
