@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, get_args
 
 import numpy as np
 
-from conceptset.arrays import ABSENT, Rows, distinct, positions_in
+from conceptset.arrays import ABSENT, Rows, among, distinct
 from conceptset.audit import items
 from conceptset.audit.compare import standardized
 from conceptset.audit.concepts import count_text, describe, total_records
@@ -115,9 +115,9 @@ def _missing(
     ]
     likely.sort(key=lambda candidate: -(candidate.records or 0))
     rows = vocabulary.rows([candidate.concept_id for candidate in likely])
-    places = positions_in(held, rows)
-    for candidate, concept, place in zip(likely, describe(snapshot, rows), places, strict=True):
-        if place == ABSENT:
+    concepts = describe(snapshot, rows)
+    for candidate, concept, is_held in zip(likely, concepts, among(held, rows), strict=True):
+        if not is_held:
             message = (
                 f"{label(concept)} may be missing (probability {candidate.probability:.2f}), and "
                 f"has {candidate.records:,} records here. {'; '.join(candidate.reasons[:2])}"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from conceptset.arrays import ABSENT, Rows, distinct, positions_in
+from conceptset.arrays import Rows, among, distinct
 from conceptset.errors import InputError
 from conceptset.formats.tables import write_csv
 from conceptset.store.snapshot import Snapshot
@@ -98,7 +98,7 @@ def _codes(snapshot: Snapshot, rows: Rows, members: Rows) -> Iterator[SourceCode
     vocabulary, counts = snapshot.vocabulary, snapshot.counts
     owners, targets = vocabulary.maps_to.pairs(rows)
     partial = np.zeros(len(rows), bool)
-    partial[owners[positions_in(members, targets) == ABSENT]] = True
+    partial[owners[~among(members, targets)]] = True
     return map(
         SourceCode,
         vocabulary.vocabularies.of(rows),
@@ -108,7 +108,7 @@ def _codes(snapshot: Snapshot, rows: Rows, members: Rows) -> Iterator[SourceCode
         [count or None for count in counts.records[rows].tolist()],
         [count or None for count in counts.persons[rows].tolist()],
         vocabulary.is_valid[rows].tolist(),
-        (partial & (positions_in(members, rows) == ABSENT)).tolist(),
+        (partial & ~among(members, rows)).tolist(),
     )
 
 

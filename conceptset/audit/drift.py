@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from conceptset.arrays import ABSENT, Flags, Ints, distinct, positions_in
+from conceptset.arrays import ABSENT, Flags, Ints, among, distinct
 from conceptset.audit.concepts import Concept, describe, known_rows, total_records
 from conceptset.audit.repairs import Repair, propose_repairs
 from conceptset.formats.atlas import expression_json
@@ -160,7 +160,7 @@ def _changed_ids(
 ) -> dict[Kind, Ints]:
     listed = np.array([item.concept_id for item in concept_set.items], np.int64)
     ids = distinct(np.concatenate([before, after, listed]))
-    was_in, is_in = positions_in(before, ids) != ABSENT, positions_in(after, ids) != ABSENT
+    was_in, is_in = among(before, ids), among(after, ids)
     old_rows, new_rows = old.vocabulary.rows(ids), new.vocabulary.rows(ids)
     in_both = (old_rows != ABSENT) & (new_rows != ABSENT)
 
@@ -172,7 +172,7 @@ def _changed_ids(
     # Where the snapshot that a set was saved in is pruned, `old` may be too late to tell.
     is_unseen = (was_in & ~is_in) | (version != old.vocabulary.version)
     retired |= is_unseen & in_both & ~new.vocabulary.is_valid[new_rows]
-    retired &= was_in | (positions_in(distinct(listed), ids) != ABSENT)
+    retired &= was_in | among(distinct(listed), ids)
 
     stayed = was_in & is_in & in_both & ~retired
     names = {name: code for code, name in enumerate(new.vocabulary.domains.names)}
@@ -199,7 +199,7 @@ def _code_ids(snapshot: Snapshot, member_ids: Ints) -> Ints:
 
 def _outside(ids: Ints, *others: Ints) -> Ints:
     for ascending in others:
-        ids = ids[positions_in(ascending, ids) == ABSENT]
+        ids = ids[~among(ascending, ids)]
     return ids
 
 

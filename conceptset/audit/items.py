@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from conceptset.arrays import ABSENT, Rows, distinct, positions_in
+from conceptset.arrays import ABSENT, Rows, among, distinct
 from conceptset.audit.concepts import describe, describe_each, known_rows
 from conceptset.audit.findings import Finding, label, labels
 from conceptset.formats.atlas import Json, concepts_json
@@ -76,10 +76,10 @@ def idle_exclusions(
     vocabulary = snapshot.vocabulary
     owners, covered = coverage(vocabulary, exclusions)
     rows = vocabulary.rows([item.concept_id for item in exclusions])
-    effective = rows[owners[positions_in(included, covered) != ABSENT]]
+    effective = rows[owners[among(included, covered)]]
     rows = np.setdiff1d(rows[rows != ABSENT], effective)
     targets = [replacements(vocabulary, row) for row in rows]
-    still_in = describe_each(snapshot, [t[positions_in(members, t) != ABSENT] for t in targets])
+    still_in = describe_each(snapshot, [t[among(members, t)] for t in targets])
     for concept, kept in zip(describe(snapshot, rows), still_in, strict=True):
         message = f"Excluding {label(concept)} has no effect"
         if kept:
@@ -96,16 +96,16 @@ def cancelled_items(
     """Included concepts that an exclusion takes out again."""
     vocabulary = snapshot.vocabulary
     rows = vocabulary.rows([item.concept_id for item in inclusions])
-    lost = np.flatnonzero((rows != ABSENT) & (positions_in(members, rows) == ABSENT))
+    lost = np.flatnonzero((rows != ABSENT) & ~among(members, rows))
     if not lost.size:
         return
     owners, covered = coverage(vocabulary, [inclusions[position] for position in lost.tolist()])
-    still_adding = set(rows[lost[owners[positions_in(members, covered) != ABSENT]]].tolist())
+    still_adding = set(rows[lost[owners[among(members, covered)]]].tolist())
 
     lost_rows = distinct(rows[lost])
     excluded_rows = vocabulary.rows([item.concept_id for item in exclusions])
     owners, covered = coverage(vocabulary, exclusions)
-    hits = positions_in(lost_rows, covered) != ABSENT
+    hits = among(lost_rows, covered)
     causes: dict[int, set[int]] = {row: set() for row in lost_rows.tolist()}
     for row, cause in zip(
         covered[hits].tolist(), excluded_rows[owners[hits]].tolist(), strict=True

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from conceptset.arrays import ABSENT, Ints, Rows, positions_in
+from conceptset.arrays import Ints, Rows, among
 from conceptset.audit.concepts import Concept, describe, describe_each, known_rows
 from conceptset.audit.findings import label, labels
 from conceptset.store.snapshot import Snapshot
@@ -65,8 +65,8 @@ def _heirs(
     for row, concept_id in zip(rows, new.vocabulary.ids[rows].tolist(), strict=True):
         successors = replacements(new.vocabulary, row)
         above = old.vocabulary.ids[old.vocabulary.ancestors.union(known_rows(old, [concept_id]))]
-        is_wider = positions_in(above, new.vocabulary.ids[successors]) != ABSENT
-        is_open = positions_in(decided, successors) == ABSENT
+        is_wider = among(above, new.vocabulary.ids[successors])
+        is_open = ~among(decided, successors)
         groups.append(successors[is_open & (~is_wider | (successors == row))])
     pairs = zip(describe(new, rows), describe_each(new, groups), strict=True)
     return ((concept, heirs) for concept, heirs in pairs if heirs)

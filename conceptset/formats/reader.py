@@ -115,10 +115,9 @@ def _sets(data: bytes, filename: str, vocabulary: Vocabulary) -> list[ImportedSe
         if is_atlas(document):
             return sets_from_json(document, name, filename)
         raise NoSetsError(f'{filename} holds no concept set: an ATLAS expression has "items".')
-    tables = read_tables(data, filename, is_concept_header, "replace")
+    tables = read_tables(data, filename, is_concept_header, "replace", _EXPRESSION)
     if not tables and not is_zip(data):
         return [pasted_set(text, name, filename, vocabulary)]
-    tables = [table for table in tables if key(table.sheet or "") == _EXPRESSION] or tables
     return [
         each
         for table in tables

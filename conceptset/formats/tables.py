@@ -94,15 +94,23 @@ def read_table(data: bytes, filename: str, names: Collection[str]) -> Table:
 
 
 def read_tables(
-    data: bytes, filename: str, is_header: IsHeader, errors: str = "strict"
+    data: bytes,
+    filename: str,
+    is_header: IsHeader,
+    errors: str = "strict",
+    main_sheet: str | None = None,
 ) -> list[Table]:
-    """A table for each sheet that has a header. `errors` is as for `bytes.decode`."""
+    """A table for each sheet that has a header, or only for `main_sheet` if there is one.
+
+    `errors` is as for `bytes.decode`.
+    """
     check_limit(len(data), MAX_BYTES, "bytes", filename)
     if not is_zip(data):
         return _text_tables(decode(data, filename, errors), filename, is_header)
+    sheets = read_sheets(data, filename, lambda title: key(title) == main_sheet)
     return [
         _table(f'{filename}, sheet "{title}"', title, header, enumerate(rows, 1))
-        for title, rows in read_sheets(data, filename).items()
+        for title, rows in sheets.items()
         if (header := _find_header(enumerate(rows, 1), is_header))
     ]
 

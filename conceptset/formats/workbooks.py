@@ -3,28 +3,27 @@
 import io
 import re
 import warnings
-import zipfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
-from string import ascii_uppercase
 from typing import Any
 
 from defusedxml import DefusedXmlException
 
 from conceptset.errors import ConceptsetError, InputError, LimitError
-from conceptset.formats.files import MAX_ROWS, MAX_VALUES, check_limit, unzip, write_zip
+from conceptset.formats.files import MAX_ROWS, MAX_VALUES, check_limit, unzip
 
 Cell = str | int | float | bool | None
+IsMain = Callable[[str], bool]
 
-_NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_IS_LONG = re.compile("name|description", re.IGNORECASE)
 _PADDED_FORMAT = re.compile(r"(0+)(?:\.(0+))?")
 
 # These say that a style or a drop-down list would be lost on saving, which we never do.
 warnings.filterwarnings("ignore", category=UserWarning, module="openpyxl")
 
 
-def read_sheets(data: bytes, filename: str) -> dict[str, list[list[str]]]:
-    """The visible sheets, each cell as the text that Excel shows."""
+def read_sheets(data: bytes, filename: str, is_main: IsMain) -> dict[str, list[list[str]]]:
+    """The main sheet or else all visible ones, each cell as the text that Excel shows."""
     import openpyxl  # Slow to import, and most commands read no workbook.
 
     parts = unzip(data, filename).values()
@@ -34,7 +33,7 @@ def read_sheets(data: bytes, filename: str) -> dict[str, list[list[str]]]:
         workbook = openpyxl.load_workbook(
             io.BytesIO(data), read_only=True, data_only=True, keep_links=False
         )
-        return dict(_sheets(workbook, filename))
+        return dict(_sheets(workbook, filename, is_main))
     except ConceptsetError:
         raise
     except Exception as error:  # openpyxl raises a dozen kinds for a damaged file.
@@ -43,11 +42,10 @@ def read_sheets(data: bytes, filename: str) -> dict[str, list[list[str]]]:
         raise InputError(f"{filename} is not a readable workbook. Save it as .xlsx.") from None
 
 
-def _sheets(workbook: Any, filename: str) -> Iterator[tuple[str, list[list[str]]]]:
+def _sheets(workbook: Any, filename: str, is_main: IsMain) -> Iterator[tuple[str, list[list[str]]]]:
     cells = lines = 0
-    for sheet in workbook.worksheets:
-        if sheet.sheet_state != "visible":
-            continue
+    visible = [sheet for sheet in workbook.worksheets if sheet.sheet_state == "visible"]
+    for sheet in [sheet for sheet in visible if is_main(sheet.title)] or visible:
         sheet.reset_dimensions()  # Some programs declare a wrong size.
         rows = []
         for row in sheet.iter_rows():
@@ -69,39 +67,24 @@ def _shown(cell: Any) -> str:
 
 def write_xlsx(sheets: Mapping[str, Iterable[Sequence[Cell]]]) -> bytes:
     """The same rows give the same bytes, and no text becomes a formula."""
-    import openpyxl
-    from openpyxl.writer.excel import ExcelWriter
+    import xlsxwriter
 
-    workbook = openpyxl.Workbook(write_only=True)
-    workbook.properties.creator = "conceptset"
-    workbook.properties.created = workbook.properties.modified = datetime(1980, 1, 1)
-    for title, rows in sheets.items():
-        sheet = workbook.create_sheet(title)
-        sheet.freeze_panes = "A2"
-        for number, row in enumerate(rows):
-            check_limit(number + 1, MAX_ROWS, "rows", f'The sheet "{title}"')
-            if number == 0:
-                _set_widths(sheet, row)
-            sheet.append([_text(sheet, cell) if isinstance(cell, str) else cell for cell in row])
-    # Workbook.save would stamp the time on the workbook and on each of its parts.
     buffer = io.BytesIO()
-    ExcelWriter(workbook, zipfile.ZipFile(buffer, "w")).save()
-    archive = zipfile.ZipFile(buffer)
-    return write_zip({name: archive.read(name) for name in archive.namelist()})
-
-
-def _set_widths(sheet: Any, header: Sequence[Cell]) -> None:
-    for letter, title in zip(ascii_uppercase, header, strict=False):
-        is_long = re.search("name|description", str(title), re.IGNORECASE)
-        sheet.column_dimensions[letter].width = 48 if is_long else 18
-
-
-def _text(sheet: Any, value: str) -> Any:
-    value = _NOT_IN_XML.sub(" ", value)
-    if not value.startswith(("=", "#")):
-        return value
-    from openpyxl.cell import WriteOnlyCell
-
-    cell = WriteOnlyCell(sheet, value)
-    cell.data_type, cell.quotePrefix = "s", True
-    return cell
+    with xlsxwriter.Workbook(buffer, {"in_memory": True}) as workbook:
+        workbook.set_properties({"author": "conceptset", "created": datetime(1980, 1, 1)})
+        for title, rows in sheets.items():
+            sheet = workbook.add_worksheet(title)
+            sheet.freeze_panes(1, 0)
+            sheet.set_row(0, None, workbook.add_format({"bold": True}))
+            for number, row in enumerate(rows):
+                check_limit(number + 1, MAX_ROWS, "rows", f'The sheet "{title}"')
+                for column, cell in enumerate(row):
+                    if number == 0:
+                        sheet.set_column(column, column, 48 if _IS_LONG.search(str(cell)) else 18)
+                    if isinstance(cell, str):
+                        # XlsxWriter would pass text in these tags through as markup.
+                        text = f" {cell}" if cell.startswith("<r>") else cell
+                        sheet.write_string(number, column, text)
+                    else:
+                        sheet.write(number, column, cell)
+    return buffer.getvalue()

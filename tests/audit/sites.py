@@ -25,7 +25,7 @@ def concept_set(text, name="Moon"):
 
 
 def add_snapshot(store, concepts, records, library=(), **links):
-    store.snapshots.mkdir(exist_ok=True)
+    store.snapshots.mkdir(parents=True, exist_ok=True)
     vocabulary = invent(store.building / "vocabulary", concepts, **links)
     write_counts(store.building / "counts", vocabulary, records, {})
     save_library(library, store.building / "library")
