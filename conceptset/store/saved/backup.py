@@ -10,6 +10,7 @@ from sqlalchemy import Connection, delete, func, insert, select
 
 from conceptset.errors import InputError
 from conceptset.store.files import sync
+from conceptset.store.saved import projects  # noqa: F401  Puts its tables on the metadata.
 from conceptset.store.saved.database import FORMAT_TABLE, SavedWork, open_file
 from conceptset.store.saved.schema import api_token, metadata
 
