@@ -14,15 +14,20 @@ CAST(CASE WHEN {{ persons }} >= {{ threshold }}
         ELSE 0 END AS BIGINT)
 {%- endmacro %}
 
+{# A last column by which refresh notices an export that a client cut short. #}
+{% macro total_rows() -%}
+{{ ",\n    COUNT(*) OVER () AS total_rows" if for_export is defined }}
+{%- endmacro %}
+
 {# Every event table under one set of names. Some loaders write visit 0 for "no visit". #}
 {% macro events() -%}
-{% for table in event_tables %}
-    SELECT '{{ table.name }}' AS table_name, person_id,
+{% for name, table in event_tables.items() %}
+    SELECT person_id,
         {{ day_number(table.date_column) }} AS day_number,
         NULLIF(visit_occurrence_id, 0) AS visit_id,
         COALESCE({{ table.concept_column }}, 0) AS concept_id,
         COALESCE({{ table.source_column }}, 0) AS source_concept_id
-    FROM {{ relations[table.name] }}
+    FROM {{ relations[name] }}
     WHERE person_id IS NOT NULL
     {% if not loop.last %}
     UNION ALL

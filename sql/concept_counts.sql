@@ -1,5 +1,5 @@
 -- Records and persons of each concept, standard or source, alone and with its descendants.
-{% from "_macros.sql" import events, lineage, protected with context %}
+{% from "_macros.sql" import events, lineage, protected, total_rows with context %}
 WITH events AS (
 {{ events() }}),
 mentions AS (
@@ -38,6 +38,6 @@ SELECT concept_id,
     {{ protected("persons", "persons") }} AS persons,
     {{ protected("descendant_records", "descendant_persons") }} AS descendant_records,
     {{ protected("descendant_persons", "descendant_persons") }} AS descendant_persons,
-    {{ protected("paired_persons", "paired_persons") }} AS paired_persons
+    {{ protected("paired_persons", "paired_persons") }} AS paired_persons{{ total_rows() }}
 FROM counted
 WHERE descendant_persons >= {{ threshold }}

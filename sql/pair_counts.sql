@@ -1,5 +1,5 @@
 -- Persons who have both concepts of a pair in one visit, within each window of days, and ever.
-{% from "_macros.sql" import events, lineage, protected with context %}
+{% from "_macros.sql" import events, lineage, protected, total_rows with context %}
 WITH events AS (
 {{ events() }}),
 lineage AS (
@@ -42,7 +42,7 @@ counted AS (
 )
 SELECT concept_id_1, concept_id_2,
 {% for name in windows %}
-    {{ protected(name, name) }} AS {{ name }}{{ "," if not loop.last }}
+    {{ protected(name, name) }} AS {{ name }}{{ total_rows() if loop.last else "," }}
 {% endfor %}
 FROM counted
 WHERE lifetime >= {{ threshold }}

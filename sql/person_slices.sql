@@ -1,7 +1,7 @@
 -- Ranges of person ids that hold about {{ slice_rows }} event rows each, however the ids are spread.
 WITH per_table AS (
-{% for table in event_tables %}
-    SELECT person_id, COUNT(*) AS records FROM {{ relations[table.name] }} GROUP BY person_id
+{% for name in event_tables %}
+    SELECT person_id, COUNT(*) AS records FROM {{ relations[name] }} GROUP BY person_id
     {% if not loop.last %}
     UNION ALL
     {% endif %}

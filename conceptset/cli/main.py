@@ -16,6 +16,7 @@ from conceptset.progress import configure_logging, logs_json
 COMMANDS = (
     "demo",
     "refresh",
+    "warehouse",
     "recommend",
     "search",
     "export",

@@ -9,7 +9,6 @@ from conceptset.vocabulary.tables import SCHEMAS
 
 
 class EventTable(NamedTuple):
-    name: str
     prefix: str
     date_column: str
 
@@ -22,14 +21,14 @@ class EventTable(NamedTuple):
         return f"{self.prefix}_source_concept_id"
 
 
-EVENT_TABLES = (
-    EventTable("condition_occurrence", "condition", "condition_start_date"),
-    EventTable("drug_exposure", "drug", "drug_exposure_start_date"),
-    EventTable("procedure_occurrence", "procedure", "procedure_date"),
-    EventTable("measurement", "measurement", "measurement_date"),
-    EventTable("observation", "observation", "observation_date"),
-    EventTable("device_exposure", "device", "device_exposure_start_date"),
-)
+EVENT_TABLES = {
+    "condition_occurrence": EventTable("condition", "condition_start_date"),
+    "drug_exposure": EventTable("drug", "drug_exposure_start_date"),
+    "procedure_occurrence": EventTable("procedure", "procedure_date"),
+    "measurement": EventTable("measurement", "measurement_date"),
+    "observation": EventTable("observation", "observation_date"),
+    "device_exposure": EventTable("device", "device_exposure_start_date"),
+}
 
 REQUIRED_TABLES = ("concept", "concept_relationship")
 
@@ -38,6 +37,12 @@ VALID_ONLY = ("concept_relationship", "source_to_concept_map")
 
 #: Stands for a missing date: further from every real day than the longest window.
 NO_DAY = -1_000_000
+
+#: What event_rows.sql gives.
+EVENT_ROWS = pa.schema(
+    pa.field(name, pa.int32() if name == "day_number" else pa.int64(), nullable=False)
+    for name in ("person_id", "day_number", "visit_id", "concept_id", "source_concept_id")
+)
 
 #: What each template of aggregates gives.
 AGGREGATES = {
@@ -65,22 +70,11 @@ def sql_types(schema: pa.Schema) -> dict[str, str]:
 
 
 #: For each table, the SQL type of each column that it must have.
-COLUMNS: dict[str, dict[str, str]] = {
-    name: sql_types(schema) | ({"invalid_reason": "text"} if name in VALID_ONLY else {})
-    for name, schema in (SCHEMAS | AGGREGATES).items()
-} | {
-    table.name: {
-        "person_id": "bigint",
-        table.concept_column: "bigint",
-        table.source_column: "bigint",
-        table.date_column: "date",
-        "visit_occurrence_id": "bigint",
-    }
-    for table in EVENT_TABLES
-}
-
-
-def key_columns(table: str) -> list[str]:
-    """The columns without which a row of a vocabulary table says nothing."""
-    links = table in ("concept_relationship", "concept_ancestor")
-    return SCHEMAS[table].names[: 2 if links else 1]
+COLUMNS = {name: sql_types(schema) for name, schema in SCHEMAS.items()}
+for _name in VALID_ONLY:
+    COLUMNS[_name]["invalid_reason"] = "text"
+for _name, _schema in AGGREGATES.items():
+    COLUMNS[_name] = sql_types(_schema) | {"total_rows": "bigint"}
+for _name, _table in EVENT_TABLES.items():
+    _ids = ("person_id", _table.concept_column, _table.source_column, "visit_occurrence_id")
+    COLUMNS[_name] = dict.fromkeys(_ids, "bigint") | {_table.date_column: "date"}

@@ -4,27 +4,23 @@ import hashlib
 import logging
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
 import pyarrow as pa
 
 from conceptset.errors import WarehouseError
+from conceptset.settings import RefreshSettings
 from conceptset.vocabulary.tables import SCHEMAS
 from conceptset.warehouse import cdm
 from conceptset.warehouse.engine import ConnectionLostError, Engine
-from conceptset.warehouse.templates import DIALECTS, render
+from conceptset.warehouse.templates import DIALECTS, EVERYONE, event_rows, render, vocabulary_rows
 
 Result = TypeVar("Result")
 
 #: Seconds to wait before each new attempt, after a connection is lost.
 RETRY_PAUSES = (1, 4, 15)
-
-EVENT_ROWS = pa.schema(
-    pa.field(name, pa.int32() if name == "day_number" else pa.int64(), nullable=False)
-    for name in ("person_id", "day_number", "visit_id", "concept_id", "source_concept_id")
-)
 
 log = logging.getLogger(__name__)
 
@@ -55,7 +51,7 @@ class Warehouse:
             vocabulary = find_tables(
                 self.vocabulary_engine, self._vocabulary_schema, list(SCHEMAS), cdm.REQUIRED_TABLES
             )
-            events = find_tables(self.engine, self._schema, [t.name for t in cdm.EVENT_TABLES])
+            events = find_tables(self.engine, self._schema, list(cdm.EVENT_TABLES))
             if not events and (self._connect_vocabulary or self._schema != self._vocabulary_schema):
                 raise WarehouseError(
                     f"{_place(self.engine, self._schema)} has no event table, such as "
@@ -64,38 +60,26 @@ class Warehouse:
                 )
             #: The name in SQL of each table that exists.
             self.relations = vocabulary | events
-            self.event_tables = [t.name for t in cdm.EVENT_TABLES if t.name in events]
-            self.close = engines.pop_all().close
+            self.event_tables = [name for name in cdm.EVENT_TABLES if name in events]
+            self._engines = engines.pop_all()
+
+    def close(self) -> None:
+        self._engines.close()
 
     def render(self, template: str, **values: Any) -> str:
         """A template about events, for this CDM's tables."""
-        tables = [table for table in cdm.EVENT_TABLES if table.name in self.event_tables]
-        dialect = self.engine.dialect
-        return render(template, dialect, event_tables=tables, relations=self.relations, **values)
+        return render(template, self.engine.dialect, self.relations, **values)
 
     def read_table(self, name: str) -> Iterator[pa.RecordBatch]:
         """The rows of a vocabulary table; none if it is optional and absent."""
         if name in self.relations:
-            yield from self.vocabulary_engine.query(self._rows(name), SCHEMAS[name], name.upper())
+            yield from self.vocabulary_engine.query(self.rows(name), SCHEMAS[name], name.upper())
 
-    def _rows(self, name: str) -> str:
-        return render(
-            "vocabulary_rows",
-            self.vocabulary_engine.dialect,
-            relation=self.relations[name],
-            columns=cdm.sql_types(SCHEMAS[name]),
-            keys=cdm.key_columns(name),
-            valid_only=name in cdm.VALID_ONLY,
-        )
+    def rows(self, name: str) -> str:
+        return vocabulary_rows(name, self.relations[name], self.vocabulary_engine.dialect)
 
-    def event_rows(self, table: cdm.EventTable, first_person: int, last_person: int) -> str:
-        return self.render(
-            "event_rows",
-            table=table,
-            first_person=first_person,
-            last_person=last_person,
-            no_day=cdm.NO_DAY,
-        )
+    def event_rows(self, name: str, persons: tuple[int, int] = EVERYONE) -> str:
+        return event_rows(name, self.relations[name], self.engine.dialect, persons)
 
     def vocabulary_fingerprint(self) -> str:
         """Changes with any value that `read_table` gives. The warehouse sums; no row travels."""
@@ -105,20 +89,17 @@ class Warehouse:
 
     def _sum_vocabulary(self) -> str:
         return _digest(
-            (name, self.vocabulary_engine.checksum(self._rows(name), schema, name.upper()))
+            (name, self.vocabulary_engine.checksum(self.rows(name), schema, name.upper()))
             for name, schema in SCHEMAS.items()
             if name in self.relations
         )
 
     def events_fingerprint(self) -> str:
         """Changes with any event row. It is one hash of all rows, and shows none of them."""
-        everyone = 2**63 - 1
         return self.retrying(
             lambda: _digest(
-                (t.name, self.engine.checksum(rows, EVENT_ROWS, t.name.upper()))
-                for t in cdm.EVENT_TABLES
-                if t.name in self.event_tables
-                for rows in [self.event_rows(t, -everyone, everyone)]
+                (name, self.engine.checksum(self.event_rows(name), cdm.EVENT_ROWS, name.upper()))
+                for name in self.event_tables
             )
         )
 
@@ -180,6 +161,18 @@ def open_warehouse(
         warehouse.close()
 
 
+def open_configured(settings: RefreshSettings) -> AbstractContextManager[Warehouse]:
+    return open_warehouse(
+        settings.cdm.get_secret_value(),
+        schema=settings.cdm_schema,
+        vocabulary=settings.vocabulary.get_secret_value() if settings.vocabulary else None,
+        vocabulary_schema=settings.vocabulary_schema,
+        password=settings.cdm_password.get_secret_value() if settings.cdm_password else None,
+        statement_timeout=settings.statement_timeout,
+        memory_gib=settings.memory_gib,
+    )
+
+
 def connect(location: str, password: str | None, timeout: float, memory_gib: float) -> Engine:
     from conceptset.warehouse.embedded import DuckDbEngine, FolderEngine
 
@@ -196,9 +189,11 @@ def connect(location: str, password: str | None, timeout: float, memory_gib: flo
             return DuckDbEngine(path, timeout, memory_gib)
         return FolderEngine(path, timeout, memory_gib)
     if location.startswith(("sc://", "spark://")):
-        from conceptset.warehouse.spark import SparkEngine
+        from conceptset.warehouse.spark import ConnectEngine, LocalSparkEngine
 
-        return SparkEngine(location, timeout)
+        if location.startswith("sc://"):
+            return ConnectEngine(location, timeout)
+        return LocalSparkEngine(Path(location.removeprefix("spark://")), timeout, memory_gib)
 
     from conceptset.warehouse.database import DatabaseEngine, parse_url
     from conceptset.warehouse.postgres import PostgresEngine
@@ -238,5 +233,5 @@ def _place(engine: Engine, schema: str | None) -> str:
     return f"Schema {schema} of {engine.name}" if schema else engine.name
 
 
-def _digest(sums: Iterator[tuple[str, str]]) -> str:
+def _digest(sums: Iterator[object]) -> str:
     return hashlib.sha256(repr(list(sums)).encode()).hexdigest()

@@ -5,6 +5,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Literal
 
+import numpy as np
 import pyarrow as pa
 
 from conceptset.counts import Counts
@@ -51,10 +52,32 @@ def import_counts(
             )
 
         def read(name: str) -> Iterator[pa.RecordBatch]:
-            sql = f"SELECT * FROM {name} WHERE {AGGREGATES[name].names[0]} IS NOT NULL"
-            for batch in engine.query(sql, AGGREGATES[name], f"{name}.csv"):
+            schema = AGGREGATES[name].append(pa.field("total_rows", pa.int64()))
+            sql = f"SELECT * FROM {name} WHERE {schema.names[0]} IS NOT NULL"
+            rows = expected = 0
+            for batch in engine.query(sql, schema, f"{name}.csv"):
                 if any(column.null_count for column in batch):
                     raise InputError(f"{name}.csv has an empty cell. Export it again.")
+                rows, expected = rows + len(batch), batch["total_rows"][0].as_py()
                 yield batch
+            if rows != expected:
+                raise InputError(
+                    f"{name}.csv has {rows:,} rows, but its query gave {expected:,}. "
+                    "Export it again, with no limit on rows."
+                )
 
-        return gather(read, vocabulary, threshold).save(folder, threshold)
+        tally = gather(read, vocabulary, threshold)
+    _check_hierarchy(tally, vocabulary)
+    return tally.save(folder, threshold)
+
+
+def _check_hierarchy(tally: Tally, vocabulary: Vocabulary) -> None:
+    persons = tally.concepts["persons"]
+    rows = np.flatnonzero(persons)
+    owners, above = vocabulary.ancestors.pairs(rows)
+    if (tally.concepts["descendant_persons"][above] < persons[rows[owners]]).any():
+        raise InputError(
+            "The aggregates were counted on another hierarchy: a concept has more persons than "
+            "its ancestor. Run the queries where CONCEPT_ANCESTOR is filled, and of the same "
+            "vocabulary release as --cdm."
+        )

@@ -16,7 +16,6 @@ from conceptset.warehouse.templates import identifier, qualified
 
 class DuckDbEngine(Engine):
     dialect = "duckdb"
-    row_hash = "hash({})"
 
     def __init__(self, database: Path | None, timeout: float, memory_gib: float) -> None:
         super().__init__(str(database), timeout)
@@ -75,12 +74,10 @@ class DuckDbEngine(Engine):
         text = str(error)
         if BAD_VALUE in text:
             return WarehouseError(text.split(BAD_VALUE)[1])
-        if text.upper().startswith("INTERRUPT"):
-            return self._timed_out(subject)
         if text.startswith("Out of Memory"):
             return WarehouseError(
                 f"DuckDB ran out of memory reading {subject}, and may not spill patients' rows to "
-                "disk. Raise --memory-gib, or use --count-in memory."
+                "disk. Raise the setting memory_gib, or use --count-in memory."
             )
         if line := re.search(r"CSV Error on Line: (\d+)", text):
             file = re.findall(r"^\s*file = (.+)$", text, re.MULTILINE)
@@ -105,31 +102,30 @@ class FolderEngine(DuckDbEngine):
             self._connection.register_filesystem(self.files.system)
 
     def relations(self, schema: str | None, tables: list[str]) -> dict[str, str]:
-        found = {}
-        for table in tables:
+        found = [table for table in tables if self.files.sources(table)]
+        for table in found:
             with self.reading(table.upper()):
-                selects = [self._select(table, files) for files in self.files.sources(table)]
-                if len(selects) > 1:
-                    # Athena's CPT4 tool copies the concepts of the second file into the first.
-                    selects[1] += f" WHERE concept_id NOT IN (SELECT concept_id FROM ({selects[0]})"
-                    selects[1] = f"FROM ({selects[1]} WHERE concept_id IS NOT NULL))"
-                if selects:
-                    view = f"CREATE OR REPLACE VIEW {table} AS {' UNION ALL '.join(selects)}"
-                    self._connection.execute(view)
-                    found[table] = table
-        return found
+                self.create_view(table, COLUMNS[table])
+        return {table: table for table in found}
 
-    def _select(self, table: str, files: list[str]) -> str:
-        """The columns that we read and the files have, in the CDM's types."""
-        scan = self.files.scan(files, list(COLUMNS[table]))
+    def create_view(self, table: str, kinds: dict[str, str]) -> None:
+        """A view of those of the wanted columns that the files have, in the given SQL types."""
+        rows, *cpt4 = (self._select(files, kinds) for files in self.files.sources(table))
+        if cpt4:
+            # Athena's CPT4 tool copies the concepts of the second file into the first.
+            rows += f" UNION ALL FROM ({cpt4[0]}) ANTI JOIN ({rows}) USING (concept_id)"
+        self._connection.execute(f"CREATE OR REPLACE VIEW {table} AS {rows}")
+
+    def _select(self, files: list[str], kinds: dict[str, str]) -> str:
+        scan = self.files.scan(files, list(kinds))
         source = self._connection.sql(f"FROM {scan}")
         stored = {n.lower(): str(t) for n, t in zip(source.columns, source.types, strict=True)}
         columns = [
             f"{_read_as(column, kind, stored[column], files[0])} AS {column}"
-            for column, kind in COLUMNS[table].items()
+            for column, kind in kinds.items()
             if column in stored
         ]
-        return f"SELECT * FROM (SELECT {', '.join(columns or ['NULL'])} FROM {scan})"
+        return f"SELECT {', '.join(columns or ['NULL'])} FROM {scan}"
 
     def _batches(self, sql: str, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
         yield from super()._batches(sql, schema)

@@ -1,6 +1,5 @@
 """What every kind of warehouse can do: list its tables and answer a query in Arrow batches."""
 
-import hashlib
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
@@ -25,13 +24,12 @@ class Engine(ABC):
 
     #: sqlglot's name for the dialect.
     dialect: str
-    #: SQL for a 64-bit hash of the columns in `{}`, where the warehouse has one.
-    row_hash: str | None = None
 
     def __init__(self, name: str, timeout: float) -> None:
         #: For messages: it holds no password.
         self.name = name
         self.timeout = timeout
+        self._expired = False
 
     @abstractmethod
     def relations(self, schema: str | None, tables: list[str]) -> dict[str, str]:
@@ -57,6 +55,10 @@ class Engine(ABC):
             "Load them there, or use --count-in memory."
         )
 
+    def lacks_index(self, relation: str) -> bool:
+        """Whether reading a slice of persons would be faster with an index on person_id."""
+        return False
+
     def query(self, sql: str, schema: pa.Schema, subject: str) -> Iterator[pa.RecordBatch]:
         """The rows of a rendered template. `subject` says in errors what was being read."""
         with self.reading(subject):
@@ -65,18 +67,11 @@ class Engine(ABC):
     def table(self, sql: str, schema: pa.Schema, subject: str) -> pa.Table:
         return pa.Table.from_batches(list(self.query(sql, schema, subject)), schema)
 
-    def checksum(self, sql: str, schema: pa.Schema, subject: str) -> str:
-        """Changes when any value of a query's rows does, and not with their order."""
-        if self.row_hash is None:
-            hashes = (
-                int.from_bytes(hashlib.blake2b(repr(row).encode(), digest_size=8).digest())
-                for batch in self.query(sql, schema, subject)
-                for row in zip(*(column.to_pylist() for column in batch), strict=True)
-            )
-            return str(sum(hashes))
-        row_hash = self.row_hash.format(", ".join(schema.names))
-        summed = render("checksum", self.dialect, rows=sql, row_hash=row_hash)
-        return str(self.table(summed, _CHECKSUM, subject).to_pylist())
+    def checksum(self, sql: str, schema: pa.Schema, subject: str) -> tuple[int, str]:
+        """A query's number of rows, and a sum that changes with any value but not with order."""
+        summed = render("checksum", self.dialect, rows=sql, columns=schema.names)
+        (sums,) = self.table(summed, _CHECKSUM, subject).to_pylist()
+        return int(sums["row_count"]), sums["hash_sum"]
 
     @contextmanager
     def reading(self, subject: str) -> Iterator[None]:
@@ -84,7 +79,7 @@ class Engine(ABC):
         try:
             yield
         except Exception as error:
-            explained = self._explain(error, subject)
+            explained = self._timed_out(subject) if self._expired else self._explain(error, subject)
             if explained is None and isinstance(error, pa.ArrowException):
                 explained = self._withheld(type(error).__name__, subject)
             if explained is None:
@@ -94,7 +89,13 @@ class Engine(ABC):
     @contextmanager
     def _deadline(self, cancel: Callable[[], object]) -> Iterator[None]:
         """A statement time-out, for engines that have none of their own."""
-        timer = threading.Timer(self.timeout, cancel)
+
+        def expire() -> None:
+            self._expired = True
+            cancel()
+
+        self._expired = False
+        timer = threading.Timer(self.timeout, expire)
         timer.daemon = True
         timer.start()
         try:
@@ -105,7 +106,8 @@ class Engine(ABC):
     def _timed_out(self, subject: str) -> WarehouseError:
         return WarehouseError(
             f"Reading {subject} from {self.name} was cancelled or took over {self.timeout:g} "
-            "seconds. Raise --statement-timeout, or run `conceptset doctor` to check the indexes."
+            "seconds. Raise the setting statement_timeout, or run `conceptset doctor` to check "
+            "the indexes."
         )
 
     def _withheld(self, kind: str, subject: str) -> WarehouseError:

@@ -11,8 +11,8 @@ from conceptset.arrays import ABSENT, Ints
 from conceptset.progress import track
 from conceptset.vocabulary.concepts import Vocabulary
 from conceptset.warehouse import pairs
-from conceptset.warehouse.cdm import EVENT_TABLES
-from conceptset.warehouse.connection import EVENT_ROWS, Warehouse
+from conceptset.warehouse.cdm import EVENT_ROWS
+from conceptset.warehouse.connection import Warehouse
 from conceptset.warehouse.histories import Slice
 from conceptset.warehouse.tally import Tally
 
@@ -39,7 +39,8 @@ def count_in_memory(warehouse: Warehouse, vocabulary: Vocabulary, threshold: int
     """Reads the warehouse once if the histories fit the budget, else once more for each pass."""
     budget = Budget(warehouse.memory_gib)
     sql = warehouse.render("person_slices", slice_rows=budget.slice_rows)
-    ranges = warehouse.engine.table(sql, _RANGES, "the event tables").to_pylist()
+    bounds = warehouse.engine.table(sql, _RANGES, "the event tables").to_pydict()
+    ranges = list(zip(*bounds.values(), strict=True))
     tally = Tally.empty(len(vocabulary), warehouse.event_tables)
 
     def read(counting: Tally | None) -> Iterator[tuple[Ints, bool]]:
@@ -64,7 +65,7 @@ def count_in_memory(warehouse: Warehouse, vocabulary: Vocabulary, threshold: int
 
 
 def _histories(
-    warehouse: Warehouse, vocabulary: Vocabulary, ranges: list[dict[str, int]], tally: Tally | None
+    warehouse: Warehouse, vocabulary: Vocabulary, ranges: list[tuple[int, int]], tally: Tally | None
 ) -> Iterator[Ints]:
     def arrange(tables: dict[str, pa.Table]) -> Ints:
         events = Slice(tables, vocabulary)
@@ -78,11 +79,10 @@ def _histories(
         previous: Future[Ints] | None = None
         for persons in track(ranges, "Reading slices of persons"):
             tables = {
-                table.name: warehouse.engine.table(
-                    warehouse.event_rows(table, **persons), EVENT_ROWS, table.name.upper()
+                name: warehouse.engine.table(
+                    warehouse.event_rows(name, persons), EVENT_ROWS, name.upper()
                 )
-                for table in EVENT_TABLES
-                if table.name in warehouse.event_tables
+                for name in warehouse.event_tables
             }
             if previous:
                 yield previous.result()

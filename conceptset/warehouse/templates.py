@@ -6,6 +6,8 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from conceptset.counts import DAY_WINDOWS, WINDOWS
+from conceptset.vocabulary.tables import SCHEMAS
+from conceptset.warehouse import cdm
 
 #: The templates run as written in these. Other dialects are translated from DuckDB's.
 NATIVE_DIALECTS = ("duckdb", "postgres")
@@ -22,18 +24,42 @@ DIALECTS = {
     "databricks": "databricks",
 }
 
+#: The first and last person id that there can be.
+EVERYONE = (1 - 2**63, 2**63 - 1)
+
 _templates = Environment(
     loader=PackageLoader("conceptset.sql", "."),
     undefined=StrictUndefined,
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_templates.globals.update(windows=WINDOWS, day_windows=DAY_WINDOWS)
+_templates.globals.update(windows=WINDOWS, day_windows=DAY_WINDOWS, no_day=cdm.NO_DAY)
 
 
-def render(template: str, dialect: str, **values: Any) -> str:
-    """A query, yet to be put through `translate`."""
-    return _templates.get_template(f"{template}.sql").render(dialect=dialect, **values).strip()
+def render(
+    template: str, dialect: str, relations: dict[str, str] | None = None, **values: Any
+) -> str:
+    """A query, yet to be put through `translate`. `relations` names the tables that exist."""
+    present = {name: table for name, table in cdm.EVENT_TABLES.items() if name in (relations or {})}
+    sql = _templates.get_template(f"{template}.sql")
+    return sql.render(dialect=dialect, relations=relations, event_tables=present, **values).strip()
+
+
+def vocabulary_rows(name: str, relation: str, dialect: str) -> str:
+    is_link = name in ("concept_relationship", "concept_ancestor")
+    return render(
+        "vocabulary_rows",
+        dialect,
+        relation=relation,
+        columns=cdm.sql_types(SCHEMAS[name]),
+        keys=SCHEMAS[name].names[: 2 if is_link else 1],
+        valid_only=name in cdm.VALID_ONLY,
+    )
+
+
+def event_rows(name: str, relation: str, dialect: str, persons: tuple[int, int] = EVERYONE) -> str:
+    table = cdm.EVENT_TABLES[name]
+    return render("event_rows", dialect, relation=relation, table=table, persons=persons)
 
 
 def translate(sql: str, dialect: str) -> str:
