@@ -19,9 +19,8 @@ def shortest_expression(vocabulary: Vocabulary, rows: Rows) -> tuple[Item, ...]:
     heads, singles = members.cover(members.is_whole)
     if (partial := _worth_exclusions(members, np.concatenate([heads, singles]))).any():
         other_heads, other_singles = members.cover(members.is_whole | partial)
-        taken = np.isin(members.heads, other_heads)[members.owners]
-        outsiders = _Branches(vocabulary, distinct(members.below[taken & members.is_outside]))
-        exclusions = _items(vocabulary, *outsiders.cover(outsiders.avoids(members)), excluded=True)
+        surplus = members.exclusions(np.isin(members.heads, other_heads))
+        exclusions = _items(vocabulary, *surplus, excluded=True)
         if len(other_heads) + len(other_singles) + len(exclusions) < len(heads) + len(singles):
             return (*_items(vocabulary, other_heads, other_singles, excluded=False), *exclusions)
     return tuple(_items(vocabulary, heads, singles, excluded=False))
@@ -55,21 +54,19 @@ class _Branches:
 
     def place(self, rows: Rows) -> Ints:
         """The position of each row among the members, or ABSENT."""
-        if len(rows) < len(self.vocabulary) // 50:
-            return positions_in(self.rows, rows)
-        places = np.full(len(self.vocabulary), ABSENT, np.int32)
-        places[self.rows] = np.arange(len(self.rows))
-        return places[rows]
+        return _places(self.vocabulary, self.rows, rows)
 
     def count(self, pairs: Flags) -> Ints:
         """How many of the marked pairs each head has."""
         return np.bincount(self.owners[pairs], minlength=len(self.heads))
 
-    def avoids(self, other: "_Branches") -> Flags:
-        """Which heads can be excluded with their descendants at no loss to the other set."""
-        strays = self.is_outside.copy()
-        strays[strays] = other.place(self.below[strays]) != ABSENT
-        return (self.count(strays) == 0) & (self.sizes - self.outsiders > 1)
+    def exclusions(self, taken: Flags) -> tuple[Rows, Rows]:
+        """The branches and the single concepts to exclude, if these heads are taken whole."""
+        surplus = distinct(self.below[taken[self.owners] & self.is_outside])
+        outsiders = _Branches(self.vocabulary, surplus)
+        is_member = self.place(outsiders.below) != ABSENT
+        is_useful = outsiders.sizes - outsiders.outsiders > 1
+        return outsiders.cover(is_useful & (outsiders.count(is_member) == 0))
 
     def cover(self, allowed: Flags) -> tuple[Rows, Rows]:
         """The largest allowed head over each member, and the members that have none."""
@@ -82,46 +79,54 @@ class _Branches:
 
 def _worth_exclusions(members: _Branches, listed: Rows) -> Flags:
     """The heads that replace more of the `listed` items than they need exclusions."""
-    vocabulary, heads, owners = members.vocabulary, members.heads, members.owners
-    chosen = np.zeros(len(heads), bool)
+    vocabulary, heads = members.vocabulary, members.heads
     if not members.outsiders.any():
-        return chosen
-    is_listed = np.zeros(len(members.rows), bool)
-    is_listed[members.place(listed)] = True
-    replaced = members.count(is_listed[members.places] & ~members.is_outside) - 1
-
+        return np.zeros(len(heads), bool)
     # Counting children first spares a walk under a huge concept that has few members.
     parents, children = vocabulary.children.pairs(heads)
     left_out = vocabulary.is_valid[children] & (members.place(children) == ABSENT)
-    at_least = np.bincount(parents[left_out], minlength=len(heads))
-    hopeful = (members.outsiders > 0) & (replaced > np.maximum(at_least, 1))
+    at_least = np.maximum(np.bincount(parents[left_out], minlength=len(heads)), 1)
+    hopeful = (members.outsiders > 0) & (members.sizes - members.outsiders > at_least + 1)
     if not hopeful.any():
-        return chosen
+        return hopeful
 
-    strays = hopeful[owners] & members.is_outside
-    outsiders = _Branches(vocabulary, distinct(members.below[strays]))
-    exclusions = np.concatenate(outsiders.cover(outsiders.avoids(members)))
-    strays[strays] = np.isin(members.below[strays], exclusions)
-    savings = np.where(hopeful, replaced - members.count(strays), 0)
-    return _best_of_nested(members, savings)
+    pairs = hopeful[members.owners]
+    owners, below = members.owners[pairs], members.below[pairs]
+    exclusions = np.concatenate(members.exclusions(hopeful))
+
+    def smallest_over(rows: Rows, among: Flags | slice = slice(None)) -> Ints:
+        order = np.argsort(rows)
+        places = _places(vocabulary, rows[order], below[among])
+        smallest = np.full(len(rows), ABSENT)
+        np.maximum.at(smallest, order[places[places != ABSENT]], owners[among][places != ABSENT])
+        return smallest
+
+    # Each item counts for one head and that head's one parent, as if this were a tree.
+    gains = np.bincount(smallest_over(listed) + 1, minlength=len(heads) + 1)[1:]
+    gains -= np.bincount(smallest_over(exclusions), minlength=len(heads))
+    return _best_of_nested(hopeful, gains, smallest_over(heads, below != heads[owners]))
 
 
-def _best_of_nested(members: _Branches, savings: Ints) -> Flags:
+def _best_of_nested(hopeful: Flags, own_gains: Ints, parents: Ints) -> Flags:
     """The heads that save at least as much as the best choice of heads under them."""
-    saving = np.flatnonzero(savings > 0)
-    rank = np.full(len(members.rows), ABSENT)
-    rank[members.place(members.heads[saving])] = saving
-    pairs = (savings > 0)[members.owners] & ~members.is_outside
-    above, below = members.owners[pairs], rank[members.places[pairs]]
-    nearest = np.full(len(savings), ABSENT)
-    np.maximum.at(nearest, below[below > above], above[below > above])
-
-    chosen, saved_below = np.zeros(len(savings), bool), np.zeros(len(savings), np.int64)
-    for head in saving[::-1].tolist():
-        chosen[head] = savings[head] >= saved_below[head]
-        if nearest[head] != ABSENT:
-            saved_below[nearest[head]] += max(savings[head], saved_below[head])
+    chosen, gains, saved_below = np.zeros_like(hopeful), own_gains.tolist(), [0] * len(hopeful)
+    heads = np.flatnonzero(hopeful)[::-1]
+    for head, parent in zip(heads.tolist(), parents[heads].tolist(), strict=True):
+        saving = gains[head] - 1
+        chosen[head] = saving >= max(saved_below[head], 1)
+        if parent != ABSENT:
+            gains[parent] += gains[head]
+            saved_below[parent] += max(saving, saved_below[head])
     return chosen
+
+
+def _places(vocabulary: Vocabulary, ascending: Rows, rows: Rows) -> Ints:
+    """Like `positions_in`, but by a table once there are enough rows to pay for one."""
+    if len(rows) < len(vocabulary) // 50:
+        return positions_in(ascending, rows)
+    places = np.full(len(vocabulary), ABSENT, np.int32)
+    places[ascending] = np.arange(len(ascending))
+    return places[rows]
 
 
 def _items(vocabulary: Vocabulary, heads: Rows, singles: Rows, *, excluded: bool) -> list[Item]:
