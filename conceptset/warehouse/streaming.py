@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -22,22 +23,29 @@ _RANGES = pa.schema({"first_person": pa.int64(), "last_person": pa.int64()})
 BLOCK_CONCEPTS = 64
 
 
-class Budget:
-    """How the memory is shared out. None of these sizes depends on the number of patients."""
+class Budget(NamedTuple):
+    #: Event rows fetched at a time. One slice is fetched while another is arranged.
+    slice_rows: int
+    #: Rows of histories held at a time.
+    batch_rows: int
+    #: Bytes of unfinished pairs carried from one batch to the next.
+    pair_bytes: int
 
-    def __init__(self, memory_gib: float) -> None:
-        memory = memory_gib * 2**30
-        #: Event rows fetched at a time. One slice is fetched while another is arranged.
-        self.slice_rows = max(1, int(memory / 4 / 200))
-        #: Rows of histories held at a time, at 12 bytes each and 4 for their index.
-        self.batch_rows = min(int(memory * 3 / 4 / 16), 2**31 - 2)
-        #: Bytes of unfinished pairs carried from one batch to the next.
-        self.pair_bytes = memory / 2
+
+def share_out(memory_gib: float) -> Budget:
+    """None of these sizes depends on the number of patients."""
+    memory = int(memory_gib * 2**30)
+    # A row takes some 200 bytes while it is arranged, and 16 in a history and its index.
+    return Budget(
+        slice_rows=max(1, memory // 4 // 200),
+        batch_rows=min(memory * 3 // 4 // 16, 2**31 - 2),
+        pair_bytes=memory // 2,
+    )
 
 
 def count_in_memory(warehouse: Warehouse, vocabulary: Vocabulary, threshold: int) -> Tally:
     """Reads the warehouse once if the histories fit the budget, else once more for each pass."""
-    budget = Budget(warehouse.memory_gib)
+    budget = share_out(warehouse.memory_gib)
     sql = warehouse.render("person_slices", slice_rows=budget.slice_rows)
     bounds = warehouse.engine.table(sql, _RANGES, "the event tables").to_pydict()
     ranges = list(zip(*bounds.values(), strict=True))
@@ -110,7 +118,7 @@ def _pass(
     numbers: Ints,
     blocks: list[int],
     threshold: int,
-    most_bytes: float,
+    most_bytes: int,
 ) -> list[Ints]:
     """The pairs of as many leading blocks of concepts as fit in memory: one at least."""
     concepts = int(numbers.max()) + 1
