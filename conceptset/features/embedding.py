@@ -4,6 +4,8 @@ The sentences are random walks over the rounded pair counts, so no patient's his
 and the cost does not grow with patients.
 """
 
+import math
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -19,8 +21,8 @@ NAMES = tuple(f"cosine_{space}" for space in SPACES)
 DIMENSIONS = 32
 WALK_LENGTH = 8
 WALKS_PER_CONCEPT = 60
-#: In each space. Past this, each concept starts fewer walks.
-MAX_WALKS = 1_000_000
+#: Past this many concepts, the number of walks grows only with their square root.
+FULLY_WALKED = 2_000
 MAX_NEIGHBOURS = 32
 #: Neighbours are drawn from this many of a domain's most recorded concepts.
 NEIGHBOUR_POOL = 30_000
@@ -37,11 +39,14 @@ def build_embeddings(vocabulary: Vocabulary, counts: Counts, folder: Path, seed:
     nearest_slots[recorded] = np.arange(len(recorded))
 
     random = np.random.default_rng(seed)
-    for space, window in enumerate(SPACES):
-        walks = _walk(counts, window, random)
-        if not len(walks):
-            continue
-        rows, learned = _learn(walks, int(random.integers(2**31)))
+    with ThreadPoolExecutor() as threads:
+        learning = {
+            space: threads.submit(_learn, walks, int(random.integers(2**31)))
+            for space, window in enumerate(SPACES)
+            if len(walks := _walk(counts, window, random))
+        }
+    for space, future in learning.items():
+        rows, learned = future.result()
         groups, means = _group_means(vocabulary, counts, rows, learned)
         vectors[slots[groups], space] = means
         vectors[slots[rows], space] = learned
@@ -80,7 +85,7 @@ def _walk(counts: Counts, window: str, random: np.random.Generator) -> Rows:
     np.cumsum(running, out=running)
     bounds = running[starts]
     origins = np.flatnonzero(np.diff(bounds))
-    repeats = np.clip(MAX_WALKS // max(len(origins), 1), 1, WALKS_PER_CONCEPT)
+    repeats = math.ceil(WALKS_PER_CONCEPT * (FULLY_WALKED / max(len(origins), FULLY_WALKED)) ** 0.5)
 
     steps = [random.permutation(np.repeat(origins, repeats))]
     for _ in range(WALK_LENGTH - 1):

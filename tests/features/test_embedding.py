@@ -69,15 +69,15 @@ def test_the_seed_decides_every_byte(site, tmp_path):
     assert files(planted(tmp_path / "other", seed=1)) != files(site)
 
 
-def test_walks_follow_the_counts_within_a_fixed_budget(tmp_path, monkeypatch):
+def test_walks_follow_the_counts_and_thin_out_among_many_concepts(tmp_path, monkeypatch):
     site = invent_site(
         tmp_path,
         dict.fromkeys([1, 2, 3], "Any name"),
         persons={1: 990, 2: 440, 3: 440},
         together={(1, 2): 330, (1, 3): 110},
     )
-    monkeypatch.setattr(embedding, "MAX_WALKS", 150)
+    monkeypatch.setattr(embedding, "FULLY_WALKED", 2)
     walks = embedding._walk(site.counts, "visit", np.random.default_rng(0))
-    assert len(walks) == 150
+    assert len(walks) == 3 * 49
     assert (walks[:, 1:][walks[:, :-1] != 0] == 0).all()
     assert (walks[:, 1:][walks[:, :-1] == 0] == 1).mean() == pytest.approx(0.75, abs=0.05)
