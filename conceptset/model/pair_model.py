@@ -6,6 +6,7 @@ No feature comes from the library, and each is symmetric.
 import lightgbm
 import numpy as np
 from scipy.sparse import csr_array
+from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
@@ -40,12 +41,14 @@ PARAMETERS = {
     "force_row_wise": True,
     "verbosity": -1,
 }
+#: The trees' correction is discounted, because part of it fits only the training sets.
+TREE_WEIGHT = 0.7
 #: What `steps_apart` is for concepts with no common ancestor.
 MAX_STEPS = 30
 
 
 class PairModel:
-    """LightGBM, boosted from a stiff logistic regression on the likenesses.
+    """LightGBM, boosted from a logistic regression on the likenesses.
 
     Trees alone learn which concepts the training sets hold. The regression carries over to
     phenotypes that they never saw.
@@ -56,7 +59,7 @@ class PairModel:
         self._regression = make_pipeline(
             FunctionTransformer(lambda columns: np.nan_to_num(columns[:, : len(_LIKENESSES)])),
             StandardScaler(),
-            LogisticRegression(C=0.01, max_iter=1_000),
+            LogisticRegression(C=0.3, max_iter=1_000),
         ).fit(features, labels)
         start = self._regression.decision_function(features)
         pairs = lightgbm.Dataset(features, labels, init_score=start)
@@ -65,11 +68,12 @@ class PairModel:
     def predict(self, features: Floats) -> Floats:
         """Probabilities, for pairs that are as often positive as the training pairs were."""
         start = self._regression.decision_function(features)
-        return 1 / (1 + np.exp(-start - self._trees.predict(features, raw_score=True)))
+        correction = np.asarray(self._trees.predict(features, raw_score=True))
+        return expit(start + TREE_WEIGHT * correction)
 
     def importance(self, features: Floats) -> Floats:
         """Each feature's share of what moves these pairs' log-odds, in regression and trees."""
-        moves = np.asarray(self._trees.predict(features, pred_contrib=True))[:, :-1]
+        moves = TREE_WEIGHT * np.asarray(self._trees.predict(features, pred_contrib=True))[:, :-1]
         terms = self._regression[:-1].transform(features) * self._regression[-1].coef_
         moves[:, : terms.shape[1]] += terms
         sizes = np.abs(moves).mean(axis=0)
