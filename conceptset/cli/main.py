@@ -18,6 +18,7 @@ COMMANDS = (
     "refresh",
     "warehouse",
     "recommend",
+    "evaluate",
     "search",
     "export",
     "snapshots",
