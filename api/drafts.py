@@ -9,7 +9,7 @@ from conceptset.expansion.work import Work
 from conceptset.store.saved import drafts
 
 from .dependencies import Author, Caller, Saved
-from .fields import RecordId
+from .fields import Note, RecordId
 
 RECENT = 8
 
@@ -21,6 +21,7 @@ DraftId = Annotated[str, Path(pattern="^[0-9a-f]{1,32}$")]
 class DraftContent(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
+    name: Note = Field("", description="Only a label: renaming changes no proposal.")
     work: Work
     set_id: RecordId | None = Field(None, description="The saved set that it edits, if any.")
     base_version: RecordId | None = None
@@ -39,7 +40,7 @@ def recent(saved: Saved, caller: Caller) -> list[drafts.DraftSummary]:
 
 @router.post("", status_code=201)
 def create(content: DraftContent, saved: Saved, author: Author) -> drafts.DraftSummary:
-    return drafts.create_draft(saved, content.work.name, content.model_dump(), author)
+    return drafts.create_draft(saved, content.name, content.model_dump(), author)
 
 
 @router.get("/{draft_id}")
@@ -52,5 +53,5 @@ def change(
     draft_id: DraftId, change: DraftChange, saved: Saved, author: Author
 ) -> drafts.DraftSummary:
     """Refused with 409 if someone has changed it since `base_revision`."""
-    name, content = change.content.work.name, change.content.model_dump()
+    name, content = change.content.name, change.content.model_dump()
     return drafts.change_draft(saved, draft_id, name, content, author, change.base_revision)

@@ -1,14 +1,14 @@
 """A proposal laid out for a person: as a hierarchy, and as the branches that make it up."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
 from pydantic import BaseModel, Field
 
-from conceptset.arrays import ABSENT, Ints, Rows, distinct, positions_in
+from conceptset.arrays import ABSENT, Flags, Ints, Rows, distinct, positions_in
 from conceptset.expansion.proposer import Proposer
 from conceptset.expansion.schema import Cut, CutSummary, Proposal
 from conceptset.expansion.work import Work, query_of
@@ -21,6 +21,7 @@ MAX_LINES = 50_000
 #: Under a seed; a member from elsewhere; considered and not taken.
 Section = Literal["seeded", "added", "nearby"]
 SECTIONS: tuple[Section, ...] = ("seeded", "added", "nearby")
+Kind = Literal["seed", "added", "left out"]
 
 
 @dataclass(slots=True)
@@ -29,16 +30,17 @@ class Line:
     name: str
     section: Section
     member: bool
-    probability: float | None
     records: int | None
-    reasons: list[str]
-    via: int | None
+    #: Null also if the concept has no descendant.
+    descendant_records: int | None
+    probability: float | None = None
+    reasons: Sequence[str] = ()
+    via: int | None = None
     depth: int = 0
     #: How many of the lines that follow lie under this one.
     below: int = 0
-    #: How many of those are members, and the records of those and of this one.
+    #: How many of those are members.
     members_below: int = 0
-    branch_records: int = 0
 
 
 @dataclass(slots=True)
@@ -47,7 +49,7 @@ class Branch:
 
     concept_id: int
     name: str
-    kind: Literal["seed", "added", "left out"]
+    kind: Kind
     #: The branch that led to it.
     source: int | None
     probability: float | None
@@ -62,7 +64,6 @@ class Outline(BaseModel):
     branches: list[Branch]
     questions: list[int]
     settled: bool
-    size: CutSummary
     cuts: dict[Cut, CutSummary]
     calibrated: bool
     notes: list[str]
@@ -71,37 +72,27 @@ class Outline(BaseModel):
 
 
 def outline(snapshot: Snapshot, proposer: Proposer, work: Work) -> Outline:
-    vocabulary, records = snapshot.vocabulary, snapshot.counts.records
+    vocabulary = snapshot.vocabulary
     proposal = proposer.propose(query_of(vocabulary, work))
     seeds, members = vocabulary.rows(_own_seeds(proposal, work)), vocabulary.rows(proposal.members)
     ranked = vocabulary.rows([candidate.concept_id for candidate in proposal.candidates])
     rows = distinct(np.concatenate([seeds, members, ranked]))
     hidden = max(len(rows) - MAX_LINES, 0)
     if hidden:
-        weight = snapshot.counts.descendant_records[rows].astype(float)
-        weight[np.isin(rows, [*seeds, *vocabulary.rows(proposal.questions)])] = np.inf
-        rows = np.sort(rows[np.argsort(-weight, kind="stable")[:MAX_LINES]])
+        order = np.lexsort((-snapshot.counts.descendant_records[rows], ~np.isin(rows, ranked)))
+        rows = np.sort(rows[order[:MAX_LINES]])
 
     is_member = np.isin(rows, members)
     is_seeded = np.isin(rows, np.concatenate([seeds, vocabulary.descendants.union(seeds)]))
     sections = np.select([is_seeded, is_member], [0, 1], 2)
-    candidates = {candidate.concept_id: candidate for candidate in proposal.candidates}
-    lines = []
-    for concept_id, name, section, member, count in zip(
-        vocabulary.ids[rows].tolist(),
-        vocabulary.names(rows),
-        sections.tolist(),
-        is_member.tolist(),
-        records[rows].tolist(),
-        strict=True,
-    ):
-        line = Line(concept_id, name, SECTIONS[section], member, None, count or None, [], None)
-        if candidate := candidates.get(concept_id):
-            line.probability = round(candidate.probability, 3)
-            line.reasons, line.via = candidate.reasons, candidate.via
-        lines.append(line)
+    lines = _lines(snapshot, rows, sections, is_member)
+    for position, candidate in zip(positions_in(rows, ranked), proposal.candidates, strict=True):
+        if position != ABSENT:
+            line = lines[position]
+            line.probability, line.reasons = candidate.probability, candidate.reasons
+            line.via = candidate.via
 
-    ordered = _nest(lines, _nearest_ancestors(vocabulary, rows, sections))
+    ordered = _nest(lines, _nearest_ancestors(vocabulary, rows, sections, is_member))
     return Outline.model_construct(
         name=proposal.name,
         lines=ordered,
@@ -109,7 +100,6 @@ def outline(snapshot: Snapshot, proposer: Proposer, work: Work) -> Outline:
         branches=list(_branches(ordered)),
         questions=proposal.questions,
         settled=proposal.settled,
-        size=proposal.cuts[proposal.cut],
         cuts=proposal.cuts,
         calibrated=proposal.calibrated,
         notes=proposal.notes,
@@ -124,7 +114,28 @@ def _own_seeds(proposal: Proposal, work: Work) -> list[int]:
     return [seed for seed in proposal.seeds if seed not in added] or proposal.seeds
 
 
-def _nearest_ancestors(vocabulary: Vocabulary, rows: Rows, sections: Ints) -> Ints:
+def _lines(snapshot: Snapshot, rows: Rows, sections: Ints, is_member: Flags) -> list[Line]:
+    vocabulary, counts = snapshot.vocabulary, snapshot.counts
+    has_descendants = vocabulary.descendants.degrees(rows) > 1
+    return list(
+        map(
+            Line,
+            vocabulary.ids[rows].tolist(),
+            vocabulary.names(rows),
+            [SECTIONS[section] for section in sections.tolist()],
+            is_member.tolist(),
+            [count or None for count in counts.records[rows].tolist()],
+            [
+                count or None
+                for count in (counts.descendant_records[rows] * has_descendants).tolist()
+            ],
+        )
+    )
+
+
+def _nearest_ancestors(
+    vocabulary: Vocabulary, rows: Rows, sections: Ints, is_member: Flags
+) -> Ints:
     """For each row, the position of its nearest ancestor in its own section, or ABSENT."""
     owners, slots = vocabulary.ancestors.slots(rows)
     above = positions_in(rows, vocabulary.ancestors.targets[slots])
@@ -134,7 +145,8 @@ def _nearest_ancestors(vocabulary: Vocabulary, rows: Rows, sections: Ints) -> In
     fits &= sizes[above] > sizes[owners]
     fits &= sections[owners] != SECTIONS.index("nearby")  # These stay a flat ranking.
     owners, above, levels = owners[fits], above[fits], vocabulary.ancestor_levels[slots[fits]]
-    order = np.lexsort((sizes[above], levels, owners))
+    # Of several parents, one that shares the row's fate keeps a left-out branch in one piece.
+    order = np.lexsort((sizes[above], is_member[above] != is_member[owners], levels, owners))
     placed, first = np.unique(owners[order], return_index=True)
     parents = np.full(len(rows), ABSENT)
     parents[placed] = above[order][first]
@@ -152,16 +164,15 @@ def _nest(lines: list[Line], parents: Ints) -> list[Line]:
         downwards += children.get(position, ())
     for position in reversed(downwards):
         line = lines[position]
-        line.branch_records = line.records or 0
         for child in children.get(position, ()):
             line.below += 1 + lines[child].below
             line.members_below += lines[child].member + lines[child].members_below
-            line.branch_records += lines[child].branch_records
 
     def rank(position: int) -> tuple[int, float, int, str]:
         line = lines[position]
         doubt = -(line.probability or 0) if line.section == "nearby" else 0
-        return SECTIONS.index(line.section), doubt, -line.branch_records, line.name
+        used = line.descendant_records or line.records or 0
+        return SECTIONS.index(line.section), doubt, -used, line.name
 
     ordered = []
     waiting = sorted(children[ABSENT], key=rank, reverse=True)
@@ -183,20 +194,16 @@ def _branches(lines: list[Line]) -> Iterator[Branch]:
             top = top if line.depth else line.concept_id
             top_of[line.concept_id] = top
 
+    def branch(line: Line, kind: Kind, source: int | None, concepts: int) -> Branch:
+        reason = line.reasons[0] if line.reasons and kind != "seed" else None
+        return Branch(line.concept_id, line.name, kind, source, line.probability, reason, concepts)
+
     path: list[Line] = []
     for line in lines:
         path[line.depth :] = [line]
-        reason = next(iter(line.reasons), None)
-        told = {"concept_id": line.concept_id, "name": line.name, "probability": line.probability}
         if line.section == "seeded" and not line.depth:
-            size = line.member + line.members_below
-            yield Branch(**told, kind="seed", source=None, reason=None, concepts=size)
+            yield branch(line, "seed", None, line.member + line.members_below)
         elif line.section == "added" and not line.depth:
-            source = top_of.get(line.via or ABSENT)
-            yield Branch(
-                **told, kind="added", source=source, reason=reason, concepts=1 + line.below
-            )
+            yield branch(line, "added", top_of.get(line.via or ABSENT), 1 + line.below)
         elif line.section == "seeded" and not line.member and path[-2].member:
-            size = 1 + line.below - line.members_below
-            source = path[0].concept_id
-            yield Branch(**told, kind="left out", source=source, reason=reason, concepts=size)
+            yield branch(line, "left out", path[0].concept_id, 1 + line.below - line.members_below)

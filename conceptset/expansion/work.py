@@ -1,8 +1,8 @@
 """A person's work on a set, answer by answer, and the query that it amounts to."""
 
-from typing import Annotated, Any
+from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import BaseModel, ConfigDict, Field
 
 from conceptset.expansion.schema import MAX_ANSWERS, MAX_SEEDS, ConceptId, Cut, Query, Seed
 from conceptset.formats.atlas import expression_json, items_from_json
@@ -22,7 +22,7 @@ class Answer(BaseModel):
 class Work(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    name: Annotated[str, StringConstraints(max_length=500, pattern=r"^[^\x00]*$")] = ""
+    name: str = Field("", max_length=500, description="The phenotype, as the model is told it.")
     description: str = Field("", max_length=5_000)
     seeds: list[Seed] = Field([], max_length=MAX_SEEDS)
     expression: dict[str, Any] | None = Field(None, description="A set to start from.")

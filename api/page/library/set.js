@@ -31,7 +31,7 @@ export function ImportedSetView({ id }) {
   const check = useRead(`library/${id}/check`);
   const body = ({ name, expression, notes }) => html`
     <${SetBody} set=${{ name, expression }} check=${check}
-      edit=${() => startDraft({ name, expression: slim(expression) })}>
+      edit=${() => startDraft({ name, expression: slim(expression) }, { name })}>
       <${Notes} notes=${notes} />
     <//>
   `;
@@ -58,9 +58,9 @@ function SavedVersion({ about, expression, work, versions, show, reload }) {
   const { set_id, version, name, description, approved_by } = about;
   const set = { name, expression };
   const check = useRead("check", set);
-  const origin = { set_id, base_version: versions[0].version };
+  const origin = { name, set_id, base_version: versions[0].version };
   const edit = () =>
-    startDraft({ ...(work ?? { expression: slim(expression) }), name, description }, origin);
+    startDraft(work ?? { name, description, expression: slim(expression) }, origin);
   const approve = () =>
     action.run(() => call("PUT", `sets/${set_id}/versions/${version}/approval`).then(reload));
   const archive = () =>

@@ -44,7 +44,9 @@ function Difference({ about, expression, other }) {
         Only in ${name}: ${count(only.total, "concept")}
         ${only.total > 0 && `, ${records(only.records)} records`}
       </h3>
-      ${only.total > 0 && html`<${Table} columns=${CONCEPT_COLUMNS} rows=${only.concepts} />`}
+      ${only.total > 0 && html`<div class="scrolls" role="region" aria-label="Only in ${name}" tabindex="0">
+        <${Table} columns=${CONCEPT_COLUMNS} rows=${only.concepts} />
+      </div>`}
     </div>
   `;
   const body = ({ identical, left, right }) =>

@@ -32,7 +32,7 @@ function Project({ path, first }) {
   async function buildSet(name) {
     const [concept] = await call("GET", `${path}/concepts?class=${encodeURIComponent(name)}`);
     if (!concept) throw new Error(`No concept matches “${name}”. Search for one under Build.`);
-    await startDraft({ name, seeds: [concept.concept_id] });
+    await startDraft({ name, seeds: [concept.concept_id] }, { name });
   }
   useKeys({ u: undo, "ctrl+z": undo });
 
@@ -130,7 +130,7 @@ function Progress({ progress, buildSet }) {
   return html`
     <section class="card stack">
       <h2>Progress by class</h2>
-      <div class="classes"><${Table} columns=${columns} rows=${progress} /></div>
+      <div class="scrolls"><${Table} columns=${columns} rows=${progress} /></div>
     </section>
   `;
 }

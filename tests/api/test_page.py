@@ -1,0 +1,281 @@
+"""The page in Chromium, against a running server."""
+
+import json
+import re
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+from conceptset.formats.atlas import expression_json, items_from_json
+from conceptset.store.saved.database import open_saved_work
+from conceptset.store.saved.tokens import create_token
+from conceptset.vocabulary.expression import resolve
+from tests.servers import serve
+
+MARKUP = '<img src="x" onerror="document.title=1"><b>bold</b>'
+
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(autouse=True)
+def keeps_to_itself(page):
+    """No script fails, breaks the content security policy, or calls another host."""
+    faults = []
+    page.on("pageerror", lambda error: faults.append(error))
+    page.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
+    page.on("request", lambda sent: "//127.0.0.1:" in sent.url or faults.append(sent.url))
+    yield
+    assert faults == []
+
+
+@pytest.fixture(scope="module")
+def seed(api, snapshot):
+    return api.get(f"/v1/concepts/{snapshot.library[0].items[0].concept_id}").json()["concept"]
+
+
+@pytest.fixture
+def draft_address(server, seed):
+    content = {"name": "Draft", "work": {"seeds": [seed["concept_id"]]}}
+    return f"{server.url}/#/drafts/{server.client.post('/v1/drafts', json=content).json()['id']}"
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name, exact=True)
+
+
+def settle(page):
+    expect(page.get_by_role("tree")).to_be_visible()
+    expect(page.locator(".builder")).to_have_attribute("aria-busy", "false")
+
+
+def answered(page, count):
+    expect(button(page, f"Answered {count}")).to_be_visible()
+    settle(page)
+
+
+def shown_size(page):
+    return int(re.sub(r"\D", "", page.locator("#size").inner_text()))
+
+
+def assert_accessible(page):
+    expect(page.locator(".loading")).to_have_count(0)
+    for scheme, options in (("dark", {"runOnly": ["color-contrast"]}), ("light", {})):
+        page.emulate_media(color_scheme=scheme)
+        results = Axe().run(page, options=options)
+        assert results.violations_count == 0, results.generate_report()
+
+
+def start_from(page, url, seed):
+    page.goto(url)
+    page.get_by_role("combobox").fill(seed["name"])
+    page.get_by_role("option").filter(has=page.get_by_text(seed["name"], exact=True)).first.click()
+    settle(page)
+
+
+def test_from_a_disease_to_an_export_of_what_the_page_showed(page, server, snapshot, seed):
+    start_from(page, server.url, seed)
+    at_first = shown_size(page)
+    page.get_by_role("tree").press("ArrowDown")
+    page.keyboard.press("Shift+R")
+    answered(page, 1)
+    assert shown_size(page) < at_first
+    expect(page.get_by_role("status")).to_contain_text("dropped")
+    page.keyboard.press("u")
+    answered(page, 0)
+    assert shown_size(page) == at_first
+
+    page.keyboard.press("y")
+    answered(page, 1)
+    page.keyboard.press("n")
+    answered(page, 2)
+    page.get_by_role("slider").press("ArrowRight")
+    settle(page)
+    assert_accessible(page)
+
+    button(page, "Download ▾").click()
+    with page.expect_download() as download:
+        button(page, "ATLAS JSON").click()
+    exported = items_from_json(json.loads(download.value.path().read_bytes()))
+    members = snapshot.vocabulary.ids[resolve(snapshot.vocabulary, exported)].tolist()
+    assert len(members) == shown_size(page)
+
+    # A filter lists rows unfolded, and a tall window holds them all at once.
+    page.set_viewport_size({"width": 1366, "height": 28 * 1000})
+    shown = set()
+    for vowel in "aeiou":
+        page.get_by_label("Filter by name or id").fill(vowel)
+        rows = page.locator("[role=treeitem]:has(.mark.in, .mark.added)")
+        shown |= set(rows.evaluate_all("rows => rows.map(row => Number(row.id.slice(4)))"))
+    assert shown == set(members)
+
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    button(page, "Copy ATLAS JSON").click()
+    expect(button(page, "✓ Copied for ATLAS")).to_be_visible()
+    copied = items_from_json(json.loads(page.evaluate("navigator.clipboard.readText()")))
+    assert set(copied) == set(exported)
+
+
+def test_versions_are_compared_and_approved_and_text_stays_text(page, draft_address):
+    page.goto(draft_address)
+    settle(page)
+    page.get_by_label("Name of the set").fill(MARKUP)
+    button(page, "Save").click()
+    expect(button(page, "✓ Saved")).to_be_visible()
+    page.get_by_role("tree").press("ArrowDown")
+    page.get_by_label("Note").fill(MARKUP)
+    button(page, "Reject branch").click()
+    answered(page, 1)
+    button(page, "Graph").click()
+    expect(page.get_by_label("Expansion graph")).to_contain_text("left out")
+    assert_accessible(page)
+    button(page, "Save").click()
+
+    page.get_by_role("link", name="Version 2").click()
+    button(page, "Compare with 2").click()
+    expect(page.get_by_role("heading", name=re.compile("Only in version 1: [1-9]"))).to_be_visible()
+    button(page, "Approve version 2").click()
+    expect(page.get_by_text("Version 2 was approved")).to_be_visible()
+    expect(page.get_by_text(MARKUP, exact=True)).to_have_count(2)
+    assert_accessible(page)
+
+    page.get_by_role("link", name="Library").click()
+    expect(page.get_by_role("row").filter(has_text=MARKUP)).to_contain_text("approved")
+    assert page.locator("main img, main b").count() == 0
+    assert_accessible(page)
+
+
+def test_two_editors_are_told_of_each_other(page, draft_address):
+    other = page.context.new_page()
+    for each in (page, other):
+        each.goto(draft_address)
+        settle(each)
+    button(page, "Save").click()
+    expect(page.get_by_role("link", name="Version 1")).to_be_visible()
+    expect(page.locator("#draft-state")).to_have_text("Draft kept")
+    other.reload()
+    settle(other)
+
+    page.keyboard.press("y")
+    answered(page, 1)
+    button(page, "Save").click()
+    expect(page.get_by_role("link", name="Version 2")).to_be_visible()
+    other.keyboard.press("n")
+    expect(other.get_by_role("alert")).to_contain_text("changed this draft")
+    button(other, "Keep mine as a separate draft").click()
+    expect(other).not_to_have_url(draft_address)
+    answered(other, 1)
+    button(other, "Save").click()
+    expect(other.get_by_role("alert")).to_contain_text("saved version 2")
+    button(other, "Save as the next version").click()
+    expect(other.get_by_role("link", name="Version 3")).to_be_visible()
+
+
+def test_a_token_signs_in_and_a_restart_loses_no_answer(page, own_store, seed):
+    saved = open_saved_work(own_store)
+    writer, reader = create_token(saved, "writer", True), create_token(saved, "reader", False)
+    closed = {"CONCEPTSET_REQUIRE_TOKEN": "true"}
+
+    def sign_in(page, token):
+        page.goto(first.url)
+        page.get_by_label("Access token").fill(token)
+        button(page, "Sign in").click()
+        expect(page.get_by_role("combobox")).to_be_visible()
+
+    with serve(own_store, env=closed) as first:
+        sign_in(page, writer)
+        start_from(page, first.url, seed)
+        page.keyboard.press("y")
+        answered(page, 1)
+    page.keyboard.press("n")
+    expect(page.locator("#draft-state")).to_contain_text("retrying")
+    address = page.url
+    page.goto("about:blank")
+
+    with serve(own_store, "--port", first.client.base_url.port, env=closed):
+        page.goto(address)
+        answered(page, 2)
+        expect(page.locator("#draft-state")).to_have_text("Draft kept")
+        colleague = page.context.new_page()
+        sign_in(colleague, reader)
+        colleague.goto(address)
+        answered(colleague, 2)
+        expect(button(colleague, "Save")).to_have_count(0)
+        colleague.keyboard.press("y")
+        answered(colleague, 3)
+        expect(colleague.locator("#draft-state")).to_contain_text("Read only")
+
+
+def test_a_set_starts_from_a_file_or_from_pasted_ids(page, server, snapshot, seed):
+    page.goto(server.url)
+    assert_accessible(page)
+    files = page.locator("input[type=file]")
+    files.set_input_files({"name": "empty.json", "mimeType": "", "buffer": b"{"})
+    expect(page.get_by_role("alert")).to_contain_text("empty.json")
+    expression = json.dumps(expression_json(snapshot.vocabulary, snapshot.library[1].items))
+    files.set_input_files({"name": "Mine.json", "mimeType": "", "buffer": expression.encode()})
+    expect(page.get_by_label("Name of the set")).to_have_value("Mine")
+    settle(page)
+
+    page.get_by_role("link", name="Build").click()
+    page.get_by_label("Or paste ids or codes").fill(f"{seed['concept_id']}\n987654321987")
+    button(page, "Start from this list").click()
+    expect(page.get_by_text("987654321987")).to_be_visible()
+    button(page, "Open").click()
+    expect(page.locator(".chip")).to_have_text(seed["name"])
+
+
+def test_only_the_rows_in_view_of_twenty_thousand_are_drawn(page, draft_address):
+    def lengthen(route):
+        outline = route.fetch().json()
+        outline["lines"] += [outline["lines"][-1] | {"concept_id": n} for n in range(20_000)]
+        route.fulfill(json=outline)
+
+    page.route("**/v1/outlines", lengthen)
+    page.goto(draft_address)
+    page.get_by_role("tree").press("End")
+    expect(page.locator("#row-19999")).to_be_in_viewport()
+    assert page.get_by_role("treeitem").count() < 100
+
+
+def test_a_round_of_variable_mapping_by_keyboard(page, server):
+    topics = {"Height": "standing height in cm", "Smoking": "cigarettes smoked a day"}
+    visits = [(name, text, visit) for name, text in topics.items() for visit in "ABCD"]
+    rows = [f"{name}{visit},{text} at visit {visit}" for name, text, visit in visits]
+    dictionary = "\n".join(["variable_id,description", *rows]).encode()
+    page.goto(f"{server.url}/#/variables")
+    page.get_by_label("Data dictionary").set_input_files(
+        {"name": "study.csv", "mimeType": "text/csv", "buffer": dictionary}
+    )
+    assert_accessible(page)
+    button(page, "Start").click()
+
+    for done in range(4):
+        expect(page.get_by_text(f"{done} answered of 8")).to_be_visible()
+        truth = next(name for name in topics if name in page.locator("#variable").inner_text())
+        suggested = page.locator(".choice").filter(has_text=truth)
+        if suggested.count():
+            page.keyboard.press(suggested.locator("kbd").inner_text())
+        else:
+            page.keyboard.type(f"/{truth}\n")
+    expect(page.get_by_text("4 answered of 8")).to_be_visible()
+    page.keyboard.press("u")
+    expect(page.get_by_text("3 answered of 8")).to_be_visible()
+    assert_accessible(page)
+
+    with page.expect_download() as download:
+        button(page, "Export CSV").click()
+    lines = download.value.path().read_text("utf-8-sig").splitlines()[1:]
+    assert sorted(line.split(",")[:2] for line in lines) == [[n + v, n] for n, _, v in visits]
+
+
+def test_status_drift_and_the_api_documentation_work_offline(page, server, snapshot):
+    page.goto(f"{server.url}/#/status")
+    expect(page.get_by_text(snapshot.id)).to_be_visible()
+    assert_accessible(page)
+    page.get_by_role("link", name="What the last refresh changed").click()
+    expect(page.get_by_text("only one refresh so far")).to_be_visible()
+
+    page.goto(f"{server.url}/docs")
+    page.get_by_text("/v1/proposals", exact=True).click()
+    expect(button(page, "Try it out")).to_be_visible()
