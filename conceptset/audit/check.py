@@ -13,7 +13,7 @@ from conceptset.audit.concepts import count_text, describe, total_records
 from conceptset.audit.findings import Finding, Kind, label
 from conceptset.expansion.schema import MAX_ANSWERS, Query
 from conceptset.formats.atlas import expression_json
-from conceptset.formats.imported import ImportedSet
+from conceptset.formats.imported import ImportedSet, gap_notes
 from conceptset.store.snapshot import Snapshot
 from conceptset.vocabulary.expression import ConceptSet, expand, resolve
 
@@ -69,6 +69,7 @@ def check(snapshot: Snapshot, concept_set: ConceptSet, proposer: "Proposer | Non
     elif proposer:
         findings += _missing(snapshot, concept_set, members, proposer)
 
+    repeated = gap_notes(vocabulary, concept_set)
     gravity = {kind: rank for rank, kind in enumerate(get_args(Kind))}
     return Check(
         name=concept_set.name,
@@ -77,7 +78,7 @@ def check(snapshot: Snapshot, concept_set: ConceptSet, proposer: "Proposer | Non
         concepts=len(members),
         records=total_records(snapshot, members),
         findings=sorted(findings, key=lambda finding: gravity[finding.kind]),
-        notes=list(concept_set.notes),
+        notes=[note for note in concept_set.notes if note not in repeated],
         threshold=snapshot.counts.threshold,
     )
 

@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from functools import cache, partial
 from itertools import islice
 from typing import NamedTuple
 
@@ -11,7 +10,7 @@ from conceptset.arrays import Rows
 from conceptset.errors import InputError
 from conceptset.formats.files import MAX_ROWS, check_limit
 from conceptset.formats.imported import ImportedSet, NoSetsError, some
-from conceptset.formats.tables import whole_number
+from conceptset.formats.tables import key, whole_number
 from conceptset.vocabulary.codes import find_codes, find_exact_codes, vocabulary_named
 from conceptset.vocabulary.concepts import Vocabulary
 from conceptset.vocabulary.expression import Item
@@ -133,7 +132,7 @@ def _as_id(code: Code) -> int | None:
 def _pasted_codes(text: str, source: str, vocabulary: Vocabulary) -> list[Code]:
     tokens = islice(_PASTED_TOKEN.finditer(text), MAX_ROWS + 1)
     check_limit(sum(1 for _ in tokens), MAX_ROWS, "ids or codes", source)
-    named = cache(partial(vocabulary_named, vocabulary))
+    named = {key(name): name for name in vocabulary.vocabularies.names if name}
     codes: list[Code] = []
     line_system: dict[int, str] = {}
     lines = []
@@ -144,9 +143,13 @@ def _pasted_codes(text: str, source: str, vocabulary: Vocabulary) -> list[Code]:
         system, _, code = token.rpartition(":")
         if text.startswith("c(", position):
             continue
-        if not token.isdigit() and (spelled := named(token[:50].rstrip(":"))):
+        if not token.isdigit() and (spelled := named.get(key(token))):
             line_system[line] = spelled
-        elif (code and system.isidentifier()) or _CODE_SHAPE.fullmatch(code) or whole_number(code):
+        elif (
+            (code[:1].isalnum() and system.isidentifier())
+            or _CODE_SHAPE.fullmatch(code)
+            or whole_number(code)
+        ):
             codes.append(Code(code, system))
             lines.append(line)
         else:

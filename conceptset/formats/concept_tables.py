@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from conceptset.errors import InputError
 from conceptset.formats.code_lists import Code, look_up, lost_zeros_notes
+from conceptset.formats.files import MAX_SETS, check_limit
 from conceptset.formats.flag_columns import FlagColumns, read_flags
 from conceptset.formats.imported import ImportedSet, some
 from conceptset.formats.tables import EMPTY, NO_ID, Table, whole_number
@@ -67,6 +68,7 @@ def sets_from_table(table: Table, name: str, vocabulary: Vocabulary) -> list[Imp
         if id_column is not None and (column := table.find(*titles)) is not None
     }
     groups = _groups(table, name, entries)
+    check_limit(len(groups), MAX_SETS, "concept sets", table.source)
     notes = flags.notes + _layout_notes(table, entries, id_column, len(groups))
     notes += lost_zeros_notes(vocabulary, found)
     sets = []

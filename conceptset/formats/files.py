@@ -14,6 +14,7 @@ from conceptset.errors import InputError, LimitError, NotFoundError
 
 MAX_BYTES = 128 << 20
 MAX_ZIP_MEMBERS = 20_000
+MAX_SETS = 20_000
 MAX_ROWS = 1 << 20
 #: Cells, JSON values or XML elements. These, more than bytes, decide what parsing costs.
 MAX_VALUES = 5_000_000
@@ -67,13 +68,13 @@ def is_zip(data: bytes) -> bool:
 
 
 def unzip(
-    data: bytes, filename: str, wanted: Callable[[str], bool] = lambda name: True
+    data: bytes, filename: str, choose: Callable[[list[str]], list[str]] = list
 ) -> dict[str, bytes]:
-    """The wanted members, in memory: nothing is written to disk."""
+    """The chosen members, in memory: nothing is written to disk."""
     check_limit(data.count(b"PK\1\2"), MAX_ZIP_MEMBERS, "files", filename)
     try:
         archive = zipfile.ZipFile(io.BytesIO(data))
-        members = [m for m in archive.infolist() if wanted(m.filename) and m.file_size]
+        members = [m for m in map(archive.getinfo, choose(archive.namelist())) if m.file_size]
         check_limit(sum(m.file_size for m in members), MAX_BYTES, "bytes unpacked", filename)
         return {member.filename: _unpack(archive, member, filename) for member in members}
     except _ZIP_DAMAGE:

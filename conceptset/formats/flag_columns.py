@@ -13,11 +13,14 @@ _KEEP = "include included keep accept accepted approve approved"
 _DROP = "exclude excluded drop remove reject rejected"
 _VERDICTS = dict.fromkeys(_KEEP.split(), True) | dict.fromkeys(_DROP.split(), False)
 
-_DESCENDANTS = re.compile(r"(includes?|incl|with|use|add)?(descend[ae]nts?|children)")
+_DESCENDANTS = re.compile(
+    r"(includes?|incl|with|use|add)?(all)?(descend[ae]nts?|children)(included)?"
+)
 _MAPPED = re.compile(r"(includes?|incl|with)?mapped")
 _EXCLUDED = re.compile(r"(is)?excluded?")
 _SAYS_DROP = re.compile(r"exclu|remove|drop|reject|delete|omit|ignore|irrelevant|notinclu|notkeep")
 _SAYS_KEEP = re.compile(r"inclu|keep|accept|approve|relevant|selected|decision|verdict|^use$")
+_NO_DECISIONS = ("standardconcept", "standard", "valid", "partial", "conceptsetid", "codesetid")
 _IS_REMARK = re.compile(r"reason|comment|note|criteri|why|rationale|date|by$|count$")
 
 
@@ -45,8 +48,8 @@ def read_flags(table: Table) -> FlagColumns:
             kept = _agreed(table, column, kept, _kept(table, column, notes))
         elif _looks_like_answers(table, column):
             notes.append(
-                f'The column "{table.header[column]}" was not applied. If it says which rows '
-                'belong, rename it "Include".'
+                f'The column "{table.header[column]}" was not applied. If it should be, rename it '
+                '"Include", "Exclude", "Descendants" or "Mapped".'
             )
     unset = [False] * len(table.rows)
     return FlagColumns(
@@ -73,7 +76,7 @@ def _is_review(table: Table, column: int) -> bool:
 
 
 def _looks_like_answers(table: Table, column: int) -> bool:
-    if table.keys[column] in ("standardconcept", "standard", "conceptsetid", "codesetid"):
+    if table.keys[column] in _NO_DECISIONS:
         return False
     values = _values(table, column)
     is_question = table.header[column].endswith("?")

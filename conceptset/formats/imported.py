@@ -46,6 +46,20 @@ def unknown_ids(vocabulary: Vocabulary, concept_set: ConceptSet) -> list[int]:
     return [concept_id for concept_id, row in zip(ids, rows, strict=True) if row == ABSENT]
 
 
+def gap_notes(vocabulary: Vocabulary, concept_set: ImportedSet) -> list[str]:
+    """What the set lacks of its file."""
+    notes = []
+    if unknown := unknown_ids(vocabulary, concept_set):
+        notes.append(f"Concept ids that this vocabulary lacks have no effect: {some(unknown)}.")
+    if concept_set.unknown_codes:
+        notes.append(f"Unknown codes were left out: {some(concept_set.unknown_codes)}.")
+    if not concept_set.items:
+        notes.append("The set is empty.")
+    if "\ufffd" in concept_set.name:
+        notes.append("The file is not UTF-8, so some letters of the set's name are lost.")
+    return notes
+
+
 def some(values: Iterable[object], shown: int = 10) -> str:
     """The first few values, for a message."""
     rest = iter(values)

@@ -44,13 +44,11 @@ def _from_files(path: Path, vocabulary: Vocabulary) -> Iterator[ImportedSet]:
     if not path.is_dir():
         yield from read_sets(read_file(path), path.name, vocabulary)
         return
-    # The rest of a PhenotypeLibrary checkout is an R package, with tables about the cohorts.
-    folder = cohorts if (cohorts := path / "inst" / "cohorts").is_dir() else path
-    names = [file.relative_to(folder).as_posix() for file in folder.rglob("*") if file.is_file()]
+    names = [file.relative_to(path).as_posix() for file in path.rglob("*") if file.is_file()]
     is_empty = True
     for name in set_files(names):
         try:
-            yield from read_sets(read_file(folder / name), name, vocabulary)
+            yield from read_sets(read_file(path / name), name, vocabulary)
             is_empty = False
         except NoSetsError as error:
             log.warning("Skipped in the library: %s", error)

@@ -1,8 +1,9 @@
 """The one reader of concept-set files. It goes by a file's content, not by its extension."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Iterable
 from dataclasses import replace
+from itertools import chain, islice
 from pathlib import Path, PurePosixPath
 
 from conceptset.errors import InputError, NotFoundError
@@ -12,6 +13,8 @@ from conceptset.formats.concept_tables import is_concept_header, sets_from_table
 from conceptset.formats.fhir import is_value_set, set_from_fhir
 from conceptset.formats.files import (
     MAX_BYTES,
+    MAX_SETS,
+    MAX_VALUES,
     check_limit,
     decode,
     is_zip,
@@ -19,20 +22,20 @@ from conceptset.formats.files import (
     read_file,
     unzip,
 )
-from conceptset.formats.imported import ImportedSet, NoSetsError, some, unknown_ids
+from conceptset.formats.imported import ImportedSet, NoSetsError, gap_notes, some
 from conceptset.formats.tables import key, read_tables
 from conceptset.vocabulary.concepts import Vocabulary
 
-MAX_SETS = 20_000
-
 _SUFFIXES = (".json", ".csv", ".tsv", ".txt", ".xlsx", ".zip")
 _JSON_START = re.compile(r"\s*(\{(?!\s*\d)|\[\s*[\[{])")
+_OFFICE_PART = "[Content_Types].xml"
 _OLD_OFFICE_START = b"\xd0\xcf\x11\xe0"
 _EXPRESSION, _DERIVED = "conceptsetexpression", ("includedconcepts", "mappedconcepts")
 
 
 def read_sets(data: bytes, filename: str, vocabulary: Vocabulary) -> list[ImportedSet]:
     """Every set in the file, and at least one. Unknown ids and codes are named in its notes."""
+    filename = filename.encode(errors="replace").decode()  # A file system allows any bytes.
     check_limit(len(data), MAX_BYTES, "bytes", filename)
     if is_zip(data) and not _is_workbook(data, filename):
         sets = _zipped_sets(data, filename, vocabulary)
@@ -44,7 +47,7 @@ def read_sets(data: bytes, filename: str, vocabulary: Vocabulary) -> list[Import
             '"concept_id", or "code" and "vocabulary".'
         )
     check_limit(len(sets), MAX_SETS, "concept sets", filename)
-    return [replace(each, notes=(*each.notes, *_notes(vocabulary, each))) for each in sets]
+    return [replace(each, notes=(*each.notes, *gap_notes(vocabulary, each))) for each in sets]
 
 
 def read_set(path: Path, vocabulary: Vocabulary, name: str | None = None) -> ImportedSet:
@@ -70,13 +73,19 @@ def _names(sets: list[ImportedSet]) -> str:
     return some((f'"{each.name}"' for each in sets), 30)
 
 
-def set_files(names: Collection[str]) -> list[str]:
+def set_files(names: Iterable[str]) -> list[str]:
     """Of the paths in a folder or zip, those that may hold sets, in a stable order."""
-    paths = [path for path in map(PurePosixPath, sorted(names)) if _is_set_file(path.as_posix())]
+    paths = {PurePosixPath(name): name for name in sorted(names) if _is_set_file(name)}
+    # The rest of a PhenotypeLibrary checkout is an R package, with tables about the cohorts.
+    if cohorts := [name for path, name in paths.items() if path.match("inst/cohorts/*.json")]:
+        return cohorts
     # An ATLAS export holds the expression, and two lists that follow from it.
     exports = {path.parent for path in paths if key(path.stem) == _EXPRESSION}
-    given = {PurePosixPath(name): name for name in names}
-    return [given[p] for p in paths if p.parent not in exports or key(p.stem) not in _DERIVED]
+    return [
+        name
+        for path, name in paths.items()
+        if path.parent not in exports or key(path.stem) not in _DERIVED
+    ]
 
 
 def _is_set_file(name: str) -> bool:
@@ -85,13 +94,15 @@ def _is_set_file(name: str) -> bool:
 
 
 def _is_workbook(data: bytes, filename: str) -> bool:
-    return bool(unzip(data, filename, lambda name: name == "[Content_Types].xml"))
+    return bool(unzip(data, filename, lambda names: [n for n in names if n == _OFFICE_PART]))
 
 
 def _zipped_sets(data: bytes, filename: str, vocabulary: Vocabulary) -> list[ImportedSet]:
-    members = unzip(data, filename, _is_set_file)
+    members = unzip(data, filename, set_files)
+    numbers = chain.from_iterable(re.finditer(rb"\d+", member) for member in members.values())
+    check_limit(sum(1 for _ in islice(numbers, MAX_VALUES + 1)), MAX_VALUES, "numbers", filename)
     sets, skipped = [], []
-    for name in set_files(members):
+    for name in members:
         if is_zip(members[name]):  # Archives within archives would multiply the limits.
             raise InputError(f"{filename} holds {name}, which is packed too. Unpack it first.")
         try:
@@ -123,16 +134,3 @@ def _sets(data: bytes, filename: str, vocabulary: Vocabulary) -> list[ImportedSe
         for table in tables
         for each in sets_from_table(table, str(table.sheet) if tables[1:] else name, vocabulary)
     ]
-
-
-def _notes(vocabulary: Vocabulary, concept_set: ImportedSet) -> list[str]:
-    notes = []
-    if unknown := unknown_ids(vocabulary, concept_set):
-        notes.append(f"Concept ids that this vocabulary lacks have no effect: {some(unknown)}.")
-    if concept_set.unknown_codes:
-        notes.append(f"Unknown codes were left out: {some(concept_set.unknown_codes)}.")
-    if not concept_set.items:
-        notes.append("The set is empty.")
-    if "\ufffd" in concept_set.name:
-        notes.append("The file is not UTF-8, so some letters of the set's name are lost.")
-    return notes

@@ -10,7 +10,7 @@ from typing import Any
 from defusedxml import DefusedXmlException
 
 from conceptset.errors import ConceptsetError, InputError, LimitError
-from conceptset.formats.files import MAX_ROWS, MAX_VALUES, check_limit, unzip
+from conceptset.formats.files import MAX_BYTES, MAX_ROWS, MAX_VALUES, check_limit, unzip
 
 Cell = str | int | float | bool | None
 IsMain = Callable[[str], bool]
@@ -43,7 +43,7 @@ def read_sheets(data: bytes, filename: str, is_main: IsMain) -> dict[str, list[l
 
 
 def _sheets(workbook: Any, filename: str, is_main: IsMain) -> Iterator[tuple[str, list[list[str]]]]:
-    cells = lines = 0
+    cells = lines = letters = 0
     visible = [sheet for sheet in workbook.worksheets if sheet.sheet_state == "visible"]
     for sheet in [sheet for sheet in visible if is_main(sheet.title)] or visible:
         sheet.reset_dimensions()  # Some programs declare a wrong size.
@@ -53,6 +53,8 @@ def _sheets(workbook: Any, filename: str, is_main: IsMain) -> Iterator[tuple[str
             check_limit(cells, MAX_VALUES, "cells", filename)
             check_limit(lines, MAX_ROWS, "rows", filename)
             rows.append(["" if cell.value is None else _shown(cell) for cell in row])
+            letters += sum(map(len, rows[-1]))  # Many cells can share one long text.
+            check_limit(letters, MAX_BYTES, "letters", filename)
         yield sheet.title, rows
 
 
@@ -62,7 +64,7 @@ def _shown(cell: Any) -> str:
         shown = f"{cell.value:0{len(padded[0])}.{len(padded[2] or '')}f}"
         if float(shown) == cell.value:
             return shown
-    return str(cell.value)
+    return str(cell.value).replace("_x000D_", "")  # A pasted carriage return.
 
 
 def write_xlsx(sheets: Mapping[str, Iterable[Sequence[Cell]]]) -> bytes:
@@ -82,9 +84,7 @@ def write_xlsx(sheets: Mapping[str, Iterable[Sequence[Cell]]]) -> bytes:
                     if number == 0:
                         sheet.set_column(column, column, 48 if _IS_LONG.search(str(cell)) else 18)
                     if isinstance(cell, str):
-                        # XlsxWriter would pass text in these tags through as markup.
-                        text = f" {cell}" if cell.startswith("<r>") else cell
-                        sheet.write_string(number, column, text)
+                        sheet.write_string(number, column, cell)
                     else:
                         sheet.write(number, column, cell)
     return buffer.getvalue()

@@ -6,7 +6,7 @@ def test_every_readable_export_is_imported_again(api, snapshot):
         file = api.post("/v1/exports", params={"format": format}, json=pasted | {"name": "a/é"})
         assert "a_%C3%A9." in file.headers["content-disposition"]
         [again] = api.post("/v1/imports", content=file.content).json()
-        assert again["expression"]["items"][0] == pasted["expression"]["items"][0]
+        assert pasted["expression"]["items"][0] in again["expression"]["items"]
 
 
 def test_an_import_opens_no_path_and_no_url(server, tmp_path):

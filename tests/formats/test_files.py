@@ -45,6 +45,7 @@ def test_files_past_a_limit_are_refused_within_the_caps(tmp_path):
         "bomb.zip": (bomb, "bytes unpacked"),
         "liar.zip": (with_false_size(bomb), "damaged"),
         "nested.zip": (write_zip({"a.zip": bomb}), "packed too"),
+        "dense.zip": (write_zip({f"{n}.txt": b"1 " * MAX_ROWS for n in range(9)}), "numbers"),
         "many.zip": (write_zip({f"{n}.csv": b"1" for n in range(20_001)}), "20,000 files"),
         "deep.json": (b"[" * 100_000 + b"]" * 100_000, "1,024 levels"),
         "wide.json": (b"[" + b"[]," * MAX_VALUES + b"[]]", "5,000,000 values"),

@@ -29,8 +29,8 @@ def test_a_phenotype_library_counts_each_set_once(vocabulary, tmp_path):
     }
     library = read_library(write(tmp_path, checkout), vocabulary)
     assert [(each.name, each.source) for each in library] == [
-        ("Moon", "1.json"),
-        ("Cough", "2.json"),
+        ("Moon", "inst/cohorts/1.json"),
+        ("Cough", "inst/cohorts/2.json"),
     ]
     assert library[0].items == (Item(1), Item(99))
     assert library[0].details[1] == {"concept_name": "Old 1"}

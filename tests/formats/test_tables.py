@@ -94,8 +94,8 @@ def test_a_workbook_is_read_as_excel_shows_it():
 
 
 def test_no_text_becomes_a_formula():
-    cells = ["=1+1", "+A1", "-A1", "@A1", "{=A1}"]
-    assert write_csv([cells, [-1, "-1.5"]]) == b"'=1+1,'+A1,'-A1,'@A1,{=A1}\r\n-1,-1.5\r\n"
+    cells = ["=1+1", "+A1", "-A1", "@A1", "{=A1}", "<r>a</r>"]
+    assert write_csv([cells, [-1, "-1.5"]]) == b"'=1+1,'+A1,'-A1,'@A1,{=A1},<r>a</r>\r\n-1,-1.5\r\n"
     sheet = openpyxl.load_workbook(io.BytesIO(write_xlsx({"S": [cells]}))).active
     assert [(cell.value, cell.data_type) for cell in sheet[1]] == [(cell, "s") for cell in cells]
 
