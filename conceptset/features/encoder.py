@@ -15,6 +15,7 @@ DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
 MODEL_FILE, TOKENIZER_FILE = "onnx/model.onnx", "tokenizer.json"
 MAX_TOKENS = 64
 BATCH = 64
+HUB_TIMEOUT = 15
 
 
 class EncoderUnavailableError(ConceptsetError):
@@ -25,18 +26,21 @@ def find_encoder(source: str = DEFAULT_ENCODER) -> Path:
     """The folder of an encoder given as a folder or as a Hugging Face model name."""
     if Path(source).is_dir():
         return Path(source)
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    import huggingface_hub as hub
 
     try:
         for name in (MODEL_FILE, TOKENIZER_FILE):
-            cached = try_to_load_from_cache(source, name)
-            path = cached if isinstance(cached, str) else hf_hub_download(source, name)
+            path = hub.try_to_load_from_cache(source, name)
+            if not isinstance(path, str):
+                # The download retries for minutes on a server that is offline; this does not.
+                hub.get_hf_file_metadata(hub.hf_hub_url(source, name), timeout=HUB_TIMEOUT)
+                path = hub.hf_hub_download(source, name)
     except Exception as error:  # The hub client raises its transport's errors unwrapped.
         raise EncoderUnavailableError(
             f"The sentence encoder {source!r} could not be fetched ({type(error).__name__}). "
             f"Give a folder that holds {MODEL_FILE} and {TOKENIZER_FILE}."
         ) from error
-    return Path(path).parent
+    return Path(str(path)).parent
 
 
 def copy_encoder(source: Path, target: Path) -> None:
