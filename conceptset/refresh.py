@@ -3,11 +3,9 @@
 import json
 import logging
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
-
-from pydantic import SecretStr
 
 import conceptset
 from conceptset.arrays import save_arrays
@@ -30,7 +28,7 @@ from conceptset.store.snapshot import Parts, Snapshot
 from conceptset.store.snapshots import Store
 from conceptset.vocabulary.build import build_vocabulary
 from conceptset.vocabulary.search import build_search_index
-from conceptset.warehouse import Warehouse, count_events, import_counts, open_warehouse
+from conceptset.warehouse import Warehouse, count_events, import_counts, open_configured
 
 log = logging.getLogger(__name__)
 
@@ -54,7 +52,7 @@ def refresh(settings: RefreshSettings) -> Snapshot:
 
 def _build(new: Building, settings: RefreshSettings) -> Manifest:
     """Run the stages. Each is given what it depends on, which decides whether it can be reused."""
-    with _connect(settings) as warehouse:
+    with open_configured(settings) as warehouse:
         log.info("Reading %s", warehouse.name)
         vocabulary = new.stage(
             "vocabulary",
@@ -97,27 +95,12 @@ def _build(new: Building, settings: RefreshSettings) -> Manifest:
     )
 
 
-def _connect(settings: RefreshSettings) -> AbstractContextManager[Warehouse]:
-    return open_warehouse(
-        settings.cdm.get_secret_value(),
-        schema=settings.cdm_schema,
-        vocabulary=_reveal(settings.vocabulary),
-        vocabulary_schema=settings.vocabulary_schema,
-        password=_reveal(settings.cdm_password),
-        statement_timeout=settings.statement_timeout,
-        memory_gib=settings.memory_gib,
-    )
-
-
-def _reveal(secret: SecretStr | None) -> str | None:
-    return secret.get_secret_value() if secret else None
-
-
 def _gather_library(new: Parts, settings: RefreshSettings) -> list[ImportedSet]:
     """The sets of `--library`, and the saved sets that someone has approved."""
     sets = []
-    if source := _reveal(settings.library):
-        sets += read_library(source, new.vocabulary, _reveal(settings.library_token))
+    if settings.library:
+        token = settings.library_token.get_secret_value() if settings.library_token else None
+        sets += read_library(settings.library.get_secret_value(), new.vocabulary, token)
     if settings.database or (settings.store / FILE_NAME).exists():
         with closing(open_saved_work(settings.store, settings.database)) as saved:
             sets += [

@@ -14,8 +14,9 @@ pytest_plugins = ["tests.postgres", "tests.servers"]
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 
 # A developer's own settings must not send a test to their warehouse or store.
-for variable in [name for name in os.environ if name.startswith("CONCEPTSET_")]:
-    del os.environ[variable]
+for variable in list(os.environ):
+    if variable.startswith("CONCEPTSET_") and not variable.startswith("CONCEPTSET_TEST_"):
+        del os.environ[variable]
 
 
 @pytest.fixture(scope="session")
