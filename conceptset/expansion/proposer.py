@@ -96,8 +96,9 @@ class Proposer:
         request = RequestReader(self._snapshot).read(query)
         name, description = (query.name or "").strip(), query.description or ""
         brief = write_brief(self._evidence, request.seeds, name, description, request.domains)
-        # A draft is the user's own version of the phenotype.
-        anchor = self._anchors.find(brief) if query.expression is None else None
+        # A draft alone is the user's own version of the phenotype; beside seeds it amends theirs.
+        is_draft = query.expression is not None and not query.seeds
+        anchor = None if is_draft else self._anchors.find(brief, request.given)
         case = open_case(self._evidence, brief, self._wanted(request, brief, anchor))
         scores = self._model.score(case, np.ones(len(self._model.memory.family), bool))
         entry, keep = self._log_odds(case, scores, anchor)
@@ -171,7 +172,7 @@ class Proposer:
         rows, names = candidates.rows, vocabulary.names(candidates.rows)
         before = routes(self._evidence, judged.case, judged.growth)
         reasons = Reasons(
-            self._evidence, self._model.memory, judged.case, judged.scores, names, before
+            self._evidence, self._model.memory, judged.case, judged.scores, names, before, chosen
         )
         settled_by = dict(self._settled_by(judged))
         ids, domains = vocabulary.ids[rows].tolist(), vocabulary.domains.of(rows)

@@ -10,7 +10,7 @@ from functools import cache
 
 import numpy as np
 
-from conceptset.arrays import Floats, Ints
+from conceptset.arrays import Flags, Floats, Ints
 from conceptset.model.case import Case
 from conceptset.model.evidence import Evidence
 from conceptset.model.memory import Memory
@@ -22,13 +22,14 @@ LEAST_MOVE = 0.1
 
 #: The first pattern that a feature's name matches gives its theme.
 THEMES = {
+    "request": r"^request_",
     "ruled_out": r"^ruled_out",
     "contrast": r"^contrast",
     "library": r"^library",
     "category": r"category",
     "patients": r"^(dice|cosine)_",
     "usage": r"usage",
-    "title": r"^(title_(?!novelty|parts)|part_|novel_|explained|shared_words|meaning_rank|retrieval)",
+    "title": r"^(title_|part_|novel_|explained|shared_words|meaning_|retrieval)",
     "seed_name": r"^(seed_(words|match|meaning)|subtree_meaning|member_meaning|levenshtein|jaro|partial)",
     "hierarchy": r"ancestor|^(levels_over|path_to|mica|wu_|lin$|jiang|relevance|information|graph_ic)|_share_",
 }
@@ -52,13 +53,15 @@ class Reasons:
         scores: Scores,
         names: list[str],
         before: Ints,
+        chosen: Flags,
     ) -> None:
         self._evidence, self._memory, self._case = evidence, memory, case
         self._features, self._names, self._before = scores.features, names, before
         candidates = case.candidates
         self._rows = candidates.rows
         children, parents = candidates.parents.pairs(np.arange(len(candidates)))
-        self._follows_parent = np.bincount(children, parents == before[children], len(names)) > 0
+        self._is_via_parent = np.bincount(children, parents == before[children], len(names)) > 0
+        self._follows_parent = self._is_via_parent & (chosen[before] | candidates.is_inside)
         moves = np.where(self._follows_parent[:, None], scores.keep_moves, scores.entry_moves)
         self._moves = moves @ _theme_matrix(tuple(scores.features))
         self._strongest = np.argsort(-np.abs(self._moves), axis=1, kind="stable").tolist()
@@ -82,10 +85,15 @@ class Reasons:
                 break
             if reason := self._wordings[theme](position, moves[theme] > 0):
                 reasons.append(reason)
-        return reasons or ["only loosely related to the seeds"]
+        if self._is_via_parent[position] and not self._follows_parent[position]:
+            reasons.append(f"under {self._names[self._before[position]]}")
+        return reasons[:MAX_REASONS] or ["only loosely related to the seeds"]
 
     def _value(self, feature: str, position: int) -> float:
         return self._features[feature].item(position) if feature in self._features else 0.0
+
+    def _request(self, position: int, is_for: bool) -> None:
+        """What is true of the whole request tells no concept from another."""
 
     def _ruled_out(self, position: int, is_for: bool) -> str | None:
         if is_for:
@@ -139,8 +147,8 @@ class Reasons:
         has_words = self._value("part_words", position) > 0.8
         if not is_for:
             return None if has_words else f"not what {subject} says"
-        if self._value("part_match", position) > 0.85:
-            return f"named in {subject}"
+        if self._value("part_match", position) > 0.95:
+            return f"matches {subject}"
         if has_words:
             return f"has the words of {subject}"
         return (
@@ -150,6 +158,8 @@ class Reasons:
         )
 
     def _seed_name(self, position: int, is_for: bool) -> str | None:
+        if not self._case.brief.is_named and self._title(position, is_for):
+            return None
         likeness = max(
             self._value(name, position) for name in ("seed_words", "seed_meaning", "member_meaning")
         )

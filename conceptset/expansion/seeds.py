@@ -21,6 +21,8 @@ MAX_WORDED_SEEDS = 200
 
 @dataclass(frozen=True)
 class Request:
+    #: The seeds as given, and those together with the top concepts of the draft.
+    given: Rows
     seeds: Rows
     #: What must be in the set and what must not: the draft's concepts, and the answers.
     included: Rows
@@ -49,9 +51,8 @@ class RequestReader:
         if not len(given) and not len(drafted):
             given = accepted if len(accepted) else self._by_name(query)
         tops = top_members(self._vocabulary, drafted)
-        seeds = distinct(
-            np.concatenate([self._standard(given), self._standard(tops, optional=True)])
-        )
+        given = self._standard(given)
+        seeds = distinct(np.concatenate([given, self._standard(tops, optional=True)]))
         if not len(seeds):
             seeds = tops
 
@@ -60,6 +61,7 @@ class RequestReader:
         excluded = np.setdiff1d(np.union1d(barred, rejected), accepted)
         looked_at = distinct(np.concatenate([items, accepted, rejected]))
         return Request(
+            given=given,
             seeds=seeds,
             included=included,
             excluded=excluded,

@@ -33,21 +33,21 @@ class Anchors:
         self._tops = Links.open(folder, "tops")
         self._leaders = Links.open(folder, "leaders")
 
-    def find(self, brief: Brief) -> Anchor | None:
+    def find(self, brief: Brief, seeds: Rows) -> Anchor | None:
         """A set anchored by the seeds, unless the request's name shows that it means another.
 
         With no name to go by, the seed must be the set's most used top concept.
         """
         tops = self._tops if brief.is_named else self._leaders
         holders = np.searchsorted(
-            tops.starts, np.flatnonzero(np.isin(tops.targets, brief.seeds)), "right"
+            tops.starts, np.flatnonzero(np.isin(tops.targets, seeds)), "right"
         )
         asked = distinct(np.concatenate(brief.phrase_words[: brief.seed_columns.start]))
         seed_words = np.concatenate(brief.phrase_words[brief.seed_columns])
         best, best_match = None, -1.0
         for position in distinct(holders - 1).tolist():
             members = self._members.of(position)
-            if not np.isin(brief.seeds, members).all():
+            if not np.isin(seeds, members).all():
                 continue
             title = parse_title(self._names[position])
             offered = distinct(

@@ -13,6 +13,8 @@ from conceptset.model.grouped import group_max
 ALIKE, SAME = 0.5, 0.92
 #: Members of the subtree that stand for it in comparisons of meaning.
 SUBTREE_SAMPLE = 48
+#: The outsider at this rank shows how close a concept comes by chance.
+CROWD = 30
 
 
 def word_features(evidence: Evidence, brief: Brief, candidates: Candidates) -> dict[str, Floats]:
@@ -91,14 +93,16 @@ def word_features(evidence: Evidence, brief: Brief, candidates: Candidates) -> d
         "ruled_out_words": of_name(top(coverage[:, ruled_out])),
         "ruled_out_alias": best(top(coverage[:, ruled_out])),
         "contrast": of_name(clash),
-        "title_novelty": np.full(size, novelty @ rarity / max(in_title @ rarity, 1e-9)),
-        "seed_surplus": np.full(size, surplus @ rarity / max(in_seeds @ rarity, 1e-9)),
-        "narrower_match": np.full(size, (part_match[candidates.is_inside] - seeds_match).max()),
-        "outside_match": np.full(
+        "request_title_novelty": np.full(size, novelty @ rarity / max(in_title @ rarity, 1e-9)),
+        "request_seed_surplus": np.full(size, surplus @ rarity / max(in_seeds @ rarity, 1e-9)),
+        "request_narrower_match": np.full(
+            size, (part_match[candidates.is_inside] - seeds_match).max()
+        ),
+        "request_outside_match": np.full(
             size, (part_match[~candidates.is_inside] - seeds_match).max(initial=-1)
         ),
-        "title_parts": np.full(size, len(brief.title.parts)),
-        "seeds_match": np.full(size, seeds_match.max()),
+        "request_title_parts": np.full(size, len(brief.title.parts)),
+        "request_seeds_match": np.full(size, seeds_match.max()),
     }
 
 
@@ -147,7 +151,7 @@ def meaning_features(evidence: Evidence, brief: Brief, candidates: Candidates) -
     to_members[sample, np.arange(len(sample))] = 0
     outside = ~candidates.is_inside
     blend = cosines[:, 0] + seeds
-    rank = np.searchsorted(np.sort(-blend[outside]), -blend)
+    rivals = np.append(np.sort(blend[outside])[::-1], 0)
     ruled_out = cosines[:, brief.ruled_out_columns] - of_seeds[brief.ruled_out_columns]
     return {
         "title_meaning": cosines[:, 0],
@@ -157,9 +161,12 @@ def meaning_features(evidence: Evidence, brief: Brief, candidates: Candidates) -
         "part_meaning_over_seeds": (parts - of_seeds[brief.part_columns]).max(axis=1),
         "part_meaning_under_best": (parts - parts.max(axis=0)).max(axis=1),
         "seed_meaning": seeds,
-        "meaning_rank": rank,
+        "meaning_rank": np.searchsorted(-rivals[:-1], -blend),
+        "meaning_under_best": blend - rivals[0],
+        "meaning_over_crowd": blend - rivals[:CROWD][-1],
+        "meaning_over_members": np.searchsorted(np.sort(blend[inside]), blend) / len(inside),
         "subtree_meaning": vectors @ centre / max(float(np.linalg.norm(centre)), 1e-9),
         "member_meaning": to_members.max(axis=1),
         "ruled_out_meaning": ruled_out.max(axis=1, initial=-1),
-        "seeds_meaning": np.full(len(vectors), of_seeds[0]),
+        "request_seeds_meaning": np.full(len(vectors), of_seeds[0]),
     }

@@ -45,8 +45,8 @@ def hierarchy_features(
         "branch_over_subtree": sizes / len(brief.subtree),
         "parents": vocabulary.parents.degrees(rows),
         "depth": vocabulary.ancestors.degrees(rows),
-        "subtree_size": np.full(size, len(brief.subtree)),
-        "seeds": np.full(size, len(brief.seeds)),
+        "request_subtree_size": np.full(size, len(brief.subtree)),
+        "request_seeds": np.full(size, len(brief.seeds)),
         "same_domain": np.isin(
             vocabulary.domains.codes[rows], vocabulary.domains.codes[brief.seeds]
         ),
