@@ -43,7 +43,9 @@ class Access:
 
     async def _admit(self, scope: Scope) -> Response | None:
         headers = Headers(scope=scope)
-        is_public = scope["path"] in PUBLIC_PATHS or scope["path"].startswith(PUBLIC_FOLDERS)
+        is_public = scope["method"] in ("GET", "HEAD") and (
+            scope["path"] in PUBLIC_PATHS or scope["path"].startswith(PUBLIC_FOLDERS)
+        )
         has_token = "authorization" in headers and not is_public
         if self._local and not has_token and not _is_forwarded(scope):
             scope["user"] = self._local

@@ -11,7 +11,19 @@ import conceptset
 from conceptset.store.saved.database import open_saved_work
 from conceptset.store.snapshots import Store
 
-from . import audit, concepts, drafts, files, monitoring, pages, proposals, sets, status, webapi
+from . import (
+    audit,
+    concepts,
+    drafts,
+    files,
+    monitoring,
+    pages,
+    proposals,
+    sets,
+    status,
+    variables,
+    webapi,
+)
 from .access import Access
 from .errors import Problem, add_error_handlers
 from .headers import BrowserHeaders
@@ -28,6 +40,7 @@ ROUTERS = [
     drafts.router,
     files.router,
     audit.router,
+    variables.router,
     status.router,
     monitoring.router,
 ]
@@ -48,6 +61,7 @@ def create_app(settings: ServeSettings) -> FastAPI:
         title="conceptset",
         summary="Proposes a whole OMOP concept set from a seed concept.",
         version=conceptset.__version__,
+        openapi_tags=[{"name": name} for name in ("proposals", "concepts", "saved sets")],
         docs_url=None,
         redoc_url=None,
         lifespan=lifespan,

@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Annotated
 
-from conceptset.expansion.proposer import Proposer
 from fastapi import Depends, HTTPException, Request
 
+from conceptset.expansion.proposer import Proposer
 from conceptset.store.saved.database import SavedWork
 from conceptset.store.snapshot import Snapshot
 
@@ -15,7 +15,8 @@ from .live import Served
 
 def _served(request: Request) -> Served:
     """Fixed at first use, so that one answer never mixes two snapshots."""
-    return request.scope.setdefault("served", request.app.state.live.served)
+    request.scope.setdefault("served", request.app.state.live.served)
+    return request.scope["served"]
 
 
 async def _snapshot(request: Request) -> Snapshot:

@@ -27,6 +27,7 @@ class Problem(BaseModel):
 def add_error_handlers(app: FastAPI) -> None:
     app.exception_handler(errors.ConceptsetError)(_on_known_error)
     app.exception_handler(RequestValidationError)(_on_invalid_request)
+    app.exception_handler(404)(_on_unknown_route)
     app.exception_handler(Exception)(_on_fault)
 
 
@@ -50,6 +51,10 @@ async def _on_invalid_request(_request: Request, error: RequestValidationError) 
     place = ".".join(path[1:] or path)[:200]
     cause = "there is no such field" if problem["type"] == "extra_forbidden" else problem["msg"]
     return refusal(422, f"{place}: {cause}. See /docs for what this route takes.")
+
+
+async def _on_unknown_route(_request: Request, _error: Exception) -> Response:
+    return refusal(404, "There is no such route. /docs lists those there are.")
 
 
 async def _on_fault(_request: Request, _error: Exception) -> Response:

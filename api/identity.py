@@ -1,6 +1,7 @@
 """Finds out whom a bearer token stands for: one of our API tokens, or an OIDC access token."""
 
 from dataclasses import dataclass
+from json import JSONDecodeError
 from urllib.parse import urlsplit
 
 import httpx
@@ -52,7 +53,7 @@ class Authenticator:
                 leeway=CLOCK_SKEW_SECONDS,
                 options={"require": ["exp", "sub"]},
             )
-        except jwt.PyJWKClientConnectionError:
+        except (jwt.PyJWKClientConnectionError, JSONDecodeError):
             raise ConceptsetError("The OIDC issuer cannot be reached. Try again later.") from None
         except jwt.PyJWTError as error:
             raise UnknownCallerError(f"This token is refused: {error}. Sign in again.") from None

@@ -10,6 +10,8 @@ from starlette.datastructures import Headers
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from conceptset.formats.files import MAX_VALUES
+
 from .responses import refusal
 
 MAX_BODY_BYTES = 64 * 2**20
@@ -75,6 +77,9 @@ class BodyLimit:
 
 
 def _refuse_bad_json(body: bytes) -> Response | None:
+    # Counted first, because tiny values take thirty times their size once they are parsed.
+    if len(body) > MAX_VALUES and sum(map(body.count, b",[{")) > MAX_VALUES:
+        return refusal(413, f"The JSON holds over {MAX_VALUES:,} values. Send it in parts.")
     # FastAPI's own parser lets deep nesting, NaN and half a surrogate pair through to the routes.
     try:
         from_json(body.removeprefix(codecs.BOM_UTF8), allow_inf_nan=False)

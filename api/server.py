@@ -3,6 +3,7 @@
 import gc
 import logging
 import os
+import signal
 import socket
 import sys
 import tempfile
@@ -54,6 +55,8 @@ def serve(settings: ServeSettings) -> None:
         )
         if settings.workers == 1:
             config.load()
+            # uvicorn raises the signal again once it has stopped. That is no failure.
+            signal.signal(signal.SIGTERM, signal.default_int_handler)
             with suppress(KeyboardInterrupt):
                 uvicorn.Server(config).run([listener])
         else:

@@ -76,10 +76,14 @@ def app_client(store, **settings):
 
 
 @pytest.fixture(scope="session")
-def server(small_store, tmp_path_factory):
-    """One server for all tests. They share its saved work, which lies outside the store."""
-    database = tmp_path_factory.mktemp("server") / "saved.sqlite"
-    with serve(small_store, env={"CONCEPTSET_DATABASE": f"sqlite:///{database}"}) as running:
+def server_database(tmp_path_factory):
+    """The file of `server`'s saved work, which its tests share. It lies outside the store."""
+    return tmp_path_factory.mktemp("server") / "saved.sqlite"
+
+
+@pytest.fixture(scope="session")
+def server(small_store, server_database):
+    with serve(small_store, env={"CONCEPTSET_DATABASE": f"sqlite:///{server_database}"}) as running:
         yield running
 
 

@@ -1,9 +1,11 @@
 """A person's work on a set, answer by answer, and the query that it amounts to."""
 
+from itertools import compress
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from conceptset.arrays import ABSENT
 from conceptset.expansion.schema import MAX_ANSWERS, MAX_SEEDS, ConceptId, Cut, Query, Seed
 from conceptset.formats.atlas import expression_json, items_from_json
 from conceptset.vocabulary.concepts import Vocabulary
@@ -35,7 +37,12 @@ class Work(BaseModel):
 def query_of(vocabulary: Vocabulary, work: Work) -> Query:
     """A query in which no concept is both accepted and rejected."""
     drafted = items_from_json(work.expression) if work.expression else ()
-    answered = [Item(a.concept_id, a.branch, excluded=not a.accepted) for a in work.answers]
+    # An answer can outlive its concept, and must not keep the work from opening.
+    is_known = vocabulary.rows([answer.concept_id for answer in work.answers]) != ABSENT
+    answered = [
+        Item(answer.concept_id, descendants=answer.branch, excluded=not answer.accepted)
+        for answer in compress(work.answers, is_known)
+    ]
     # Exclusions win within an expression, so they count as later than its inclusions.
     ordered = [*sorted(drafted, key=lambda item: item.excluded), *answered]
     covers = {item: _covered(vocabulary, item) for item in ordered}
@@ -51,7 +58,7 @@ def query_of(vocabulary: Vocabulary, work: Work) -> Query:
         elif standing:
             items.append(item)
 
-    singles = dict.fromkeys(item.concept_id for item in answered if item.concept_id in is_in)
+    singles = dict.fromkeys(item.concept_id for item in answered)
     return Query(
         name=work.name or None,
         description=work.description or None,

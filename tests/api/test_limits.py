@@ -20,14 +20,15 @@ def nested(depth):
         (b'{"name": "\\ud800"}', 400, "not JSON"),
         (b"\xff\xfe", 400, "not JSON"),
         (nested(MAX_NESTING + 1), 413, "nested"),
-        (b"[" * 10_000_000, 413, "nested"),
+        (b"[" * 1_000_000, 413, "nested"),
+        (b"[" + b"[]," * 3_000_000 + b"[]]", 413, "values"),
         (b'{"seed": [1]}', 422, "seed: there is no such field"),
         (b'{"seeds": [1], "cut": "wide"}', 422, "'narrow'"),
         (b'{"seeds": [-1]}', 422, "seeds.0: "),
         (b'{"seeds": [' + b"1," * 10_000 + b"1]}", 422, "at most 10000"),
         (b"{}", 422, "seed"),
     ],
-    ids=lambda value: str(value)[:20],
+    ids=lambda value: str(value[:20] if isinstance(value, bytes) else value),
 )
 def test_a_bad_body_gets_one_message(api, body, status, cause):
     reply = api.post("/v1/proposals", content=body, headers=JSON)

@@ -3,14 +3,17 @@
 import json
 import re
 
+import numpy as np
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from conceptset.formats.atlas import expression_json, items_from_json
-from conceptset.store.saved.database import open_saved_work
+from conceptset.store.saved import sets
+from conceptset.store.saved.database import open_file, open_saved_work
 from conceptset.store.saved.tokens import create_token
-from conceptset.vocabulary.expression import resolve
+from conceptset.vocabulary.expression import Item, resolve
+from conceptset.vocabulary.relations import replacements
 from tests.servers import serve
 
 MARKUP = '<img src="x" onerror="document.title=1"><b>bold</b>'
@@ -187,6 +190,7 @@ def test_a_token_signs_in_and_a_restart_loses_no_answer(page, own_store, seed):
         start_from(page, first.url, seed)
         page.keyboard.press("y")
         answered(page, 1)
+    assert first.process.returncode == 0
     page.keyboard.press("n")
     expect(page.locator("#draft-state")).to_contain_text("retrying")
     address = page.url
@@ -269,12 +273,27 @@ def test_a_round_of_variable_mapping_by_keyboard(page, server):
     assert sorted(line.split(",")[:2] for line in lines) == [[n + v, n] for n, _, v in visits]
 
 
-def test_status_drift_and_the_api_documentation_work_offline(page, server, snapshot):
+def test_a_drifted_set_is_repaired_only_on_request(page, server, server_database, snapshot):
+    vocabulary, saved = snapshot.vocabulary, open_file(server_database)
+    row = next(r for r in np.flatnonzero(~vocabulary.is_valid) if len(replacements(vocabulary, r)))
+    retired = int(vocabulary.ids[row])
+    old = sets.Content("Drifted", (Item(retired),), [retired], "pruned", "an earlier release")
+    set_id = sets.create_set(saved, old, "author").set_id
+
+    page.goto(f"{server.url}/#/drift")
+    expect(page.get_by_role("heading", name="Retired: 1 concept")).to_be_visible()
+    assert_accessible(page)
+    assert sets.load_set(saved, set_id).version == 1
+    button(page, "Save the repairs as version 2").click()
+    expect(button(page, "Drifted")).to_have_count(0)
+    successors = vocabulary.ids[replacements(vocabulary, row)].tolist()
+    assert sets.load_set(saved, set_id).members == sorted(successors)
+
+
+def test_status_and_the_api_documentation_work_offline(page, server, snapshot):
     page.goto(f"{server.url}/#/status")
     expect(page.get_by_text(snapshot.id)).to_be_visible()
     assert_accessible(page)
-    page.get_by_role("link", name="What the last refresh changed").click()
-    expect(page.get_by_text("only one refresh so far")).to_be_visible()
 
     page.goto(f"{server.url}/docs")
     page.get_by_text("/v1/proposals", exact=True).click()

@@ -32,6 +32,7 @@ def test_the_query_holds_the_last_word_on_every_concept(tmp_path, seed):
             Answer(concept_id=it.concept_id, accepted=not it.excluded, branch=it.descendants)
             for it in answered
         ]
+        answers.append(Answer(concept_id=10**15, accepted=True))
         work = Work(expression=expression_json(vocabulary, drafted), answers=answers)
         query = query_of(vocabulary, work)
         items = items_from_json(query.expression or [])

@@ -35,9 +35,10 @@ export function DriftView() {
   const [open, setOpen] = useState(0);
   const body = (drift) => html`
     <p class="quiet">
-      ${drift.old_snapshot === drift.new_snapshot
-        ? "There has been only one refresh so far. Look here again after the next."
-        : `Vocabulary ${drift.old_vocabulary} → ${drift.new_vocabulary}.`}
+      ${drift.old_snapshot === drift.new_snapshot && "There is no earlier snapshot to compare with. "}
+      ${drift.old_vocabulary === drift.new_vocabulary
+        ? `The vocabulary is ${drift.new_vocabulary}.`
+        : `The vocabulary went from ${drift.old_vocabulary} to ${drift.new_vocabulary}.`}
       ${` ${number(drift.sets.length)} of ${count(drift.checked, "set")} changed.`}
       ${drift.sets.length > 0 && " No saved set is altered until you say so."}
     </p>

@@ -9,7 +9,7 @@ import { FindingTags } from "./findings.js";
 const AUDIT_COLUMNS = [
   ["Concepts", ({ check }) => number(check.concepts), "figure"],
   ["Records", ({ check }) => records(check.records), "figure"],
-  ["Findings", ({ check }) => html`<${FindingTags} findings=${check.findings} />`],
+  ["Findings", ({ check }) => html`<${FindingTags} findings=${check.findings} />`, "wide"],
 ];
 const SAVED_COLUMNS = [
   ["Name", ({ about }) => html`<a href="#/sets/${about.set_id}">${about.name}</a>`],

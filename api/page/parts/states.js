@@ -1,11 +1,15 @@
 // Loading and failure, said the same way everywhere.
 import { html } from "../preact.js";
 
+/** The server's messages put commands in backticks. */
+const withCode = (text) =>
+  text.split("`").map((part, index) => (index % 2 ? html`<code>${part}</code>` : part));
+
 export function Failure({ error, retry, children }) {
   if (!error) return null;
   return html`
     <div class="notice bad" role="alert">
-      <span>${error.message}</span>
+      <span>${withCode(error.message)}</span>
       ${retry && html`<button onClick=${retry}>Try again</button>`} ${children}
     </div>
   `;
@@ -20,4 +24,4 @@ export function Await({ read, waiting, children }) {
   return read.data === undefined ? html`<${Loading} children=${waiting} />` : children(read.data);
 }
 
-export const Notes = ({ notes }) => notes.map((note) => html`<p class="notice">${note}</p>`);
+export const Notes = ({ notes }) => notes.map((note) => html`<p class="notice"><span>${withCode(note)}</span></p>`);

@@ -189,7 +189,8 @@ def _select(shape: type[SetVersion]) -> Select[Any]:
 
 
 def _saved_set(row: RowMapping) -> SavedSet:
-    return SavedSet(**dict(row, items=tuple(Item(*item) for item in row["items"])))
+    values: dict[str, Any] = {**row, "items": tuple(Item(*item) for item in row["items"])}
+    return SavedSet(**values)
 
 
 def _not_found(set_id: int, version: int | None) -> NotFoundError:
