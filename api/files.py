@@ -6,7 +6,7 @@ from fastapi import APIRouter, Depends, Query, Request, Response
 from pydantic import BaseModel, Field
 
 from conceptset.formats.atlas import expression_json, sets_from_json
-from conceptset.formats.imported import ImportedSet, unknown_ids
+from conceptset.formats.imported import UNNAMED, ImportedSet, unknown_ids
 from conceptset.formats.names import Format
 from conceptset.formats.reader import read_sets
 from conceptset.formats.writer import WRITERS, export
@@ -26,7 +26,7 @@ class NamedExpression(BaseModel):
 
     def concept_set(self) -> ImportedSet:
         document = [{"name": self.name, "expression": self.expression}]
-        return sets_from_json(document, "Concept set", "expression")[0]
+        return sets_from_json(document, UNNAMED, "expression")[0]
 
 
 class Imported(BaseModel):
@@ -55,7 +55,7 @@ async def _body(request: Request) -> bytes:
 def import_file(
     snapshot: CurrentSnapshot,
     data: Annotated[bytes, Depends(_body)],
-    filename: Annotated[str, Query(max_length=300, description="Names the set.")] = "Concept set",
+    filename: Annotated[str, Query(max_length=300, description="Names the set.")] = UNNAMED,
 ) -> Response:
     """Reads a file of any known format, or pasted ids or codes. Nothing is saved."""
     sets = read_sets(data, filename, snapshot.vocabulary)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, get_args
 
 import numpy as np
@@ -13,9 +14,9 @@ from conceptset.audit.concepts import count_text, describe, total_records
 from conceptset.audit.findings import Finding, Kind, label
 from conceptset.expansion.schema import MAX_ANSWERS, Query
 from conceptset.formats.atlas import expression_json
-from conceptset.formats.imported import ImportedSet, gap_notes
+from conceptset.formats.imported import UNNAMED, ImportedSet, gap_notes
 from conceptset.store.snapshot import Snapshot
-from conceptset.vocabulary.expression import ConceptSet, expand, resolve
+from conceptset.vocabulary.expression import ConceptSet, Item, expand, resolve
 
 if TYPE_CHECKING:
     from conceptset.expansion.proposer import Proposer
@@ -106,9 +107,14 @@ def _missing(
     held = standardized(vocabulary, members)[0]
     if not vocabulary.is_standard[held].any():
         return
-    expression = expression_json(vocabulary, concept_set.items)
+    # What its source codes map to is as good as included.
+    targets = map(Item, vocabulary.ids[held[~among(members, held)]].tolist())
+    expression = expression_json(vocabulary, [*concept_set.items, *targets])
+    # A name taken from the file's may say nothing about the set.
+    is_named = concept_set.name not in (UNNAMED, PurePosixPath(concept_set.source).stem)
+    name = concept_set.name[:500] if is_named else None
     rejected = list(concept_set.rejected[:MAX_ANSWERS])
-    query = Query(name=concept_set.name[:500], expression=expression, rejected=rejected)
+    query = Query(name=name, expression=expression, rejected=rejected)
     likely = [
         candidate
         for candidate in proposer.propose(query).candidates
@@ -116,9 +122,9 @@ def _missing(
     ]
     likely.sort(key=lambda candidate: -(candidate.records or 0))
     rows = vocabulary.rows([candidate.concept_id for candidate in likely])
-    concepts = describe(snapshot, rows)
-    for candidate, concept, is_held in zip(likely, concepts, among(held, rows), strict=True):
-        if not is_held:
+    is_new = ~among(held, rows) & ~among(members, rows)
+    for candidate, concept, wanted in zip(likely, describe(snapshot, rows), is_new, strict=True):
+        if wanted:
             message = (
                 f"{label(concept)} may be missing (probability {candidate.probability:.2f}), and "
                 f"has {candidate.records:,} records here. {'; '.join(candidate.reasons[:2])}"

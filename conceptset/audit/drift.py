@@ -93,8 +93,7 @@ def drift(
     in the report until a person saves it again.
     """
     opened, present = cache(store.open), store.ids()
-    before = store.previous_id() if new.id == store.current_id() else store.current_id()
-    old = opened(since or before or new.id)
+    old = opened(since or _id_before(store, new.id) or new.id)
     reports = []
     for each in saved:
         own = opened(each.snapshot) if each.snapshot in present and not since else old
@@ -115,6 +114,14 @@ def drift(
         sets=sorted((report for report in reports if report.changes), key=_gravity),
         threshold=new.counts.threshold,
     )
+
+
+def _id_before(store: Store, snapshot_id: str) -> str | None:
+    current = store.current_id()
+    if snapshot_id == current:
+        return store.previous_id()
+    older = [each for each in store.ids() if each < snapshot_id]
+    return current if current in older else max(older, default=None)
 
 
 def _gravity(report: SetDrift) -> tuple[bool, int]:

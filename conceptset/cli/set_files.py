@@ -11,7 +11,7 @@ import orjson
 
 from conceptset.errors import InputError
 from conceptset.formats.files import MAX_BYTES, is_zip, read_file
-from conceptset.formats.imported import ImportedSet
+from conceptset.formats.imported import UNNAMED, ImportedSet
 from conceptset.formats.library import read_library
 from conceptset.formats.names import Format
 from conceptset.formats.reader import only_set, read_sets, sets_named
@@ -28,7 +28,7 @@ def find_sets(
     """The sets in a file, a folder, standard input (-) or saved work (saved:12)."""
     vocabulary = snapshot.vocabulary
     if source == "-":
-        sets = read_sets(sys.stdin.buffer.read(MAX_BYTES + 1), "Standard input", vocabulary)
+        sets = read_sets(sys.stdin.buffer.read(MAX_BYTES + 1), UNNAMED, vocabulary)
     elif saved := re.fullmatch(r"saved:(\d{1,9})", source):
         sets = [_saved_set(store, int(saved[1]))]
     elif Path(source).is_dir():

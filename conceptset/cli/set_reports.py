@@ -42,7 +42,7 @@ def _rest(total: int, shown: int, depth: int) -> None:
 def show_checks(checks: Sequence[Check], limit: int | None) -> None:
     for check in checks:
         size = _size(check.concepts, check.records, check.threshold)
-        source = f" ({check.source})" if check.source else ""
+        source = f" ({check.source})" if check.source not in ("", check.name) else ""
         say(f"{check.name}{source}: {_counted(check.items, 'item')}, {size}")
         for note in check.notes:
             say(f"note: {note}", 1)

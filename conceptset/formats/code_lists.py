@@ -34,6 +34,7 @@ _SYSTEMS = {
     "cpt": "CPT4",
 }
 _PASTED_TOKEN = re.compile(r"""[^\s,;|()\[\]{}"'\u2018-\u201d\u200b]+""")
+_NAMED_CODE = re.compile(r"[a-zA-Z][\w-]{0,30}:\w[^:]{0,50}")
 _CODE_SHAPE = re.compile(r"[a-zA-Z]{0,4}\d[\w.*%/-]{0,30}")
 
 
@@ -145,11 +146,7 @@ def _pasted_codes(text: str, source: str, vocabulary: Vocabulary) -> list[Code]:
             continue
         if not token.isdigit() and (spelled := named.get(key(token))):
             line_system[line] = spelled
-        elif (
-            (code[:1].isalnum() and system.isidentifier())
-            or _CODE_SHAPE.fullmatch(code)
-            or whole_number(code)
-        ):
+        elif _CODE_SHAPE.fullmatch(token) or _NAMED_CODE.fullmatch(token) or whole_number(token):
             codes.append(Code(code, system))
             lines.append(line)
         else:

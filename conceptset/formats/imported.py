@@ -9,6 +9,8 @@ from conceptset.errors import InputError
 from conceptset.vocabulary.concepts import Vocabulary
 from conceptset.vocabulary.expression import ConceptSet
 
+UNNAMED = "Concept set"
+
 #: The columns of CONCEPT that a file can repeat, and that can go stale in it.
 DETAILS = (
     "concept_name",

@@ -22,7 +22,7 @@ from conceptset.formats.files import (
     read_file,
     unzip,
 )
-from conceptset.formats.imported import ImportedSet, NoSetsError, gap_notes, some
+from conceptset.formats.imported import UNNAMED, ImportedSet, NoSetsError, gap_notes, some
 from conceptset.formats.tables import key, read_tables
 from conceptset.vocabulary.concepts import Vocabulary
 
@@ -114,7 +114,7 @@ def _zipped_sets(data: bytes, filename: str, vocabulary: Vocabulary) -> list[Imp
 
 
 def _sets(data: bytes, filename: str, vocabulary: Vocabulary) -> list[ImportedSet]:
-    name = PurePosixPath(filename.removesuffix(".gz")).stem or "Concept set"
+    name = PurePosixPath(filename.removesuffix(".gz")).stem or UNNAMED
     if data.startswith(_OLD_OFFICE_START):
         raise InputError(f"{filename} is an .xls file or has a password. Save it as plain .xlsx.")
     # Ids and codes are ASCII, so a file in another code page can garble no more than a name.

@@ -15,13 +15,14 @@ from conceptset.errors import InputError
 from conceptset.formats.atlas import Json, expression_json
 from conceptset.formats.fhir import value_set_json
 from conceptset.formats.files import write_zip
-from conceptset.formats.imported import ImportedSet
+from conceptset.formats.imported import UNNAMED, ImportedSet
 from conceptset.formats.names import Format
 from conceptset.formats.scripts import capr_call, one_line, sql_query
 from conceptset.formats.tables import write_csv
 from conceptset.formats.workbooks import Cell, write_xlsx
 from conceptset.vocabulary.concepts import Vocabulary
 from conceptset.vocabulary.expression import ConceptSet, Item, resolve
+from conceptset.vocabulary.shortest import shortest_expression
 
 _CONCEPT_TITLES = ("Concept ID", "Concept Code", "Concept Name")
 _EXPRESSION_TITLES = (
@@ -48,7 +49,7 @@ class _Subject:
 
     @cached_property
     def name(self) -> str:
-        return one_line(self.concept_set.name) or "Concept set"
+        return one_line(self.concept_set.name) or UNNAMED
 
     @cached_property
     def about(self) -> str:
@@ -183,8 +184,10 @@ def _sql(subject: _Subject) -> bytes:
 
 def _capr(subject: _Subject) -> bytes:
     if len(subject.names) < len(subject.items):  # Capr takes each concept only once.
-        flat = tuple(map(Item, subject.vocabulary.ids[subject.members].tolist()))
-        subject = replace(subject, concept_set=ConceptSet(subject.name, flat))
+        items = shortest_expression(subject.vocabulary, subject.members)
+        if len({item.concept_id for item in items}) < len(items):
+            items = tuple(map(Item, subject.vocabulary.ids[subject.members].tolist()))
+        subject = replace(subject, concept_set=ConceptSet(subject.name, items))
     return capr_call(subject.name, subject.items, subject.names, subject.about).encode()
 
 

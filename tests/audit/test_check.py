@@ -69,3 +69,17 @@ def test_a_recorded_concept_that_was_left_out_is_found_missing(snapshot):
         assert all(concept.records and concept.concept_id not in rest for concept in missing)
         recovered.append(vocabulary.ids[left_out] in [concept.concept_id for concept in missing])
     assert sum(recovered) > len(recovered) / 2
+
+
+def test_a_code_list_is_not_said_to_lack_its_own_concepts(snapshot):
+    vocabulary = snapshot.vocabulary
+    sources = vocabulary.mapped_from.union(resolve(vocabulary, snapshot.library[0].items))
+    codes = sources[~vocabulary.is_standard[sources]]
+    own = {
+        *vocabulary.ids[codes].tolist(),
+        *vocabulary.ids[vocabulary.maps_to.union(codes)].tolist(),
+    }
+    listed = ConceptSet("Codes", tuple(map(Item, vocabulary.ids[codes].tolist())))
+    found = check(snapshot, listed, Proposer(snapshot)).findings
+    assert snapshot.counts.records[codes].any()
+    assert own.isdisjoint(each.concept_id for each in found if each.kind == "missing")

@@ -102,6 +102,14 @@ def test_a_saved_sets_drift_outlasts_the_night_and_its_snapshot(store):
     assert changed(reports(store)["Mine"]) == {"retired": [3, 8], "dropped": [2], "added": [7]}
 
 
+def test_a_snapshot_that_is_not_current_is_compared_with_the_one_before(store):
+    add_new_release(store)
+    first, second, third = store.ids()
+    assert drift(store, store.open(second), []).old_snapshot == first
+    store.promote(first)
+    assert drift(store, store.open(third), []).old_snapshot == first
+
+
 def test_the_report_on_the_command_line(store):
     out = invoke("drift", "--store", store.path).out
     assert "Mine (saved:1): 7 concepts, 485 records -> 5 concepts, 230 records" in out

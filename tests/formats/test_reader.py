@@ -153,6 +153,7 @@ def test_any_other_column_of_answers_is_pointed_out(read):
         ("a_concept_id,b_concept_id\n1,2", "several columns of concept ids"),
         ("Q12.1", "is a code in ICD10, ICD10CM"),
         ("id,name\n1,Moon fever", "needs a header row"),
+        ("https://atlas.example.org:8080/WebAPI", "neither a concept id nor a code"),
         (" \n", "is empty"),
         ('{"items": [{"concept": {}}]}', "Item 1 needs a whole number"),
         ('{"items": [{"concept": {"CONCEPT_ID": true}}]}', "Item 1 needs a whole number"),
