@@ -8,7 +8,7 @@ WITH per_table AS (
 {% endfor %}
 ),
 running AS (
-    SELECT person_id, SUM(SUM(records)) OVER (ORDER BY person_id) AS records_so_far
+    SELECT person_id, SUM(SUM(records)) OVER (ORDER BY person_id NULLS FIRST) AS records_so_far
     FROM per_table
     WHERE person_id IS NOT NULL
     GROUP BY person_id
@@ -16,4 +16,4 @@ running AS (
 SELECT MIN(person_id) AS first_person, MAX(person_id) AS last_person
 FROM running
 GROUP BY CEIL(records_so_far / {{ slice_rows }}.0)
-ORDER BY first_person
+ORDER BY first_person NULLS FIRST

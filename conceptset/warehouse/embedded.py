@@ -80,14 +80,13 @@ class DuckDbEngine(Engine):
                 "disk. Raise the setting memory_gib, or use --count-in memory."
             )
         if line := re.search(r"CSV Error on Line: (\d+)", text):
-            file = re.findall(r"^\s*file = (.+)$", text, re.MULTILINE)
             problem = (
                 "is not UTF-8. Save the file as UTF-8"
                 if "Invalid unicode" in text
                 else "does not have the header's columns. Look for a stray separator or quotation "
                 "mark, or a file that was cut short"
             )
-            return WarehouseError(f"Line {line[1]} of {file[-1] if file else subject} {problem}.")
+            return WarehouseError(f"Line {line[1]} of {subject} {problem}.")
         return self._withheld(type(error).__name__, subject)
 
 
@@ -130,6 +129,10 @@ class FolderEngine(DuckDbEngine):
     def _batches(self, sql: str, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
         yield from super()._batches(sql, schema)
         self.files.check_unchanged()
+
+    def _explain(self, error: Exception, subject: str) -> WarehouseError | None:
+        named = (file for file in self.files.files if file in str(error))
+        return super()._explain(error, max(named, key=len, default=subject))
 
 
 def _read_as(column: str, kind: str, stored: str, file: str) -> str:

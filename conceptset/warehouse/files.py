@@ -1,12 +1,14 @@
 """Finds the CDM's tables in a folder or zip, and writes the DuckDB views that read them."""
 
 import csv
+import glob
 import re
 import zipfile
 import zlib
 from collections import defaultdict
+from datetime import UTC, datetime
 from itertools import islice
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PurePath
 
 from fsspec.implementations.local import LocalFileSystem
 from fsspec.implementations.zip import ZipFileSystem
@@ -31,61 +33,42 @@ _DATE_FORMATS = ["%Y%m%d", "%d-%b-%Y", "%d%b%Y", "%d %b %Y", "%d %B %Y", "%B %d,
 _DATE_FORMATS += ["%d.%m.%Y"]
 
 
+class _Zip(ZipFileSystem):
+    protocol = "zip"
+
+    def modified(self, path: str) -> datetime:
+        """DuckDB asks this of every Parquet file."""
+        return datetime(2000, 1, 1, tzinfo=UTC)
+
+
 class TableFiles:
     """A folder or zip of tables. A zip is read in place: nothing is unpacked to disk."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        if path.is_dir():
-            self.system = LocalFileSystem()
-            self._prefix = ""
-            root = path.resolve()
-            names = [str(file) for depth in ("*", "*/*", "*/*/*") for file in root.glob(depth)]
-            self._root = str(root)
-        else:
-            try:
-                self.system = ZipFileSystem(path.open("rb"), skip_instance_cache=True)
-            except zipfile.BadZipFile:
+        self._is_zip = not path.is_dir()
+        if self._is_zip:
+            if not zipfile.is_zipfile(path):
                 raise WarehouseError(
                     f"{path} is not a folder or a whole zip file. Give the folder that holds "
                     "CONCEPT.csv and the other tables, or a URL such as duckdb:///cdm.duckdb."
-                ) from None
-            self._prefix, self._root = "zip://", ""
-            names = self.system.find("")
-        self._tables = self._group(sorted(names))
-        self._stamps = self.stamps()
+                )
+            self.system = _Zip(str(path.resolve()), skip_instance_cache=True)
+            files = [PurePath(name) for name in self.system.find("")]
+        else:
+            self.system = LocalFileSystem()
+            root = path.resolve()
+            files = [f for depth in ("*", "*/*", "*/*/*") for f in root.glob(depth) if f.is_file()]
+        self._tables = _by_table(sorted(files))
+        self.files = [file for files in self._tables.values() for file in files]
+        self._stamps = self._take_stamps()
 
-    def _group(self, names: list[str]) -> dict[str, list[str]]:
-        """Files by table, from the folder nearest the top that holds a table."""
-        found: dict[PurePosixPath, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
-        for name in names:
-            file = PurePosixPath(Path(name).as_posix())
-            match = _TABLE_FILE.fullmatch(file.name)
-            if not match or file.name.startswith(".") or not self.system.isfile(name):
-                continue
-            found[file.parent][match[1].lower()].append(name)
-            if match[2].lower() == "parquet" and match[1].lower() not in COLUMNS:
-                found[file.parent.parent][file.parent.name.lower().split(".")[0]].append(name)
-        top = len(Path(self._root).parts)
-        holders = [
-            folder
-            for folder, tables in found.items()
-            if len(folder.parts) >= top and tables.keys() & COLUMNS.keys()
-        ]
-        depth = min((len(folder.parts) for folder in holders), default=0)
-        nearest = [folder for folder in holders if len(folder.parts) == depth]
-        tables: dict[str, list[str]] = defaultdict(list)
-        for folder in nearest:
-            for table, files in found[folder].items():
-                tables[table] += files
-        return dict(tables)
-
-    def stamps(self) -> list[tuple[int, int]]:
-        paths = [self.path] if self._prefix else [Path(f) for t in self._tables.values() for f in t]
+    def _take_stamps(self) -> list[tuple[int, int]]:
+        paths = [self.path] if self._is_zip else map(Path, self.files)
         return [(s.st_size, s.st_mtime_ns) for s in (p.stat() for p in paths if p.exists())]
 
     def check_unchanged(self) -> None:
-        if self.stamps() != self._stamps:
+        if self._take_stamps() != self._stamps:
             raise WarehouseError(
                 f"The files of {self.path} changed while they were being read. "
                 "Run the refresh again once the export has finished."
@@ -93,25 +76,30 @@ class TableFiles:
 
     def sources(self, table: str) -> list[list[str]]:
         """The groups of files that make up a table. Athena delivers CPT4 concepts apart."""
-        groups = []
-        for name in (table, "concept_cpt4") if table == "concept" else (table,):
-            if files := self._tables.get(name):
-                parts = {Path(file).parent.name.lower().split(".")[0] for file in files} == {name}
-                if len(files) > 1 and not parts:
-                    raise WarehouseError(
-                        f"{self.path} holds {name.upper()} twice: {files[0]} and {files[1]}. "
-                        "Keep one of them."
-                    )
-                groups.append(files)
-        return groups if table in self._tables else []
+        if table not in self._tables:
+            return []
+        names = [table, "concept_cpt4"] if table == "concept" else [table]
+        groups = [self._tables[name] for name in names if name in self._tables]
+        for files in groups:
+            if len(files) > 1 and not all(_is_part(PurePath(file)) for file in files):
+                raise WarehouseError(
+                    f"{self.path} holds {table.upper()} twice: {files[0]} and {files[1]}. "
+                    "Keep one of them."
+                )
+        return groups
 
     def scan(self, files: list[str], wanted: list[str]) -> str:
         """A FROM clause for the files, with every column of a text file read as text."""
-        locations = [_literal(self._prefix + re.sub(r"[*?\[]", r"[\g<0>]", file)) for file in files]
-        if files[0].lower().endswith(".parquet"):
-            return f"read_parquet([{', '.join(locations)}], union_by_name = true)"
-        compression = "gzip" if files[0].lower().endswith(".gz") else None
-        skipped, line, separator = self._header(files[0], compression, wanted)
+        prefix, file = "zip://" if self._is_zip else "", files[0]
+        locations = ", ".join(_literal(prefix + glob.escape(part)) for part in files)
+        if file.lower().endswith(".parquet"):
+            return f"read_parquet([{locations}], union_by_name = true)"
+        compression = "gzip" if file.lower().endswith(".gz") else None
+        (skipped, line, separator), *others = {self._header(f, compression, wanted) for f in files}
+        if others:
+            raise WarehouseError(
+                f"The parts beside {file} have different headers. Export the table again."
+            )
         names = _names(line, separator)
         # Columns that we do not read get a number: their names may be blank or repeated.
         columns = (
@@ -121,7 +109,7 @@ class TableFiles:
         # Athena separates by tabs and quotes nothing: a quotation mark in a name is data.
         quote = _literal("" if separator == "\t" and '"' not in line else '"')
         return (
-            f"read_csv({locations[0]}, columns = {{{', '.join(columns)}}}, auto_detect = false, "
+            f"read_csv([{locations}], columns = {{{', '.join(columns)}}}, auto_detect = false, "
             f"header = true, skip = {skipped}, delim = {_literal(separator)}, quote = {quote}, "
             f"escape = {quote}, compression = '{compression or 'none'}')"
         )
@@ -148,6 +136,28 @@ class TableFiles:
             f"{file} has no header that names {', '.join(wanted)}. Save it as UTF-8 text with the "
             "CDM's column names in its first line."
         )
+
+
+def _stem(path: PurePath) -> str:
+    return path.name.lower().split(".")[0]
+
+
+def _is_part(file: PurePath) -> bool:
+    """Spark and the cloud warehouses export a table as a folder of parts."""
+    return _stem(file.parent) in COLUMNS
+
+
+def _by_table(files: list[PurePath]) -> dict[str, list[str]]:
+    """The files of each table, from the highest folders that hold any."""
+    found: dict[int, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for file in files:
+        if file.name.startswith((".", "_")) or not (match := _TABLE_FILE.fullmatch(file.name)):
+            continue
+        if (name := match[1].lower()) in (*COLUMNS, "concept_cpt4"):
+            found[len(file.parts) - (name == _stem(file.parent))][name].append(file.as_posix())
+        elif _is_part(file):
+            found[len(file.parts) - 1][_stem(file.parent)].append(file.as_posix())
+    return dict(found[min(found)]) if found else {}
 
 
 def typed(column: str, kind: str, file: str) -> str:

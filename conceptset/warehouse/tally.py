@@ -14,6 +14,8 @@ from conceptset.errors import InputError
 #: The entry of `Tally.totals` for all event tables together.
 ALL_TABLES = "all"
 
+_ROWS_AT_A_TIME = 1 << 14
+
 
 def protect(values: Ints, persons: Ints, threshold: int) -> Ints:
     """Zero where too few persons stand behind a value; else its nearest multiple of the threshold.
@@ -85,5 +87,16 @@ class Tally:
                 "and check that CONCEPT has one row for each concept."
             )
         del left, right, numbers, one_way
-        Links(both.indptr.astype(np.int64), both.indices.astype(np.int32)).save(folder, "partners")
-        save_arrays(folder, pair_persons=persons.take(both.data - 1, axis=0))
+        Links(both.indptr.astype(np.int64), both.indices.astype(np.int32, copy=False)).save(
+            folder, "partners"
+        )
+        _save_taken(folder / "pair_persons.npy", persons, both.data - 1)
+
+
+def _save_taken(path: Path, table: Ints, order: Ints) -> None:
+    """Save `table[order]` piece by piece: at a hospital's size the whole is gigabytes."""
+    header = np.lib.format.header_data_from_array_1_0(table)
+    with path.open("wb") as file:
+        np.lib.format.write_array_header_1_0(file, header | {"shape": (len(order), table.shape[1])})
+        for start in range(0, len(order), _ROWS_AT_A_TIME):
+            file.write(table.take(order[start : start + _ROWS_AT_A_TIME], axis=0))

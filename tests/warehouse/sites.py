@@ -68,7 +68,9 @@ def random_site(seed, persons=60, size=24):
     standard, sources = list(range(1, size + 1)), list(range(101, 107))
     concepts = {0: concept("No matching concept", standard=None)}
     for i in standard:
-        concepts[i] = concept(f'Concept "{i}", é', concept_class=draw.choice(["Ingredient", *"abc"]))
+        concepts[i] = concept(
+            f'Concept "{i}", é', concept_class=draw.choice(["Ingredient", *"abc"])
+        )
     concepts |= {i: concept(f"Code {i}", vocabulary="ICD10CM", standard=None) for i in sources}
     is_a = [(i, p) for i in standard[3:] for p in draw.sample(range(1, i), draw.choice([1, 1, 2]))]
 

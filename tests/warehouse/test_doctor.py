@@ -1,0 +1,35 @@
+from conceptset.warehouse import doctor
+from tests.postgres import connect, load_cdm
+from tests.support import invoke
+from tests.warehouse.sites import random_site
+
+
+def examine(cdm, store):
+    result = invoke("doctor", "--cdm", cdm, "--store", store)
+    return result.code, [line for line in result.out.splitlines() if not line.startswith("ok")]
+
+
+def test_it_finds_what_is_missing_in_postgresql(postgres_url, tmp_path):
+    load_cdm(random_site(4).to_parquet(tmp_path / "cdm"), postgres_url)
+    assert examine(postgres_url, tmp_path / "store") == (0, [])
+    assert not (tmp_path / "store").exists()
+
+    with connect(postgres_url) as admin:
+        admin.execute("DROP INDEX measurement_person_id_idx; DROP TABLE device_exposure")
+        code, (absent, index) = examine(postgres_url, tmp_path)
+        assert code == 0
+        assert "DEVICE_EXPOSURE is absent" in absent
+        assert index.endswith("CREATE INDEX ON measurement (person_id)")
+
+        admin.execute("ALTER TABLE observation ALTER observation_date TYPE text USING 'soon'")
+        code, (failure,) = examine(postgres_url, tmp_path)
+        assert (code, failure.startswith("failed"), "OBSERVATION" in failure) == (3, True, True)
+
+
+def test_it_checks_the_store(tmp_path, monkeypatch):
+    cdm = random_site(4).to_parquet(tmp_path / "cdm")
+    code, (failure,) = examine(cdm, cdm / "concept.parquet" / "store")
+    assert (code, "no folder that we may write" in failure) == (3, True)
+    monkeypatch.setattr(doctor, "SNAPSHOT_BYTES_PER_CONCEPT", 2**60)
+    code, (failure,) = examine(cdm, tmp_path)
+    assert (code, "Free some space" in failure) == (3, True)
