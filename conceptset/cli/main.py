@@ -23,6 +23,7 @@ COMMANDS = (
     "export",
     "snapshots",
     "sets",
+    "variables",
     "serve",
     "tokens",
     "saved",

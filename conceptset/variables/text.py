@@ -1,0 +1,35 @@
+"""Breaks the terse wording of data dictionaries into words and phrases."""
+
+import re
+
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+_CAMEL_CASE = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
+_DOTTED_LETTER = re.compile(r"\b(\w)\.(?=\w\b)")
+_WORD = re.compile(r"[^\W\d_]+|\d+")
+_PHRASE_BREAK = re.compile(r"[\[\]]|: | - |[?.] ")
+
+
+def words(text: str) -> list[str]:
+    """In lower case: "H.D.L. SampleYear2" gives hdl, sample, year and 2."""
+    return _WORD.findall(_CAMEL_CASE.sub(" ", _DOTTED_LETTER.sub(r"\1", text)).lower())
+
+
+def content_words(text: str) -> list[str]:
+    return [word for word in words(text) if word.isalpha() and word not in ENGLISH_STOP_WORDS]
+
+
+def phrases(text: str) -> list[str]:
+    """The parts of "[Section]. Question? [Form]", each as its words."""
+    return [" ".join(found) for part in _PHRASE_BREAK.split(text) if (found := words(part))]
+
+
+def acronyms(description: str, name: str) -> list[str]:
+    """Short words, and the initials of runs of words: "WBC" meets "white blood cells"."""
+    content = content_words(description)
+    initials = "".join(word[0] for word in content if len(word) > 2)
+    return [word for word in content + content_words(name) if 2 <= len(word) <= 4] + [
+        initials[start : start + length]
+        for length in (2, 3, 4)
+        for start in range(len(initials) - length + 1)
+    ]

@@ -1,0 +1,149 @@
+"""Quality and speed of variable mapping, on labelled variables of several studies.
+
+python -m tests.benchmarks.variable_mapping VARIABLES.csv CLASSES.csv [PART...]
+"""
+
+import resource
+import sys
+import time
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from sklearn.metrics import f1_score
+
+from conceptset.features.encoder import Encoder, find_encoder
+from conceptset.variables.glossary import abbreviations
+from conceptset.variables.methods import build_mapper, simulate
+from conceptset.variables.reading import File, read_classes, read_examples
+from conceptset.variables.task import NO_CLASS, Task
+
+SEEDS = (0, 1, 2)
+#: Studies with fewer variables than this are held out together.
+SMALL_STUDY = 500
+
+
+class Bench:
+    def __init__(self, variables, classes):
+        self.classes = read_classes(File(classes, Path(classes).read_bytes()))
+        self.examples = read_examples(File(variables, Path(variables).read_bytes()), self.classes)
+        self._encoder, self._encoded = Encoder(find_encoder(), threads=1), {}
+
+    def encode(self, texts):
+        missing = sorted(set(texts) - self._encoded.keys())
+        self._encoded.update(zip(missing, self._encoder.encode(missing), strict=True))
+        return np.array([self._encoded[text] for text in texts])
+
+    def folds(self):
+        sizes = Counter(example.variable.study for example in self.examples)
+        groups = {study: study if size >= SMALL_STUDY else "" for study, size in sizes.items()}
+        for group in sorted(set(groups.values())):
+            held = [groups[example.variable.study] == group for example in self.examples]
+            yield [
+                [
+                    example
+                    for example, is_held in zip(self.examples, held, strict=True)
+                    if is_held == wanted
+                ]
+                for wanted in (True, False)
+            ]
+
+    def hold_out(self, encode, method="classifier", glossary=None, left_out=lambda fold: ()):
+        """The true label, given label and confidence of each study's distinct variables."""
+        results = []
+        for fold, (test, train) in enumerate(self.folds()):
+            classes = {k: text for k, text in self.classes.items() if k not in left_out(fold)}
+            task = Task(
+                [e.variable for e in test], [e for e in train if e.label in classes], classes
+            )
+            mapping = build_mapper(task, method, glossary or {}, encode).map({})
+            for row in distinct(test):
+                truth = test[row].label if test[row].label in classes else NO_CLASS
+                results.append((truth, mapping.labels[row], mapping.confidence[row]))
+        return list(map(np.array, zip(*results, strict=True)))
+
+    def review(self, examples, classes, budget, seed, encode):
+        task = Task([example.variable for example in examples], [], classes)
+        mapper = build_mapper(task, "classifier", {}, encode, seed)
+        mapping, answers = simulate(mapper, lambda row: examples[row].label, budget)
+        rows = [row for row in distinct(examples) if row not in answers]
+        return macro_f1([examples[row].label for row in rows], [mapping.labels[r] for r in rows])
+
+
+def distinct(examples):
+    firsts = {}
+    for row, example in enumerate(examples):
+        firsts.setdefault((example.variable.study, example.variable.description.lower()), row)
+    return list(firsts.values())
+
+
+def macro_f1(truth, given):
+    return round(f1_score(truth, given, labels=sorted(set(truth)), average="macro"), 3)
+
+
+def describe(name, truth, given, confidence):
+    right, bins = truth == given, np.minimum(confidence * 10, 9).astype(int)
+    error = np.abs(np.bincount(bins, right - confidence)).sum() / len(right)
+    print(
+        f"{name}: accuracy {right.mean():.3f}, macro F1 {macro_f1(truth, given)}, "
+        f"abstains on {np.mean(given == NO_CLASS):.3f}, calibration error {error:.3f}"
+    )
+
+
+def studies(bench):
+    describe("Each study from the others", *bench.hold_out(bench.encode))
+
+
+def variants(bench):
+    describe("Without the encoder", *bench.hold_out(None))
+    describe("Published method", *bench.hold_out(None, "published"))
+    describe("Published, with abbreviations", *bench.hold_out(None, "published", abbreviations()))
+
+
+def abstention(bench):
+    names = np.random.default_rng(0).permutation(list(bench.classes)).tolist()
+    runs = [
+        bench.hold_out(
+            bench.encode, left_out=lambda fold, shift=shift: names[(fold + shift) % 5 :: 5]
+        )
+        for shift in (0, 2)
+    ]
+    truth, given, confidence = map(np.concatenate, zip(*runs, strict=True))
+    describe("A fifth of the classes left out", truth, given, confidence)
+    outside, abstains = truth == NO_CLASS, given == NO_CLASS
+    print(f"  theirs {abstains[outside].mean():.3f}, the rest {abstains[~outside].mean():.3f}")
+
+
+def reviews(bench):
+    for name, classes in (("given", bench.classes), ("not given", {})):
+        scores = [bench.review(bench.examples, classes, 100, seed, bench.encode) for seed in SEEDS]
+        print(f"100 answers, all studies at once, classes {name}: {scores}")
+    scores = [bench.review(test, bench.classes, 100, 0, bench.encode) for test, _ in bench.folds()]
+    print(f"100 answers, one study at a time: {scores}")
+
+
+def scale(bench):
+    """35,000 distinct wordings beside all the examples. Run it alone, for its peak memory."""
+    drawn = np.random.default_rng(0).integers(len(bench.examples), size=35_000)
+    sources = [bench.examples[row] for row in drawn]
+    variables = [
+        replace(e.variable, id=str(number), description=f"{e.variable.description} {number}")
+        for number, e in enumerate(sources)
+    ]
+    start = time.process_time()
+    task = Task(variables, bench.examples, bench.classes)
+    mapper = build_mapper(task, "classifier", {}, bench._encoder.encode)
+    print(f"Opening: {time.process_time() - start:.0f} CPU s")
+    for count in (0, 100, 1000):
+        start = time.process_time()
+        mapper.map({row: sources[row].label for row in range(count)})
+        print(f"The next question after {count} answers: {time.process_time() - start:.2f} CPU s")
+    print(f"Peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.2f} GiB")
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (studies, abstention, reviews, variants, scale)}
+    loaded = Bench(*sys.argv[1:3])
+    for wanted in sys.argv[3:] or list(parts)[:-1]:
+        parts[wanted](loaded)

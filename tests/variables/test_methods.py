@@ -1,0 +1,99 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from conceptset.errors import LimitError
+from conceptset.variables.leftovers import suggest_classes
+from conceptset.variables.methods import build_mapper, simulate
+from conceptset.variables.ridge import Ridge
+from conceptset.variables.task import (
+    MAX_CLASSES,
+    NO_CLASS,
+    Task,
+    Variable,
+    balanced_sample,
+)
+from conceptset.variables.vectors import Vectorizer
+from tests.studies import KEY_WORDS, UNRELATED, invent_study
+
+TAUGHT, NEW = invent_study("a", 12), invent_study("b", seed=1)
+VARIABLES, TRUTH = [e.variable for e in NEW], [e.label for e in NEW]
+each_method = pytest.mark.parametrize("method", ["classifier", "published"])
+
+
+def mapper(task, method="classifier", glossary=None):
+    return build_mapper(task, method, glossary or {}, None)
+
+
+@each_method
+def test_maps_one_study_from_another(method):
+    assert mapper(Task(VARIABLES, TAUGHT), method).map({}).labels == TRUTH
+
+
+@each_method
+def test_an_answer_is_never_overruled_nor_asked_again(method):
+    wrong = next(label for label in KEY_WORDS if label != TRUTH[0])
+    mapping = mapper(Task(VARIABLES, TAUGHT), method).map({0: wrong, 1: NO_CLASS, 2: "Tea"})
+    assert mapping.labels[:3] == [wrong, NO_CLASS, "Tea"]
+    assert mapping.confidence[:3].tolist() == [1, 1, 1]
+    assert mapping.questions and not {0, 1, 2} & set(mapping.questions)
+
+
+@each_method
+@pytest.mark.parametrize("texts", [["?"], ["", "a", "a", "血圧"]])
+def test_a_review_from_nothing_asks_each_variable_once(method, texts):
+    task = Task([Variable(str(row), "", text) for row, text in enumerate(texts)])
+    mapping, answers = simulate(mapper(task, method), lambda row: "Tea" * (row % 2), 99)
+    assert (len(answers), mapping.questions) == (len(texts), [])
+
+
+def test_a_review_finds_the_classes_and_learns_them():
+    mapping, _ = simulate(mapper(Task(VARIABLES)), TRUTH.__getitem__, 12)
+    assert mapping.labels == TRUTH
+
+
+def test_unrelated_variables_get_no_class_and_are_grouped():
+    strangers = [e.variable for e in invent_study("c", 4, 2, {w: [w] for w in UNRELATED})]
+    mapping = mapper(Task(VARIABLES + strangers, TAUGHT)).map({})
+    assert mapping.labels == TRUTH + [NO_CLASS] * len(strangers)
+    assert mapping.probabilities.sum(axis=1) == pytest.approx(1, abs=1e-4)
+    groups = suggest_classes(VARIABLES + strangers, mapping.labels, None)
+    assert {(g.name.lower(), len(g.variable_ids)) for g in groups} == {(w, 4) for w in UNRELATED}
+
+
+@each_method
+def test_a_glossary_explains_an_abbreviation(method):
+    task = Task([*VARIABLES, Variable("x", "", "Q.Z.")], TAUGHT)
+    assert mapper(task, method).map({}).labels[-1] != "Ferritin"
+    assert mapper(task, method, {"qz": ["serum ferritin"]}).map({}).labels[-1] == "Ferritin"
+
+
+def test_sorting_the_examples_by_class_changes_nothing():
+    by_class = sorted(TAUGHT, key=lambda example: example.label)
+    first, second = (mapper(Task(VARIABLES, rows)).map({}) for rows in (TAUGHT, by_class))
+    assert first.confidence == pytest.approx(second.confidence, abs=1e-3)
+
+
+@pytest.mark.parametrize("fixed", [0, 20, 32])
+def test_extra_examples_give_the_same_fit_as_all_at_once(fixed):
+    random = np.random.default_rng(fixed)
+    vectors = Vectorizer(lambda texts: random.random((len(texts), 5), np.float32)).fit(VARIABLES)
+    targets, penalties = random.random((32, 3), np.float32), 0.2 + random.random(32)
+    matrix = np.hstack([vectors.terms.toarray(), vectors.meaning])
+    products = matrix @ matrix.T
+    ridge = Ridge(vectors[:fixed], penalties[:fixed])
+    assert ridge.scores(targets, vectors[fixed:], penalties[fixed:], vectors) == pytest.approx(
+        products @ np.linalg.solve(products + np.diag(penalties), targets), abs=1e-3
+    )
+
+
+def test_a_sample_of_examples_spares_the_small_classes():
+    examples = [replace(e, label="Rare" if row < 3 else "Common") for row, e in enumerate(TAUGHT)]
+    kept = balanced_sample(examples + examples, 10, np.random.default_rng(0))
+    assert len(kept) == 10 and {0, 1, 2} <= set(kept) and max(kept) < len(examples)
+
+
+def test_too_many_classes_are_refused():
+    with pytest.raises(LimitError):
+        Task(VARIABLES, [], {f"Class {number}": "" for number in range(MAX_CLASSES + 1)})

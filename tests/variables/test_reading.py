@@ -1,0 +1,66 @@
+import pytest
+
+from conceptset.errors import InputError
+from conceptset.formats.workbooks import write_xlsx
+from conceptset.variables.reading import File, read_classes, read_examples, read_task
+from conceptset.variables.task import NO_CLASS, Variable
+
+DBGAP = b"""<?xml version="1.0"?><data_table study_id="phs9"><description>The table</description>
+<variable id="phv1.v2"><name>GRIP</name><description>Grip
+  &amp; pinch</description><value code="1">Yes</value></variable></data_table>"""
+REDCAP = b"""Variable / Field Name,Form Name,Field Type,Field Label
+intro,main,descriptive,Welcome
+cups,main,text,"<div class=""x""><b>Cups</b> if <3 or >5&nbsp;a day</div>"
+"""
+
+
+def variables(*contents):
+    return read_task([File("f", data) for data in contents], None, None).variables
+
+
+def test_reads_dbgap_redcap_and_workbooks_together():
+    workbook = write_xlsx({"DD": [["My study"], ["VARNAME", "VARDESC"], ["NA", "Sodium"]]})
+    assert variables(DBGAP, REDCAP, workbook) == [
+        Variable("phv1.v2", "GRIP", "Grip & pinch", "phs9"),
+        Variable("cups", "cups", "Cups if <3 or >5 a day"),
+        Variable("NA", "NA", "Sodium"),
+    ]
+
+
+def test_a_repeated_row_counts_once():
+    assert len(variables(b"name,description\na,Age\na,Age\n")) == 1
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (b"name,description\na,Age\na,Arm\n", 'have the id "a"'),
+        (b"name,description\n,Age\n", "line 2, has no id"),
+        (b"name,words\na,Age\n", "needs a header row"),
+        (b"description,unit\nAge,years\n", "variable_id or name"),
+        (b"name,description\n", "lists no variables"),
+        (DBGAP[:-9], "not valid XML"),
+        (b'<!DOCTYPE a [<!ENTITY b "c">]><a>&b;</a>', "entities"),
+    ],
+)
+def test_bad_dictionaries_get_one_clear_error(data, message):
+    with pytest.raises(InputError, match=message):
+        variables(data)
+
+
+def test_classes_keep_one_spelling_and_blank_rows_teach_nothing():
+    declared = read_classes(File("c", b"Class;Description\nGrip;Of the hand\nNa;NA\n"))
+    rows = b"name,description,class\na,x,GRIP\nb,x,\nc,x,None\nd,x,NA\ne,x,Tea\nf,x,tea\ng,x,Na\n"
+    labels = {e.variable.id: e.label for e in read_examples(File("l", rows), declared)}
+    assert declared == {"Grip": "Of the hand", "Na": ""}
+    assert labels == {"a": "Grip", "c": NO_CLASS, "e": "Tea", "f": "Tea", "g": "Na"}
+
+
+def test_reads_every_real_sample(shared_data):
+    paths = sorted((shared_data / "variables" / "formats").iterdir())
+    assert paths
+    for path in paths:
+        found = variables(path.read_bytes())
+        assert len(found) > 5 and all(variable.name for variable in found)
+        if path.suffix == ".xml":
+            assert len(found) == path.read_bytes().count(b"<variable ")

@@ -1,0 +1,59 @@
+from contextlib import closing
+
+import pytest
+
+from conceptset.errors import NotFoundError
+from conceptset.store.saved import projects
+from conceptset.store.saved.database import open_saved_work
+from conceptset.variables.review import Review, project_content
+from conceptset.variables.task import Task, Variable
+
+TASK = Task(
+    [Variable("a", "", "Grip force"), Variable("b", "", "GRIP  FORCE"), Variable("c", "", "Tea")],
+    classes={"Grip": ""},
+)
+
+
+@pytest.fixture
+def saved(tmp_path):
+    with closing(open_saved_work(tmp_path)) as work:
+        yield work
+
+
+def start(saved):
+    project = projects.create_project(saved, "Hands", project_content(TASK, "classifier", {}), "x")
+    return Review(saved, project, None)
+
+
+def test_another_process_sees_each_answer_and_undo_restores_the_one_before(saved):
+    review = start(saved)
+    other = Review(saved, review.project, None)
+    review.answer("a", " grip ", "x")
+    review.answer("a", "Pinch", "x")
+    review.answer("c", "none", "y")
+    assert other.progress().answers == {0: "Pinch", 2: ""}
+    other.undo("x")
+    assert review.progress().answers == {0: "Grip", 2: ""}
+    assert review.progress().mapping.classes == ["", "Grip"]
+
+
+def test_points_out_contradictions_but_not_a_change_of_mind(saved):
+    review = start(saved)
+
+    def contradictions(*answer):
+        review.answer(*answer)
+        return [[(v.id, label) for v, label in group] for group in review.progress().contradictions]
+
+    assert contradictions("a", "Grip", "x") == []
+    assert contradictions("b", "", "x") == [[("a", "Grip"), ("b", "")]]
+    assert contradictions("b", "Grip", "x") == []
+    assert contradictions("b", "Pinch", "y") == [[("a", "Grip"), ("b", "Grip"), ("b", "Pinch")]]
+
+
+def test_a_late_answer_to_a_deleted_project_does_not_reach_its_successor(saved):
+    old = start(saved)
+    projects.delete_project(saved, old.project.id)
+    new = start(saved)
+    with pytest.raises(NotFoundError):
+        old.answer("a", "Grip", "x")
+    assert new.progress().answers == {}
