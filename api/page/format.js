@@ -8,7 +8,8 @@ const dates = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeStyle:
 const spans = new Intl.RelativeTimeFormat("en", { numeric: "auto" });
 
 export const number = (value) => value.toLocaleString("en");
-export const count = (value, one, many = `${one}s`) => `${number(value)} ${value === 1 ? one : many}`;
+export const count = (value, one, many = `${one}s`) =>
+  `${number(value)} ${value === 1 ? one : many}`;
 export const records = (value) => (value ? number(value) : `<${site.threshold}`);
 export const roughRecords = (value) => (value ? compact.format(value) : records(value));
 export const moment = (text) => dates.format(new Date(text));

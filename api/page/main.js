@@ -1,7 +1,7 @@
 // The frame around every view, and the view that the address names.
 import { rememberToken, useRead } from "./api.js";
-import { DraftView } from "./build/builder.js";
-import { Start } from "./build/start.js";
+import { DraftView } from "./builder/builder.js";
+import { Start } from "./builder/start.js";
 import { ago, site } from "./format.js";
 import { DriftView } from "./library/drift.js";
 import { Library } from "./library/library.js";
@@ -44,14 +44,17 @@ function App() {
       <a class="brand" href="#/"><img src="page/icon.svg" alt="" />conceptset</a>
       <nav aria-label="Views">
         ${Object.entries(TABS).map(
-          ([name, href]) => html`<a href=${href} aria-current=${name === tab && "page"}>${name}</a>`,
+          ([name, href]) =>
+            html`<a href=${href} aria-current=${name === tab && "page"}>${name}</a>`,
         )}
       </nav>
-      ${site.caller &&
-      html`<span class="quiet">
+      ${
+        site.caller &&
+        html`<span class="quiet">
         Data refreshed ${ago(site.created_at)} · ${site.caller.name}
         ${!site.caller.may_write && " (read only)"}
-      </span>`}
+      </span>`
+      }
     </header>
     <main>${needsToken ? html`<${SignIn} />` : html`<${Await} read=${status}>${view}<//>`}</main>
   `;
@@ -66,8 +69,10 @@ function SignIn() {
   return html`
     <form class="view narrow stack" onSubmit=${submit}>
       <h1>Sign in</h1>
-      ${sessionStorage.getItem("token") &&
-      html`<p class="notice bad" role="alert">Your token is unknown, expired or revoked.</p>`}
+      ${
+        sessionStorage.getItem("token") &&
+        html`<p class="notice bad" role="alert">Your token is unknown, expired or revoked.</p>`
+      }
       <p>
         This server needs an access token. Whoever runs it can make one for you
         with <code>conceptset tokens create</code>. It is kept until you close this tab.

@@ -19,7 +19,10 @@ const Facts = ({ facts }) => html`
 
 function LastRefresh({ outcome, at, message }) {
   const [kind, text] = OUTCOMES[outcome];
-  return html`<span class="tag ${kind}">${text}</span> ${ago(at)}${kind === "bad" && html`<p>${message}</p>`}`;
+  return html`
+    <span class="tag ${kind}">${text}</span> ${ago(at)}
+    ${kind === "bad" && html`<p>${message}</p>`}
+  `;
 }
 
 export function Status() {
@@ -35,7 +38,9 @@ export function Status() {
 function Snapshot(status) {
   const facts = {
     Built: `${moment(status.created_at)} (${ago(status.created_at)})`,
-    "Last refresh": status.last_refresh ? html`<${LastRefresh} ...${status.last_refresh} />` : "Unknown",
+    "Last refresh": status.last_refresh
+      ? html`<${LastRefresh} ...${status.last_refresh} />`
+      : "Unknown",
     Vocabulary: status.vocabulary_version,
     Concepts: number(status.concepts),
     Persons: status.persons ? `About ${number(status.persons)}` : "None",
@@ -68,9 +73,11 @@ function Evaluation({ evaluation, library_sets, has_report }) {
       <h2>Model</h2>
       <${Facts} facts=${facts} />
       <${Notes} notes=${notes} />
-      ${has_report
-        ? html`<div><button onClick=${getReport}>Download the evaluation report</button></div>`
-        : html`<p class="quiet">Run <code>conceptset evaluate</code> to get the full report here.</p>`}
+      ${
+        has_report
+          ? html`<div><button onClick=${getReport}>Download the evaluation report</button></div>`
+          : html`<p class="quiet">Run <code>conceptset evaluate</code> for the full report.</p>`
+      }
       <${Failure} error=${action.error} />
     </section>
   `;

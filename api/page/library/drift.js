@@ -35,10 +35,12 @@ export function DriftView() {
   const [open, setOpen] = useState(0);
   const body = (drift) => html`
     <p class="quiet">
-      ${drift.old_snapshot === drift.new_snapshot && "There is no earlier snapshot to compare with. "}
-      ${drift.old_vocabulary === drift.new_vocabulary
-        ? `The vocabulary is ${drift.new_vocabulary}.`
-        : `The vocabulary went from ${drift.old_vocabulary} to ${drift.new_vocabulary}.`}
+      ${drift.old_snapshot === drift.new_snapshot && "There is no earlier snapshot yet. "}
+      ${
+        drift.old_vocabulary === drift.new_vocabulary
+          ? `The vocabulary is ${drift.new_vocabulary}.`
+          : `The vocabulary went from ${drift.old_vocabulary} to ${drift.new_vocabulary}.`
+      }
       ${` ${number(drift.sets.length)} of ${count(drift.checked, "set")} changed.`}
       ${drift.sets.length > 0 && " No saved set is altered until you say so."}
     </p>
@@ -73,10 +75,13 @@ function SetDrift({ set, isOpen, toggle, reload }) {
     <h3>Proposed repairs</h3>
     <ul>${set.repairs.map(({ message }) => html`<li>${message}</li>`)}</ul>
     <div class="bar">
-      ${set.set_id && site.caller.may_write &&
-      html`<button class="primary" onClick=${() => action.run(repair)}>
+      ${
+        set.set_id &&
+        site.caller.may_write &&
+        html`<button class="primary" onClick=${() => action.run(repair)}>
         Save the repairs as version ${set.version + 1}
-      </button>`}
+      </button>`
+      }
       <${Exports} set=${{ name: set.name, expression: set.repaired }} />
     </div>
     <${Failure} error=${action.error} />
@@ -84,7 +89,9 @@ function SetDrift({ set, isOpen, toggle, reload }) {
   return html`
     <section class="card stack">
       <div class="bar">
-        <h2 class="grow"><button class="link" aria-expanded=${isOpen} onClick=${toggle}>${set.name}</button></h2>
+        <h2 class="grow">
+          <button class="link" aria-expanded=${isOpen} onClick=${toggle}>${set.name}</button>
+        </h2>
         ${set.set_id && html`<a href="#/sets/${set.set_id}">Saved version ${set.version}</a>`}
         <span class="quiet">
           ${number(set.old_concepts)} → ${count(set.new_concepts, "concept")} ·${" "}

@@ -21,7 +21,8 @@ const tagClass = (finding) => (finding.severity === "warning" ? "tag bad" : "tag
 export function FindingTags({ findings }) {
   if (!findings.length) return html`<span class="quiet">None</span>`;
   return [...Map.groupBy(findings, (finding) => finding.kind)].map(
-    ([kind, found]) => html`<span class=${tagClass(found[0])}>${KINDS[kind]} ${number(found.length)}</span> `,
+    ([kind, found]) =>
+      html`<span class=${tagClass(found[0])}>${KINDS[kind]} ${number(found.length)}</span> `,
   );
 }
 
@@ -36,9 +37,11 @@ export function Findings({ findings }) {
   `;
   return html`
     <ul class="rows">${findings.slice(0, shown).map(row)}</ul>
-    ${findings.length > shown &&
-    html`<button class="link" onClick=${() => setShown(shown * 20)}>
+    ${
+      findings.length > shown &&
+      html`<button class="link" onClick=${() => setShown(shown * 20)}>
       Show more (${number(findings.length - shown)} left)
-    </button>`}
+    </button>`
+    }
   `;
 }

@@ -13,7 +13,11 @@ const AUDIT_COLUMNS = [
 ];
 const SAVED_COLUMNS = [
   ["Name", ({ about }) => html`<a href="#/sets/${about.set_id}">${about.name}</a>`],
-  ["Version", ({ about }) => html`${about.version} ${about.approved_by && html`<span class="tag good">approved</span>`}`],
+  [
+    "Version",
+    ({ about }) =>
+      html`${about.version} ${about.approved_by && html`<span class="tag good">approved</span>`}`,
+  ],
   ["Saved", ({ about }) => `${ago(about.saved_at)} by ${about.saved_by}`],
   ...AUDIT_COLUMNS,
 ];
@@ -29,12 +33,18 @@ export function Library() {
 
   function table(columns, rows, whenEmpty) {
     if (!rows.length) return html`<p class="quiet">${whenEmpty}</p>`;
-    const found = rows.filter(({ check }) => check.name.toLowerCase().includes(text.trim().toLowerCase()));
+    const found = rows.filter(({ check }) =>
+      check.name.toLowerCase().includes(text.trim().toLowerCase()),
+    );
     if (!found.length) return html`<p class="quiet">None has that name. Try fewer letters.</p>`;
     return html`<${Table} columns=${columns} rows=${found} />`;
   }
   const savedTable = (rows) =>
-    table(SAVED_COLUMNS, rows, html`Nothing is saved yet. <a href="#/">Build a set</a> and save it.`);
+    table(
+      SAVED_COLUMNS,
+      rows,
+      html`Nothing is saved yet. <a href="#/">Build a set</a> and save it.`,
+    );
   const importedTable = (checks) =>
     table(
       IMPORTED_COLUMNS,

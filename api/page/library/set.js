@@ -1,6 +1,6 @@
 // One set exactly as it was saved or imported. Editing starts a draft and leaves it as it is.
 import { call, download, useAction, useRead } from "../api.js";
-import { slim, startDraft } from "../build/draft.js";
+import { slim, startDraft } from "../builder/draft.js";
 import { count, moment, records, site } from "../format.js";
 import { Exports } from "../parts/exports.js";
 import { Await, Failure, Notes } from "../parts/states.js";
@@ -13,14 +13,23 @@ const ITEM_COLUMNS = [
   ["Concept", ({ concept }) => concept.CONCEPT_NAME || "Not in this vocabulary"],
   ["Id", ({ concept }) => concept.CONCEPT_ID, "figure"],
   ["Code", ({ concept }) => `${concept.VOCABULARY_ID} ${concept.CONCEPT_CODE}`],
-  ["Rule", (item) => html`
-    <span class="tag ${item.isExcluded ? "bad" : "good"}">${item.isExcluded ? "excluded" : "included"}</span>
+  [
+    "Rule",
+    (item) => html`
+    <span class="tag ${item.isExcluded ? "bad" : "good"}">
+      ${item.isExcluded ? "excluded" : "included"}
+    </span>
     ${item.includeDescendants && " with descendants"}${item.includeMapped && " with source codes"}
-  `],
+  `,
+  ],
 ];
 const ANSWER_COLUMNS = [
   ["Concept", ({ concept_id }) => html`<${ConceptName} key=${concept_id} id=${concept_id} />`],
-  ["Answer", (answer) => `${answer.accepted ? "Accepted" : "Rejected"}${answer.branch ? " with its branch" : ""}`],
+  [
+    "Answer",
+    (answer) =>
+      `${answer.accepted ? "Accepted" : "Rejected"}${answer.branch ? " with its branch" : ""}`,
+  ],
   ["Note", (answer) => answer.note],
 ];
 
@@ -45,8 +54,8 @@ export function SavedSetView({ id }) {
   const body = (list) => html`
     <${Await} read=${read}>
       ${(opened) => html`
-        <${SavedVersion} key=${opened.about.version} ...${opened} versions=${list} show=${setVersion}
-          reload=${() => (read.reload(), versions.reload())} />
+        <${SavedVersion} key=${opened.about.version} ...${opened} versions=${list}
+          show=${setVersion} reload=${() => (read.reload(), versions.reload())} />
       `}
     <//>
   `;
@@ -67,7 +76,9 @@ function SavedVersion({ about, expression, work, versions, show, reload }) {
     confirm(`Take “${name}” off the lists? Its address will still open it.`) &&
     action.run(() => call("DELETE", `sets/${set_id}`).then(() => (location.hash = "#/library")));
 
-  const actions = site.caller.may_write && html`
+  const actions =
+    site.caller.may_write &&
+    html`
     <button onClick=${archive}>Archive</button>
     ${!approved_by && html`<button onClick=${approve}>Approve version ${version}</button>`}
   `;
@@ -75,22 +86,28 @@ function SavedVersion({ about, expression, work, versions, show, reload }) {
     <${SetBody} ...${{ set, check, edit, actions }}>
       <${Failure} error=${action.error} />
       ${description && html`<p>${description}</p>`}
-      ${approved_by &&
-      html`<p class="notice good">
+      ${
+        approved_by &&
+        html`<p class="notice good">
         Version ${version} was approved by ${approved_by} on ${moment(about.approved_at)}.
-      </p>`}
+      </p>`
+      }
       <${Versions} ...${{ versions, about, expression, show }} />
-      ${work?.answers.length > 0 &&
-      html`<section class="card stack">
+      ${
+        work?.answers.length > 0 &&
+        html`<section class="card stack">
         <h2>Answers and notes</h2>
         <${Table} columns=${ANSWER_COLUMNS} rows=${work.answers} />
-      </section>`}
+      </section>`
+      }
     <//>
   `;
 }
 
 function SetBody({ set, check, edit, actions, children }) {
   const action = useAction();
+  const size = (set) =>
+    ` · ${count(set.concepts, "concept")} · ${records(set.records)} records here`;
   const downloadCodes = () => action.run(() => download("POST", "codes?format=csv", set));
   return html`
     <div class="view stack">
@@ -99,8 +116,7 @@ function SetBody({ set, check, edit, actions, children }) {
           <h1>${set.name}</h1>
           <p class="quiet">
             ${count(set.expression.items.length, "item")}
-            ${check.data &&
-            ` · ${count(check.data.concepts, "concept")} · ${records(check.data.records)} records here`}
+            ${check.data && size(check.data)}
           </p>
         </div>
         ${actions} <${Exports} set=${set} />

@@ -12,7 +12,9 @@ export function Versions({ versions, about, expression, show }) {
       ? html`<span class="quiet">Shown here</span>`
       : html`<span class="bar">
           <button class="link" onClick=${() => show(version)}>Show</button>
-          <button class="link" onClick=${() => setOther(version)}>Compare with ${about.version}</button>
+          <button class="link" onClick=${() => setOther(version)}>
+            Compare with ${about.version}
+          </button>
         </span>`;
   const columns = [
     ["Version", (each) => each.version],
@@ -44,9 +46,12 @@ function Difference({ about, expression, other }) {
         Only in ${name}: ${count(only.total, "concept")}
         ${only.total > 0 && `, ${records(only.records)} records`}
       </h3>
-      ${only.total > 0 && html`<div class="scrolls" role="region" aria-label="Only in ${name}" tabindex="0">
+      ${
+        only.total > 0 &&
+        html`<div class="scrolls" role="region" aria-label="Only in ${name}" tabindex="0">
         <${Table} columns=${CONCEPT_COLUMNS} rows=${only.concepts} />
-      </div>`}
+      </div>`
+      }
     </div>
   `;
   const body = ({ identical, left, right }) =>

@@ -24,4 +24,5 @@ export function Await({ read, waiting, children }) {
   return read.data === undefined ? html`<${Loading} children=${waiting} />` : children(read.data);
 }
 
-export const Notes = ({ notes }) => notes.map((note) => html`<p class="notice"><span>${withCode(note)}</span></p>`);
+export const Notes = ({ notes }) =>
+  notes.map((note) => html`<p class="notice"><span>${withCode(note)}</span></p>`);

@@ -6,7 +6,10 @@ const AT_A_TIME = 100;
 /** Each column is `[title, row => content, class name]`. Long tables show a part at a time. */
 export function Table({ columns, rows }) {
   const [shown, setShown] = useState(AT_A_TIME);
-  const cell = (row) => ([, content, kind]) => html`<td class=${kind}>${content(row)}</td>`;
+  const cell =
+    (row) =>
+    ([, content, kind]) =>
+      html`<td class=${kind}>${content(row)}</td>`;
   return html`
     <table>
       <thead>
@@ -16,10 +19,12 @@ export function Table({ columns, rows }) {
         ${rows.slice(0, shown).map((row) => html`<tr>${columns.map(cell(row))}</tr>`)}
       </tbody>
     </table>
-    ${rows.length > shown &&
-    html`<button class="link" onClick=${() => setShown(shown * 5)}>
+    ${
+      rows.length > shown &&
+      html`<button class="link" onClick=${() => setShown(shown * 5)}>
       Show more (${number(rows.length - shown)} left)
-    </button>`}
+    </button>`
+    }
   `;
 }
 

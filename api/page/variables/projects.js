@@ -5,7 +5,10 @@ import { Await, Failure, Loading } from "../parts/states.js";
 import { html } from "../preact.js";
 
 const FILES = {
-  dictionary: ["Data dictionary", "CSV, Excel, REDCap or dbGaP, with a description of each variable."],
+  dictionary: [
+    "Data dictionary",
+    "CSV, Excel, REDCap or dbGaP, with a description of each variable.",
+  ],
   classes: ["Classes (optional)", "The phenotypes to sort into. You can also name them as you go."],
   labelled: ["Variables sorted before (optional)", "From another study, with a class column."],
 };
@@ -13,7 +16,8 @@ const FILES = {
 function upload(file) {
   return new Promise((resolve, reject) => {
     const reader = new FileReader();
-    reader.onload = () => resolve({ filename: file.name, content: reader.result.split(",")[1] ?? "" });
+    reader.onload = () =>
+      resolve({ filename: file.name, content: reader.result.split(",")[1] ?? "" });
     reader.onerror = () => reject(reader.error);
     reader.readAsDataURL(file);
   });
@@ -24,7 +28,9 @@ export function Projects() {
   const row = (project) => html`
     <li>
       <a class="grow" href="#/variables/${project.id}">${project.name}</a>
-      <span class="quiet">${count(project.variables, "variable")}, ${number(project.answered)} answered</span>
+      <span class="quiet">
+        ${count(project.variables, "variable")}, ${number(project.answered)} answered
+      </span>
     </li>
   `;
   const list = (projects) =>
@@ -35,7 +41,8 @@ export function Projects() {
     <div class="view stack">
       <h1>Variables</h1>
       <p class="quiet">
-        Sort a study's variables into phenotypes. You answer the few that teach most, and the rest follow.
+        Sort a study's variables into phenotypes. You answer the few that teach most,
+        and the rest follow.
       </p>
       <div class="halves">
         ${site.caller.may_write && html`<${NewProject} />`}
@@ -72,7 +79,7 @@ function NewProject() {
       )}
       <label class="field">Name (optional) <input name="title" maxlength="200" /></label>
       <div><button class="primary" disabled=${action.busy}>Start</button></div>
-      ${action.busy && html`<${Loading}>Reading the variables. A large dictionary takes a minute.<//>`}
+      ${action.busy && html`<${Loading}>Reading. A large dictionary takes a minute.<//>`}
       <${Failure} error=${action.error} />
     </form>
   `;

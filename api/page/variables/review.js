@@ -1,6 +1,6 @@
 // One mapping project: the next question, progress by class, and the mapping so far.
 import { call, download, useAction, useRead } from "../api.js";
-import { startDraft } from "../build/draft.js";
+import { startDraft } from "../builder/draft.js";
 import { count, number, percent } from "../format.js";
 import { useKeys } from "../parts/keys.js";
 import { Await, Failure, Notes } from "../parts/states.js";
@@ -23,7 +23,9 @@ function Project({ path, first }) {
   const action = useAction();
   // A key pressed while the next question is on its way must not answer this one again.
   const send = (...request) => action.busy || action.run(() => call(...request).then(setReview));
-  const answer = (variable_id, name) => send("POST", `${path}/answers`, { variable_id, class: name });
+  const answer = (variable_id, name) =>
+    send("POST", `${path}/answers`, { variable_id, class: name });
+  const answerAsked = (name) => answer(review.question.variable_id, name);
   const undo = () => review.answered > 0 && send("DELETE", `${path}/answers/last`);
   const save = (format) => action.run(() => download("GET", `${path}/export?format=${format}`));
   const remove = () =>
@@ -55,10 +57,13 @@ function Project({ path, first }) {
       <${Notes} notes=${review.notes} />
       ${review.contradictions.map((each) => html`<${Contradiction} ...${each} answer=${answer} />`)}
       <div class="review">
-        ${review.question
-          ? html`<${Question} ...${review} answer=${(name) => answer(review.question.variable_id, name)} />`
-          : html`<p class="card">Nothing is left to ask. Export the mapping.</p>`}
-        <${Progress} progress=${review.progress} buildSet=${(name) => action.run(() => buildSet(name))} />
+        ${
+          review.question
+            ? html`<${Question} ...${review} answer=${answerAsked} />`
+            : html`<p class="card">Nothing is left to ask. Export the mapping.</p>`
+        }
+        <${Progress} progress=${review.progress}
+          buildSet=${(name) => action.run(() => buildSet(name))} />
       </div>
       <${Mapping} path=${path} review=${review} />
     </div>
@@ -68,7 +73,9 @@ function Project({ path, first }) {
 function Question({ question, classes, answer }) {
   const other = useRef(null);
   const { variable_id, name, description, study, suggestions } = question;
-  const choices = suggestions.map((each, index) => ({ ...each, key: `${index + 1}` }));
+  const choices = suggestions
+    .filter((each) => each.class !== null)
+    .map((each, index) => ({ ...each, key: `${index + 1}` }));
   choices.push({ class: null, key: "0" });
   useKeys({
     ...Object.fromEntries(choices.map((choice) => [choice.key, () => answer(choice.class)])),
@@ -85,7 +92,8 @@ function Question({ question, classes, answer }) {
   }
   const button = (choice) => html`
     <button class="choice" onClick=${() => answer(choice.class)}>
-      <kbd>${choice.key}</kbd> <span class="grow cut">${choice.class ?? "It belongs to no class"}</span>
+      <kbd>${choice.key}</kbd>
+      <span class="grow cut">${choice.class ?? "It belongs to no class"}</span>
       ${choice.class && html`<span class="quiet">${percent(choice.confidence)}</span>`}
     </button>
   `;
@@ -111,7 +119,9 @@ function Contradiction({ description, answers, answer }) {
   const option = ({ variable_id, class: name }) =>
     html`<button onClick=${() => answer(variable_id, name)}>${name ?? NO_CLASS}</button>`;
   return html`
-    <div class="notice bad">“${description}” has different answers. Which holds? ${answers.map(option)}</div>
+    <div class="notice bad">
+      “${description}” has different answers. Which holds? ${answers.map(option)}
+    </div>
   `;
 }
 
@@ -119,7 +129,8 @@ function Progress({ progress, buildSet }) {
   const name = (row) =>
     row.class === null
       ? NO_CLASS
-      : html`<button class="link" title="Build a concept set for it" onClick=${() => buildSet(row.class)}>
+      : html`<button class="link" title="Build a concept set for it"
+          onClick=${() => buildSet(row.class)}>
           ${row.class}
         </button>`;
   const columns = [
@@ -148,9 +159,13 @@ function Mapping({ path, review }) {
   const body = ({ total, rows }) => html`
     <div class="bar">
       <h2 class="grow">The mapping so far</h2>
-      <span class="quiet">${number(offset + 1)}–${number(offset + rows.length)} of ${number(total)}</span>
+      <span class="quiet">
+        ${number(offset + 1)}–${number(offset + rows.length)} of ${number(total)}
+      </span>
       <button disabled=${!offset} onClick=${() => setOffset(offset - PAGE_ROWS)}>Previous</button>
-      <button disabled=${offset + PAGE_ROWS >= total} onClick=${() => setOffset(offset + PAGE_ROWS)}>Next</button>
+      <button disabled=${offset + PAGE_ROWS >= total} onClick=${() => setOffset(offset + PAGE_ROWS)}>
+        Next
+      </button>
     </div>
     <${Table} columns=${columns} rows=${rows} />
   `;

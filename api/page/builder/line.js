@@ -1,0 +1,67 @@
+// One concept of the hierarchy.
+import { number, percent, records } from "../format.js";
+import { html } from "../preact.js";
+
+export function standing({ section, member }) {
+  if (section === "seeded") return member ? "in" : "left-out";
+  return member ? "added" : "out";
+}
+
+export const STANDINGS = {
+  in: { sign: "✓", text: "In the set" },
+  added: { sign: "+", text: "Added to the set" },
+  "left-out": { sign: "−", text: "Left out" },
+  out: { sign: "", text: "Not included" },
+};
+
+export function Mark({ line }) {
+  const { sign, text } = STANDINGS[standing(line)];
+  return html`
+    <span class="mark ${standing(line)}" role="img" aria-label=${text} title=${text}>${sign}</span>
+  `;
+}
+
+export function AnswerTag({ answer }) {
+  const verdict = answer.accepted ? "accepted" : "rejected";
+  const kind = answer.accepted ? "good" : "bad";
+  const what = answer.branch ? "the branch" : "it";
+  return html`<span class="tag ${kind}">you ${verdict} ${what}</span>`;
+}
+
+export function ConceptCells({ line, twist, open, answer, decide }) {
+  const isFolded = open === false;
+  const unlike = line.member ? line.below - line.members_below : line.members_below;
+  const reasons = answer ? answer.note : line.reasons.join(" · ");
+  const button = (accepted, label, sign) => html`
+    <button tabindex="-1" aria-label=${label} title="${label} (with Shift: the whole branch)"
+      onClick=${(event) => decide(line.concept_id, accepted, event.shiftKey)}>${sign}</button>
+  `;
+  return html`
+    <span class="concept ${standing(line)}">
+      ${twist}<${Mark} line=${line} />
+      <span class="cut" title=${line.name}>${line.name}</span>
+      ${isFolded && html`<span class="tally" title="Concepts under it">${number(line.below)}</span>`}
+      ${
+        isFolded &&
+        unlike > 0 &&
+        html`<span class="tag ${line.member ? "bad" : "good"}">
+        ${number(unlike)} ${line.member ? "left out" : "kept"}
+      </span>`
+      }
+    </span>
+    <span class="figure">
+      ${
+        line.probability !== null &&
+        html`<span class="gauge" style=${{ "--share": line.probability }}></span>
+        ${percent(line.probability)}`
+      }
+    </span>
+    <span class="figure ${line.records ? "" : "quiet"}">${records(line.records)}</span>
+    <span class="figure quiet">${line.descendant_records && number(line.descendant_records)}</span>
+    <span class="why">
+      ${answer && html`<${AnswerTag} answer=${answer} />`}
+      <span class="cut quiet grow" title=${reasons}>${reasons}</span>
+      <span class="actions">${button(true, "Accept", "✓")}${button(false, "Reject", "✕")}</span>
+    </span>
+  `;
+}

@@ -1,0 +1,49 @@
+// What the proposal grows from: its seeds, a starting set, and a description.
+import { useRead } from "../api.js";
+import { count, number } from "../format.js";
+import { TextField } from "../parts/text-field.js";
+import { html, useState } from "../preact.js";
+import { ConceptSearch } from "./search.js";
+
+const AT_FIRST = 3;
+
+export function Seeds({ work, change, search }) {
+  const [shown, setShown] = useState(AT_FIRST);
+  const { seeds, expression } = work;
+  const add = ({ concept_id }) => change({ seeds: [...new Set([...seeds, concept_id])] });
+  const remover = (seed) =>
+    (seeds.length > 1 || expression) &&
+    (() => change({ seeds: seeds.filter((it) => it !== seed) }));
+  const chip = (seed) => html`<${Seed} key=${seed} seed=${seed} remove=${remover(seed)} />`;
+  return html`
+    <div class="seeds">
+      <span class="quiet">Start from</span>
+      <div class="chips">
+        ${expression && html`<span class="chip">A set of ${count(expression.items.length, "item")}</span>`}
+        ${seeds.slice(0, shown).map(chip)}
+        ${
+          seeds.length > shown &&
+          html`<button class="link" onClick=${() => setShown(shown + 20)}>
+          ${number(seeds.length - shown)} more
+        </button>`
+        }
+        <${ConceptSearch} label="Add a seed" placeholder="Add a seed…"
+          onPick=${add} inputRef=${search} />
+      </div>
+      <label class="quiet" for="description">What belongs</label>
+      <${TextField} id="description" maxlength="5000" value=${work.description}
+        placeholder="Optional, in your own words, such as “excluding neonatal”"
+        onCommit=${(description) => change({ description })} />
+    </div>
+  `;
+}
+
+function Seed({ seed, remove }) {
+  const name = useRead(Number.isInteger(seed) && `concepts/${seed}`).data?.concept.name ?? seed;
+  return html`
+    <span class="chip">
+      <span class="cut">${name}</span>
+      ${remove && html`<button class="link" aria-label="Remove ${name}" onClick=${remove}>×</button>`}
+    </span>
+  `;
+}
