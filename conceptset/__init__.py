@@ -1,5 +1,6 @@
 """Proposes a whole OMOP concept set from a seed concept, with probabilities and reasons."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -9,6 +10,10 @@ if TYPE_CHECKING:
     from conceptset.vocabulary.expression import ConceptSet, Item
 
 __all__ = ["Client", "ConceptSet", "ConceptsetError", "Item", "ProposedSet"]
+
+# Both libraries report on their use to their makers unless told not to before they are imported.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 _HOMES = {
     "Client": "client",
