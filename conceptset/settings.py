@@ -3,9 +3,9 @@
 import os
 import tomllib
 from pathlib import Path
-from typing import Any, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import Field, SecretStr, ValidationError
+from pydantic import AfterValidator, Field, SecretStr, ValidationError
 from pydantic_settings import (
     BaseSettings,
     InitSettingsSource,
@@ -20,6 +20,9 @@ CONFIG_VARIABLE = "CONCEPTSET_CONFIG"
 SECRETS_VARIABLE = "CONCEPTSET_SECRETS_DIR"
 SECTIONS = ("refresh", "serve")
 
+#: No shell expands the ~ of a path in the TOML file.
+UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
+
 
 class Settings(BaseSettings):
     """What every command shares. A subclass also reads its `section` of the TOML file."""
@@ -29,7 +32,7 @@ class Settings(BaseSettings):
     )
     section: ClassVar[str | None] = None
 
-    store: Path = Path("conceptset-store")
+    store: UserPath = Path("conceptset-store")
     #: Where saved work lives, if not in SQLite inside the store.
     database: SecretStr | None = None
     log_format: LogFormat = "plain"
@@ -75,12 +78,12 @@ class RefreshSettings(Settings):
     statement_timeout: float = Field(3600, gt=0)
     memory_gib: float = Field(3, gt=0)
     count_in: Literal["memory", "warehouse"] | None = None
-    aggregates: Path | None = None
+    aggregates: UserPath | None = None
     threshold: int = Field(11, ge=2)
 
     library: SecretStr | None = None
     library_token: SecretStr | None = None
-    network_counts: Path | None = None
+    network_counts: UserPath | None = None
     encoder: str = "Xenova/all-MiniLM-L6-v2"
     seed: int = Field(0, ge=0, lt=2**31)
 

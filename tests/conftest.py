@@ -53,6 +53,12 @@ def snapshot(small_store):
 
 
 @pytest.fixture
+def brief_training(monkeypatch):
+    """For a refresh in this process whose model need not be good."""
+    monkeypatch.setattr("conceptset.model.fitting.MAX_GROUPINGS", 30)
+
+
+@pytest.fixture
 def own_store(small_store, tmp_path):
     """A copy to save in or promote in. Snapshot files are hard links: unlink before altering."""
     store = tmp_path / "store"

@@ -77,8 +77,11 @@ def main(arguments: list[str] | None = None) -> None:
         app(arguments, prog_name="conceptset")
     except (errors.ConceptsetError, OSError) as error:
         code = next((code for kind, code in EXIT_CODES.items() if isinstance(error, kind)), 1)
+        message = str(error)
+        if isinstance(error, OSError) and error.filename:
+            message = f"Cannot use {error.filename}: {error.strerror}."
         if logs_json():
-            logging.getLogger(__name__).error("%s", error, extra={"exit_code": code})
+            logging.getLogger(__name__).error("%s", message, extra={"exit_code": code})
         else:
-            print(f"Error: {error}", file=sys.stderr)
+            print(f"Error: {message}", file=sys.stderr)
         sys.exit(code)

@@ -19,8 +19,12 @@ from conceptset.simulation.patients import Recorded, write_patients
 from conceptset.simulation.tables import FIRST_LOCAL_ID, CdmWriter, claim_folder
 from conceptset.vocabulary.expression import ConceptSet, Item
 
-PERSONS, EVENTS, RECORDED_CONCEPTS = 20_000, 400_000, 3_000
-#: Injuries and their causes are over a third of the codes; their groups go by visit, not disease.
+PERSONS, EVENTS = 10_000, 200_000
+#: Longer codes than E11.9 are source codes of their ancestor: encoding them would take minutes.
+STANDARD_CODE_LENGTH = 5
+#: Every third group is library enough, and keeps the training short.
+GROUP_STEP = 3
+#: The groups of injuries and their causes go by the encounter, not the disease.
 UNGROUPED = ("INJ", "EXT", "XXX")
 
 
@@ -32,6 +36,8 @@ class Code:
     ancestors: tuple[int, ...]
     is_block: bool
     is_leaf: bool
+    #: The longer codes that map to this one.
+    sources: tuple[str, ...]
 
 
 def simulate_demo(folder: Path, held_out: str) -> None:
@@ -42,29 +48,34 @@ def simulate_demo(folder: Path, held_out: str) -> None:
     groups = _read_groups(codes)
     with CdmWriter(folder / "cdm") as cdm:
         _write_vocabulary(cdm, codes, ids)
+        _write_source_codes(cdm, codes, ids)
         rng = np.random.default_rng(0)
         write_patients(cdm, rng, _choose_recorded(rng, codes, ids, groups), PERSONS, EVENTS)
     leaves_under = Counter(above for code in codes if code.is_leaf for above in code.ancestors)
     library = {
         f"CCSR-{group}": _as_concept_set(codes, members, leaves_under)
-        for group, members in groups.items()
+        for group, members in list(groups.items())[::GROUP_STEP]
         if not any(codes[member].code.startswith(held_out) for member in members)
     }
     write_library(library, folder / "library")
 
 
 def _read_codes() -> list[Code]:
-    """Chapters, blocks and codes, parents first. Seventh characters (encounters) are left out."""
+    """Chapters, blocks and standard codes, parents first."""
     codes: list[Code] = []
 
     def visit(code: str, ancestors: tuple[int, ...]) -> None:
         is_block = len(ancestors) == 1  # A block of one category has that category's code.
-        below = [c for c in icd.get_children(code, is_block) if not icd.is_extended_subcategory(c)]
+        children = icd.get_children(code, is_block)
+        below = [c for c in children if not ancestors or len(c) <= STANDARD_CODE_LENGTH]
+        longer = [
+            c for top in children if top not in below for c in (top, *icd.get_descendants(top))
+        ]
         name = icd.get_description(code, is_block)
         if len(ancestors) < 2:
             name = re.sub(r"\s*\([A-Z0-9-]+\)$", "", name)
         path = (*ancestors, len(codes))
-        codes.append(Code(code, name, ancestors, is_block, not below))
+        codes.append(Code(code, name, ancestors, is_block, not below, tuple(longer)))
         for child in below:
             visit(child, path)
 
@@ -74,13 +85,14 @@ def _read_codes() -> list[Code]:
 
 
 def _read_groups(codes: list[Code]) -> dict[str, list[int]]:
-    leaves = [position for position, code in enumerate(codes) if code.is_leaf]
-    # Where a seventh character is needed, the group is that of the first: the initial encounter.
-    billable = [(icd.get_children(codes[n].code) or [codes[n].code])[0] for n in leaves]
-    groups = defaultdict(list)
-    for leaf, group in zip(leaves, Mapper().map(billable, "icd10", "ccsr"), strict=True):
-        if group and not group.startswith(UNGROUPED):
-            groups[group].append(leaf)
+    """The leaves of each group. A leaf goes where most of its billable codes go."""
+    mapper, groups = Mapper(), defaultdict(list)
+    for position, code in enumerate(codes):
+        votes = Counter(filter(None, mapper.map([code.code, *code.sources], "icd10", "ccsr")))
+        if code.is_leaf and votes:
+            [(group, _)] = votes.most_common(1)
+            if not group.startswith(UNGROUPED):
+                groups[group].append(position)
     return dict(sorted(groups.items()))
 
 
@@ -131,6 +143,21 @@ def _write_vocabulary(cdm: CdmWriter, codes: list[Code], ids: np.ndarray) -> Non
     )
 
 
+def _write_source_codes(cdm: CdmWriter, codes: list[Code], ids: np.ndarray) -> None:
+    sources = [source for code in codes for source in code.sources]
+    source_ids = ids[-1] + 1 + np.arange(len(sources), dtype=np.int32)
+    cdm.add_concepts(
+        source_ids,
+        name=[icd.get_description(source) for source in sources],
+        domain="Condition",
+        vocabulary="ICD10CM",
+        concept_class="ICD10 code",
+        standard=None,
+        code=sources,
+    )
+    cdm.add_relationships(source_ids, "Maps to", np.repeat(ids, [len(c.sources) for c in codes]))
+
+
 def _ancestry(codes: list[Code]) -> Iterator[tuple[int, int, int]]:
     for position, code in enumerate(codes):
         for levels, above in enumerate((position, *reversed(code.ancestors))):
@@ -142,13 +169,11 @@ def _choose_recorded(
 ) -> Recorded:
     """A disease is a block of codes. Were it a CCSR group, the patients would leak the library."""
     leaves = np.concatenate(list(groups.values()))
-    # As in real records, short codes are used more than very particular ones.
-    chances = 4.0 ** -np.array([len(codes[leaf].code) for leaf in leaves])
-    chosen = rng.choice(leaves, RECORDED_CONCEPTS, replace=False, p=chances / chances.sum())
+    chosen = rng.permutation(leaves)
     return Recorded(
         concept_ids=ids[chosen],
         source_ids=ids[chosen],
         tables=np.zeros(len(chosen), np.int64),
         diseases=np.array([codes[leaf].ancestors[1] for leaf in chosen]),
-        frequencies=1 / (np.arange(len(chosen)) + 50.0),
+        frequencies=1 / (np.arange(len(chosen)) + 500.0),
     )

@@ -32,14 +32,14 @@ class RefreshRecord(BaseModel):
 
 class Store:
     def __init__(self, path: Path | str) -> None:
-        self.path = Path(path).absolute()
+        self.path = Path(path).expanduser().absolute()
         self.snapshots = self.path / "snapshots"
         #: Where a refresh works. What an interrupted one finished stays here for the next.
-        self.building = self.path / "building"
+        self.building = self.path / "snapshot-in-progress"
         #: The ids promoted so far, one a line. The last is current.
         self._promoted = self.path / "promoted"
         self._record = self.path / "last-refresh.json"
-        self._trash = self.path / "trash"
+        self._trash = self.path / "snapshots-being-removed"
 
     def ids(self) -> list[str]:
         """Every snapshot, oldest first."""
