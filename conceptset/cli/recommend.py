@@ -4,7 +4,7 @@ import json
 import sys
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, cast, get_args
 
 import typer
 
@@ -87,8 +87,9 @@ def recommend(
     from conceptset.formats.names import Format
     from conceptset.vocabulary.expression import ConceptSet
 
-    if output not in ("table", "json", *Format):
-        raise InputError(f"--format is one of table, json, {', '.join(Format)}.")
+    file_formats = get_args(Format)
+    if output not in ("table", "json", *file_formats):
+        raise InputError(f"--format is one of table, json, {', '.join(file_formats)}.")
     if batch and (seeds or draft or name or description or domain or out):
         raise InputError("--batch takes its queries from the file: put seeds and names there.")
     snapshot = open_snapshot(store)
@@ -115,9 +116,11 @@ def recommend(
             typer.echo(note, err=True)
     if output == "json":
         print(proposal.model_dump_json())
-    if out or output in list(Format):
+    if out or output in file_formats:
         proposed = ConceptSet(proposal.name, items_from_json(proposal.expression))
-        write_sets([proposed], Format(output if output in list(Format) else "atlas"), snapshot, out)
+        write_sets(
+            [proposed], cast(Format, output if output in file_formats else "atlas"), snapshot, out
+        )
 
 
 def build_query(

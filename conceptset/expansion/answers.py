@@ -10,9 +10,9 @@ from conceptset.model.growth import Growth
 
 #: Variances of the model's error in log odds: the part that a whole side of the subtree shares,
 #: the parts that like names and siblings share, and the part that is each concept's own.
-SIDE, MEANING, WORDS, SIBLINGS, OWN = 1.0, 3.0, 2.0, 0.5, 1.0
+SIDE, MEANING, WORDS, SIBLINGS, OWN = 2.0, 2.0, 1.0, 2.0, 1.0
 #: Two names share a third of their error at this distance in cosine.
-MEANING_REACH = 0.2
+MEANING_REACH = 0.3
 #: Of more answers than this, the most surprising ones are generalised. All are obeyed.
 MAX_GENERALISED = 200
 

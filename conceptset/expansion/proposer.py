@@ -15,7 +15,7 @@ from conceptset.expansion.seeds import Request, RequestReader
 from conceptset.formats.atlas import expression_json
 from conceptset.model.anchors import Anchor, Anchors
 from conceptset.model.brief import Brief, write_brief
-from conceptset.model.candidates import upper_part
+from conceptset.model.candidates import MAX_INSIDE, upper_part
 from conceptset.model.case import Case, open_case
 from conceptset.model.cut import Cut, best_cuts, members
 from conceptset.model.growth import Growth
@@ -58,7 +58,7 @@ class Proposer:
         request, brief, candidates = judged.request, judged.case.brief, judged.case.candidates
         sets = self._sets(judged)
         chosen, ids = judged.cuts[query.cut], self._vocabulary.ids
-        values = question_values(judged.growth, judged.probabilities, chosen)
+        values = question_values(candidates, judged.probabilities, chosen)
         questions = best_questions(values, judged.is_open)
         described = self._describe(judged, chosen, questions)
         items = shortest_expression(self._vocabulary, sets[query.cut])
@@ -121,7 +121,9 @@ class Proposer:
         )
         extras = [below[self._vocabulary.is_valid[below]], *([anchor.members] if anchor else [])]
         tops = [upper_part(self._evidence, rows) for rows in extras]
-        return distinct(np.concatenate([request.accepted, request.rejected, *tops]))
+        parents = self._vocabulary.parents.union(request.accepted[:MAX_INSIDE])
+        parents = parents[self._vocabulary.is_standard[parents]]
+        return distinct(np.concatenate([request.accepted, request.rejected, parents, *tops]))
 
     def _log_odds(self, case: Case, scores: Scores, anchor: Anchor | None) -> tuple[Floats, Floats]:
         """The model's log odds, but where the library or the hierarchy knows better."""

@@ -72,10 +72,7 @@ class Recipe:
     def begin(self, groupings: Decisions | None, seed: int) -> lightgbm.Booster | None:
         if groupings is None:
             return None
-        directions = [
-            0 if _EITHER.match(name) else -1 if _AGAINST.match(name) else 1
-            for name in groupings.feature_names
-        ]
+        directions = list(map(_direction, groupings.feature_names))
         settings = {"num_leaves": 12, "learning_rate": 0.08, "monotone_constraints": directions}
         return self._boost(groupings, settings | {"seed": seed}, trees=200)
 
@@ -98,6 +95,10 @@ class Recipe:
             "feature_contri": [
                 int(not name.startswith("request_")) for name in library.feature_names
             ],
+            "monotone_constraints": [
+                _direction(name) if name.startswith("library_") else 0
+                for name in library.feature_names
+            ],
             "seed": seed,
         }
         tuned = self._boost(library, settings, self.library_trees, start + offset)
@@ -116,6 +117,10 @@ class Recipe:
         return lightgbm.train(
             _SETTINGS | settings | {"min_sum_hessian_in_leaf": self.leaf_weight}, data, trees
         )
+
+
+def _direction(feature: str) -> int:
+    return 0 if _EITHER.match(feature) else -1 if _AGAINST.match(feature) else 1
 
 
 ENTRY = Recipe(

@@ -75,7 +75,11 @@ class Teacher:
         family = self.memory.family
         versions = np.bincount(family)[family]
         posed = [
-            (example, TASK_WEIGHTS[example.task] * known.coverage / versions[i] ** 0.5, family[i])
+            (
+                example,
+                TASK_WEIGHTS[example.task] * known.coverage**2 / versions[i] ** 0.5,
+                family[i],
+            )
             for i, known in enumerate(self.sets)
             for example in pose(known, random)
         ]
