@@ -26,11 +26,13 @@ _LINES_BEFORE_HEADER = 20
 
 #: How R, SQL Server and PostgreSQL export a null. In a name or a code these are real values.
 _NULLS = r"('', 'NA', 'NULL', 'null', '\N')"
+_QUOTE = '"'
+_REQUOTED = '^"[^"]*(""[^"]*)+"$'
 _FLAGS = ("standard_concept", "invalid_reason")
 
 #: Beside ISO dates, the spellings that can mean only one day.
 _DATE_FORMATS = ["%Y%m%d", "%d-%b-%Y", "%d%b%Y", "%d %b %Y", "%d %B %Y", "%B %d, %Y", "%b %d, %Y"]
-_DATE_FORMATS += ["%d.%m.%Y"]
+_DATE_FORMATS += ["%d.%m.%Y", "%Y%m%d.0"]
 
 
 class _Zip(ZipFileSystem):
@@ -166,11 +168,12 @@ def typed(column: str, kind: str, file: str) -> str:
     if kind == "text":
         if column in _FLAGS:
             return f"CASE WHEN trim({name}) NOT IN {_NULLS} THEN upper({name}) END"
-        return name
+        # pandas and spreadsheets quote a tab-separated field that holds a quotation mark.
+        unquoted = f"replace({name}[2:-2], {_literal(_QUOTE * 2)}, {_literal(_QUOTE)})"
+        return f"CASE WHEN regexp_matches({name}, '{_REQUOTED}') THEN {unquoted} ELSE {name} END"
     if kind == "date":
         # DuckDB would read 02-01-24 as a day of the year 2.
-        iso = f"CASE WHEN substr({name}, 3, 1) >= '0' AND substr({name}, 2, 1) >= '0' THEN "
-        iso += f"TRY_CAST({name} AS DATE) END"
+        iso = f"CASE WHEN regexp_matches({name}, '^ *[0-9]{{4}}') THEN TRY_CAST({name} AS DATE) END"
         value = f"{iso}, CAST(try_strptime(trim({name}), {_DATE_FORMATS}) AS DATE)"
         problem = "a date that is unreadable or ambiguous. Write dates as YYYY-MM-DD or YYYYMMDD"
     else:

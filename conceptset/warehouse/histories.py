@@ -49,7 +49,7 @@ class Slice:
         """Add these persons' counts of single concepts. No other slice has any of them."""
         start = 0
         for name, size in self._sizes.items():
-            persons = np.count_nonzero(np.bincount(self._persons[start : start + size]))
+            persons = int(np.count_nonzero(np.bincount(self._persons[start : start + size])))
             tally.totals[name] += size, persons
             start += size
         tally.totals[ALL_TABLES] += start, self._person_count

@@ -19,7 +19,7 @@ _COLUMNS = len(WINDOWS)
 _FAR = 1 << 30
 
 #: A found pair is a row: its two concepts, then its persons in each of WINDOWS.
-NO_PAIRS = np.empty((0, 2 + _COLUMNS), np.int32)
+NO_PAIRS: Ints = np.empty((0, 2 + _COLUMNS), np.int32)
 
 
 class Batch(NamedTuple):

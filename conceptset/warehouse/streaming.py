@@ -130,7 +130,8 @@ def _pass(
 
     for histories, is_last in batches:
         batch = pairs.index(histories, numbers, concepts)
-        kept, held = {}, 0
+        kept: dict[int, Ints] = {}
+        held = 0
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             jobs = {at: pool.submit(add, batch, at, threshold if is_last else 1) for at in [*found]}
             try:

@@ -99,4 +99,4 @@ def _save_taken(path: Path, table: Ints, order: Ints) -> None:
     with path.open("wb") as file:
         np.lib.format.write_array_header_1_0(file, header | {"shape": (len(order), table.shape[1])})
         for start in range(0, len(order), _ROWS_AT_A_TIME):
-            file.write(table.take(order[start : start + _ROWS_AT_A_TIME], axis=0))
+            file.write(table.take(order[start : start + _ROWS_AT_A_TIME], axis=0).tobytes())

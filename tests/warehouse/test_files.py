@@ -57,6 +57,7 @@ def assert_same_site(cdm, folder, **options):
 
 SPELLINGS = {
     "athena": athena,
+    "pandas": lambda table: as_text(table, delimiter="\t"),
     "quoted": lambda table: as_text(table, quoting=csv.QUOTE_ALL),
     "r": lambda table: as_text(table, null="NA", delimiter="\t", quoting=csv.QUOTE_NONNUMERIC),
     "oracle": lambda table: as_text(table, "%d-%b-%Y", "NULL", str.upper, delimiter="|"),

@@ -47,7 +47,7 @@ def test_spark_counts_equal_duckdbs_locally_and_by_spark_connect(tmp_path, monke
         with open_warehouse(f"sc://127.0.0.1:{port}", schema="site", vocabulary=cdm) as remote:
             assert count_open(remote, tmp_path / "remote", 3) == expected
             for engine in (local.engine, remote.engine):
-                sql = "SELECT CAST('MRN' || (7770000 + id) AS BIGINT) AS n FROM RANGE(2) AS t(id)"
+                sql = "SELECT CAST('MRN' || (7770000 + id) AS BIGINT) AS n FROM (VALUES (1)) t(id)"
                 with pytest.raises(WarehouseError, match="CAST_INVALID_INPUT") as refusal:
                     engine.table(sql, pa.schema({"n": pa.int64()}), "a bad column")
                 assert "MRN777" not in str(refusal.value) + "".join(capfd.readouterr())
