@@ -18,6 +18,7 @@ COMMANDS = (
     "refresh",
     "warehouse",
     "recommend",
+    "review",
     "evaluate",
     "search",
     "export",

@@ -15,7 +15,8 @@ def print_proposal(proposal: Proposal, threshold: int) -> None:
     size, items = proposal.cuts[proposal.cut], len(proposal.expression["items"])
     console.print(proposal.name, style="bold")
     console.print(
-        f"{size.concepts:,} concepts with {size.records:,} records here, in an expression of {items:,}. "
+        f"{size.concepts:,} concepts with {size.records:,} records here, "
+        f"written as {items:,} item{'s' * (items != 1)}. "
         + ", ".join(
             f"{cut}: {other.concepts:,}" for cut, other in proposal.cuts.items()
         ).capitalize()

@@ -2,9 +2,8 @@
 
 import json
 import sys
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, cast, get_args
+from typing import TYPE_CHECKING, Annotated, Literal, cast, get_args
 
 import typer
 
@@ -17,12 +16,6 @@ if TYPE_CHECKING:
     from conceptset.store.snapshot import Snapshot
 
 app = typer.Typer()
-
-
-class CutName(StrEnum):
-    NARROW = "narrow"
-    BALANCED = "balanced"
-    BROAD = "broad"
 
 
 Seeds = Annotated[
@@ -58,7 +51,9 @@ def recommend(
         list[str] | None,
         typer.Option(metavar="NAME", help="Where to look, if not in the seeds' domains."),
     ] = None,
-    cut: Annotated[CutName, typer.Option(help="How much doubt to let in.")] = CutName.BALANCED,
+    cut: Annotated[
+        Literal["narrow", "balanced", "broad"], typer.Option(help="How much doubt to let in.")
+    ] = "balanced",
     output: Annotated[
         str,
         typer.Option(
@@ -106,7 +101,7 @@ def recommend(
         name=name,
         description=description,
         domains=domain,
-        cut=cut.value,
+        cut=cut,
     )
     proposal = proposer.propose(query)
     if output == "table":
@@ -141,7 +136,7 @@ def build_query(
     return parse_query({"seeds": seeds or [], **fields})
 
 
-def _answer_batch(proposer: "Proposer", lines: typer.FileBinaryRead, cut: CutName) -> None:
+def _answer_batch(proposer: "Proposer", lines: typer.FileBinaryRead, cut: str) -> None:
     """A bad line gets a line with its error, and the others are still answered."""
     from conceptset.expansion.schema import parse_query
     from conceptset.formats.files import decode, parse_json
@@ -153,9 +148,7 @@ def _answer_batch(proposer: "Proposer", lines: typer.FileBinaryRead, cut: CutNam
         document = None
         try:
             document = parse_json(line, "The query")
-            query = parse_query(
-                {"cut": cut.value} | document if isinstance(document, dict) else document
-            )
+            query = parse_query({"cut": cut} | document if isinstance(document, dict) else document)
             print(proposer.propose(query).model_dump_json())
         except InputError as error:
             failures += 1
@@ -163,6 +156,4 @@ def _answer_batch(proposer: "Proposer", lines: typer.FileBinaryRead, cut: CutNam
             print(json.dumps({"id": query_id, "line": number, "error": str(error)}))
             print(f"Line {number}: {error}", file=sys.stderr)
     if failures:
-        raise InputError(
-            f'{failures} of the queries failed. Their lines have an "error"; the rest were answered.'
-        )
+        raise InputError(f'{failures} of the queries failed. Their lines have an "error".')

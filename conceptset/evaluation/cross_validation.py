@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from conceptset.arrays import Flags, Floats, Rows, among
 from conceptset.errors import InputError
 from conceptset.evaluation import metrics
 from conceptset.evaluation.baselines import baselines
+from conceptset.evaluation.review_curves import CHECKPOINTS, review_curves
 from conceptset.model.evidence import Evidence
 from conceptset.model.examples import resolve_set
 from conceptset.model.fitting import Lesson, Teacher
@@ -77,6 +79,7 @@ def summarise(evidence: Evidence, results: Sequence[HeldOut], seed: int) -> dict
     if not is_intact.all():
         groups["grow, intact sets"] = groups["grow"] & is_intact
     weights = metrics.resample_families(np.array([lesson.family for lesson in lessons]), seed)
+    is_reviewed = groups["grow"] & [o.f1 < metrics.EASY_F1 for o in outcomes["descendants"]]
     counts, expected, observed = np.sum(bins, axis=0)
     return {
         "tasks": {
@@ -98,6 +101,15 @@ def summarise(evidence: Evidence, results: Sequence[HeldOut], seed: int) -> dict
             for i in np.flatnonzero(counts)
         ],
         "importance": _importance(results),
+        "review": {
+            order: {
+                f"after {answers}": metrics.mean_interval(scores, weights[:, is_reviewed])
+                for answers, scores in zip(CHECKPOINTS, curves.T, strict=True)
+            }
+            for order, curves in review_curves(
+                evidence, list(compress(results, is_reviewed)), seed
+            ).items()
+        },
     }
 
 
@@ -139,7 +151,7 @@ def _task(outcomes: dict[str, list[Outcome]], bins: Floats, weights: Floats) -> 
 
 
 def _precision_recall(found: list[Outcome]) -> dict[str, list[float]]:
-    """Means over the queries that have members outside the subtree, at each depth of the ranking."""
+    """Means at each depth of the ranking, over the queries with members outside the subtree."""
     found = [outcome for outcome in found if outcome.wanted]
     if not found:
         return {"recall": [], "precision": []}

@@ -17,31 +17,22 @@ MEANING_REACH = 0.3
 MAX_GENERALISED = 200
 
 
-def take_answers(
-    evidence: Evidence,
-    case: Case,
-    entry: Floats,
-    keep: Floats,
-    is_accepted: Flags,
-    is_rejected: Flags,
-) -> Growth:
-    """Shift look-alikes towards each surprising answer, then condition the branches on them."""
-    candidates = case.candidates
-    growth = Growth.from_log_odds(candidates, entry, keep)
-    if not (is_accepted.any() or is_rejected.any()):
-        return growth
-    answered = np.flatnonzero((is_accepted | is_rejected) & ~candidates.is_seed)
+def look_alike_shifts(
+    evidence: Evidence, case: Case, log_odds: Floats, is_accepted: Flags, is_rejected: Flags
+) -> Floats:
+    """How far each candidate's log odds move towards the surprising answers that it resembles."""
+    answered = np.flatnonzero((is_accepted | is_rejected) & ~case.candidates.is_seed)
+    if not len(answered):
+        return np.zeros(len(log_odds))
+    growth = Growth.of(case.candidates, log_odds)
     # What an answer says beyond what the answers above it already explain.
     expected = (growth.given(is_accepted, is_rejected).parent_states() * growth.chances).sum(axis=1)
     surprise = np.abs(is_accepted - expected)[answered]
     answered = answered[np.argsort(-surprise, kind="stable")[:MAX_GENERALISED]]
     covariance = _covariance(evidence, case, answered)
-    log_odds = logit(np.clip(expected[answered], 1e-4, 1 - 1e-4))
+    before = logit(np.clip(expected[answered], 1e-4, 1 - 1e-4))
     among_answered = covariance[answered] + OWN * np.eye(len(answered))
-    shift = covariance @ _residuals(among_answered, log_odds, is_accepted[answered])
-    return Growth.from_log_odds(candidates, entry + shift, keep + shift).given(
-        is_accepted, is_rejected
-    )
+    return covariance @ _residuals(among_answered, before, is_accepted[answered])
 
 
 def _covariance(evidence: Evidence, case: Case, answered: Ints) -> Floats:

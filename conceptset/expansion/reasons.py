@@ -11,14 +11,15 @@ from functools import cache
 import numpy as np
 
 from conceptset.arrays import Flags, Floats, Ints
-from conceptset.model.case import Case
+from conceptset.expansion.judge import Judgement
 from conceptset.model.evidence import Evidence
 from conceptset.model.memory import Memory
-from conceptset.model.set_model import Scores
 
 MAX_REASONS = 3
 #: A theme must move the log odds this far.
 LEAST_MOVE = 0.1
+#: Answers shift everything a little. This far, they are the reason.
+LEAST_SHIFT = 2.0
 
 #: The first pattern that a feature's name matches gives its theme.
 THEMES = {
@@ -30,8 +31,8 @@ THEMES = {
     "patients": r"^(dice|cosine)_",
     "usage": r"usage",
     "title": r"^(title_|part_|novel_|explained|shared_words|meaning_|retrieval)",
-    "seed_name": r"^(seed_(words|match|meaning)|subtree_meaning|member_meaning|levenshtein|jaro|partial)",
-    "hierarchy": r"ancestor|^(levels_over|path_to|mica|wu_|lin$|jiang|relevance|information|graph_ic)|_share_",
+    "seed_name": r"^(seed|subtree|member)_(words|match|meaning)|^(levenshtein|jaro|partial)",
+    "hierarchy": r"ancestor|_share_|^(levels_over|path_to|mica|wu_|lin$|jiang|rele|inform|graph)",
 }
 
 
@@ -49,13 +50,14 @@ class Reasons:
         self,
         evidence: Evidence,
         memory: Memory,
-        case: Case,
-        scores: Scores,
+        judged: Judgement,
         names: list[str],
         before: Ints,
         chosen: Flags,
     ) -> None:
+        case, scores = judged.case, judged.scores
         self._evidence, self._memory, self._case = evidence, memory, case
+        self._shifts = judged.shifts.tolist()
         self._features, self._names, self._before = scores.features, names, before
         candidates = case.candidates
         self._rows = candidates.rows
@@ -72,13 +74,13 @@ class Reasons:
         self._subtree_categories = set(categories.union(self._rows[candidates.is_inside]).tolist())
 
     def of(self, position: int) -> list[str]:
-        if self._case.candidates.is_seed[position]:
-            return ["seed"]
         reasons = []
         if self._follows_parent[position]:
             reasons.append(f"under {self._names[self._before[position]]}")
         elif self._case.candidates.is_inside[position]:
             reasons.append("under a seed")
+        if abs(shift := self._shifts[position]) > LEAST_SHIFT:
+            reasons.append(f"like concepts that you {'accepted' if shift > 0 else 'rejected'}")
         moves = self._moves[position].tolist()
         for theme in self._strongest[position]:
             if abs(moves[theme]) < LEAST_MOVE or len(reasons) == MAX_REASONS:

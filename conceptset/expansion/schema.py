@@ -1,15 +1,15 @@
 """A query and its answer, the same in Python, on the command line and over HTTP."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, StrictInt, StringConstraints, ValidationError
 
 from conceptset.errors import InputError
+from conceptset.model.cut import Cut
 
 MAX_SEEDS = 10_000
 MAX_ANSWERS = 50_000
 
-Cut = Literal["narrow", "balanced", "broad"]
 ConceptId = Annotated[int, Field(ge=0, lt=2**63)]
 Seed = (
     Annotated[StrictInt, Field(ge=0, lt=2**63)] | Annotated[str, StringConstraints(max_length=500)]

@@ -38,6 +38,8 @@ class Anchors:
 
         With no name to go by, the seed must be the set's most used top concept.
         """
+        if not len(seeds):  # A draft alone is the user's own version of the phenotype.
+            return None
         tops = self._tops if brief.is_named else self._leaders
         holders = np.searchsorted(
             tops.starts, np.flatnonzero(np.isin(tops.targets, seeds)), "right"

@@ -57,14 +57,21 @@ class Candidates:
 def gather(evidence: Evidence, brief: Brief, wanted: Rows) -> Candidates:
     """`wanted` are candidates whatever the sources say: the library's, or a reviewer's."""
     vocabulary = evidence.vocabulary
-    inside = distinct(np.concatenate([brief.seeds, upper_part(evidence, brief.subtree)]))
+    inside = distinct(
+        np.concatenate(
+            [
+                brief.leading_seeds,
+                *(upper_part(evidence, rows) for rows in (brief.seeds, brief.subtree)),
+            ]
+        )
+    )
 
     def admissible(rows: Rows) -> Flags:
         in_domain = np.isin(vocabulary.domains.codes[rows], brief.domains)
         return in_domain & vocabulary.is_standard[rows] & vocabulary.is_valid[rows]
 
     def is_outsider(rows: Rows) -> Flags:
-        return admissible(rows) & (positions_in(brief.subtree, rows) == ABSENT)
+        return admissible(rows) & (~among(brief.subtree, rows))
 
     rankings = [
         rows[is_outsider(rows)][:SOURCE_DEPTH] for rows in _sources(evidence, brief, inside)
@@ -161,8 +168,8 @@ def _connect(evidence: Evidence, brief: Brief, rows: Rows, retrieval: Floats) ->
     return Candidates(
         weights=np.minimum(1 + followers.astype(int), at_most),
         rows=rows,
-        is_seed=positions_in(brief.seeds, rows) != ABSENT,
-        is_inside=positions_in(brief.subtree, rows) != ABSENT,
+        is_seed=among(brief.seeds, rows),
+        is_inside=among(brief.subtree, rows),
         retrieval=retrieval,
         lower=lower,
         upper=upper,

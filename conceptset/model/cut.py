@@ -4,7 +4,7 @@ from typing import Literal
 
 import numpy as np
 
-from conceptset.arrays import Flags, Floats, Rows, distinct
+from conceptset.arrays import Flags, Floats, Rows, among, distinct
 from conceptset.model.candidates import Candidates
 from conceptset.model.growth import Growth
 from conceptset.vocabulary.concepts import Vocabulary
@@ -45,10 +45,10 @@ def members(vocabulary: Vocabulary, candidates: Candidates, chosen: Flags, start
     `start` is what those would be if nothing were added or dropped: usually the seeds' subtree.
     """
     rows, has_followers = candidates.rows, candidates.weights > 1
-    started = np.isin(rows, start, assume_unique=True)
+    started = among(start, rows)
     reached = started | (np.bincount(candidates.lower, chosen[candidates.upper], len(rows)) > 0)
     added = vocabulary.descendants.union(rows[has_followers & chosen & ~started])
     dropped = vocabulary.descendants.union(rows[has_followers & reached & ~chosen])
     followers = np.concatenate([start, added[vocabulary.is_valid[added]]])
-    followers = followers[~np.isin(followers, np.concatenate([dropped, rows]))]
+    followers = followers[~among(distinct(np.concatenate([dropped, rows])), followers)]
     return distinct(np.concatenate([rows[chosen], followers]))

@@ -8,7 +8,7 @@ import numpy as np
 import scipy.sparse
 from scipy.sparse.csgraph import connected_components
 
-from conceptset.arrays import ABSENT, Ints, Rows, positions_in
+from conceptset.arrays import ABSENT, Ints, Rows, among
 from conceptset.model.evidence import Evidence
 from conceptset.vocabulary.concepts import Vocabulary
 from conceptset.vocabulary.expression import ConceptSet, resolve
@@ -47,7 +47,7 @@ def known_set(evidence: Evidence, name: str, members: Rows, coverage: float = 1.
 def top_members(vocabulary: Vocabulary, members: Rows) -> Rows:
     owners, parents = vocabulary.parents.pairs(members)
     is_top = np.ones(len(members), bool)
-    is_top[owners[positions_in(members, parents) != ABSENT]] = False
+    is_top[owners[among(members, parents)]] = False
     return members[is_top]
 
 

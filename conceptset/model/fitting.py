@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from conceptset.arrays import ABSENT, Flags, Ints, positions_in
+from conceptset.arrays import ABSENT, Flags, Ints, among
 from conceptset.model.boosting import ENTRY, KEEP, Decisions, Recipe
 from conceptset.model.brief import FINDING_DOMAINS, write_brief
 from conceptset.model.case import Case, as_matrix, open_case
@@ -88,7 +88,7 @@ class Teacher:
 
     def _lesson(self, example: Example, weight: float, family: int) -> Lesson:
         case = open_case(self.evidence, write_brief(self.evidence, example.seeds, example.name))
-        is_member = positions_in(example.truth.members, case.candidates.rows) != ABSENT
+        is_member = among(example.truth.members, case.candidates.rows)
         states = true_parent_states(case.candidates, is_member)
         return Lesson(example, case, is_member, states, weight, int(family))
 

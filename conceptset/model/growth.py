@@ -15,8 +15,6 @@ from conceptset.arrays import Flags, Floats, Ints
 from conceptset.model.candidates import Candidates
 
 OUT_OF_REACH, MEMBER, DROPPED = range(3)
-#: In library sets, about this share of the concepts under a dropped parent are members.
-RESCUE = 0.04
 SAMPLES = 256
 #: Sets differ in how freely they add and drop branches: the spread of a whole set's log odds.
 ENTRY_SPREAD, KEEP_SPREAD = 0.5, 1.0
@@ -29,8 +27,8 @@ class Growth:
     chances: Floats
 
     @classmethod
-    def from_log_odds(cls, candidates: Candidates, entry: Floats, keep: Floats) -> Self:
-        chances = np.stack([expit(entry), expit(keep), np.full(len(entry), RESCUE)], axis=1)
+    def of(cls, candidates: Candidates, log_odds: Floats) -> Self:
+        chances = expit(log_odds)
         # A seed's descendant is within reach whatever becomes of the seed.
         chances[candidates.is_inside, OUT_OF_REACH] = chances[candidates.is_inside, MEMBER]
         chances[candidates.is_seed] = 1

@@ -8,13 +8,13 @@ import numpy as np
 from conceptset.arrays import Floats, Rows
 from conceptset.model.cut import best_cuts, members
 from conceptset.model.fitting import Lesson, Teacher
+from conceptset.model.growth import Growth
 
 
 @dataclass(frozen=True)
 class HeldOut:
     lesson: Lesson
-    entry: Floats
-    keep: Floats
+    log_odds: Floats
     probabilities: Floats
     members: Rows
     feature_names: list[str]
@@ -35,7 +35,7 @@ def hold_out(teacher: Teacher, folds: int, seed: int) -> Iterator[HeldOut]:
             ):
                 case = lesson.case
                 scores = model.score(case, visible)
-                growth = scores.growth(case.candidates)
+                growth = Growth.of(case.candidates, scores.log_odds)
                 probabilities = growth.probabilities()
                 chosen = best_cuts(growth, probabilities)["balanced"]
                 proposed = members(vocabulary, case.candidates, chosen, case.brief.subtree)
@@ -45,8 +45,7 @@ def hold_out(teacher: Teacher, folds: int, seed: int) -> Iterator[HeldOut]:
                 moved = probabilities @ np.abs(moves) / probabilities.sum()
                 yield HeldOut(
                     lesson,
-                    scores.entry,
-                    scores.keep,
+                    scores.log_odds,
                     probabilities,
                     proposed,
                     list(scores.features),

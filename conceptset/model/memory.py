@@ -14,6 +14,7 @@ from conceptset.arrays import (
     Ints,
     Links,
     Rows,
+    among,
     distinct,
     map_array,
     positions_in,
@@ -48,7 +49,7 @@ class Memory:
         kept, cut, dropped = [], [], []
         for known in sets:
             children = vocabulary.children.union(known.members)
-            is_kept = positions_in(known.members, children) != ABSENT
+            is_kept = among(known.members, children)
             kept.append(children[is_kept])
             cut.append(children[~is_kept & vocabulary.is_valid[children]])
             dropped.append(np.setdiff1d(vocabulary.descendants.union(cut[-1]), known.members))

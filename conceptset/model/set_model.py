@@ -5,12 +5,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+import numpy as np
+
 from conceptset.arrays import Flags, Floats
-from conceptset.model.candidates import Candidates
 from conceptset.model.case import Case, as_matrix
 from conceptset.model.forest import Forest
-from conceptset.model.growth import Growth
 from conceptset.model.memory import Memory
+
+#: The log odds of a concept under a dropped parent. Library sets keep few of those.
+RESCUE = -3.2
 
 
 @dataclass(frozen=True)
@@ -18,13 +21,10 @@ class Scores:
     """Log odds for each candidate, and how far each feature moved them."""
 
     features: dict[str, Floats]
-    entry: Floats
+    #: One column for each state of a candidate's parents.
+    log_odds: Floats
     entry_moves: Floats
-    keep: Floats
     keep_moves: Floats
-
-    def growth(self, candidates: Candidates) -> Growth:
-        return Growth.from_log_odds(candidates, self.entry, self.keep)
 
 
 @dataclass(frozen=True)
@@ -53,4 +53,9 @@ class SetModel:
         """`visible` marks the library sets that may be consulted."""
         features = case.with_library(self.memory, visible)
         matrix = as_matrix(features)
-        return Scores(features, *self.entry.explain(matrix), *self.keep.explain(matrix))
+        (entry, entry_moves), (keep, keep_moves) = (
+            self.entry.explain(matrix),
+            self.keep.explain(matrix),
+        )
+        log_odds = np.column_stack([entry, keep, np.full(len(entry), RESCUE)])
+        return Scores(features, log_odds, entry_moves, keep_moves)

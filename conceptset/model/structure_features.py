@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from conceptset.arrays import ABSENT, Floats, positions_in
+from conceptset.arrays import ABSENT, Floats, among, positions_in
 from conceptset.features.pairs import FEATURE_NAMES
 from conceptset.model.brief import Brief
 from conceptset.model.candidates import Candidates
@@ -29,7 +29,7 @@ def hierarchy_features(
     meets = meeting != ABSENT
     path = vocabulary.ancestor_levels[slots[meets]] + seed_levels[meeting[meets]]
     breadth = np.log(vocabulary.descendants.degrees(above_seeds))[meeting[meets]]
-    foreign = ~meets & (positions_in(brief.subtree, ancestors) == ABSENT)
+    foreign = ~meets & (~among(brief.subtree, ancestors))
 
     return {
         "is_inside": candidates.is_inside,
@@ -105,7 +105,7 @@ INHERITED = (
 def branch_features(candidates: Candidates, own: dict[str, Floats]) -> dict[str, Floats]:
     """Each match again: the best above the concept, and the mean under it."""
     size, lower, upper = len(candidates), candidates.lower, candidates.upper
-    # A seed's ancestors match the title as the seed does, which says nothing of their other branches.
+    # A seed's ancestors match the title as it does, which says nothing of their other branches.
     telling = np.isnan(own["levels_over_seed"][upper]) & ~candidates.is_seed[upper]
     features = {}
     for name in filter(own.__contains__, INHERITED):

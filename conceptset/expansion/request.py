@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from conceptset.arrays import ABSENT, Rows, among, distinct
+from conceptset.arrays import ABSENT, Flags, Rows, among, distinct
 from conceptset.errors import InputError, NotFoundError
 from conceptset.expansion.schema import Query
 from conceptset.formats.atlas import items_from_json
@@ -21,10 +21,12 @@ MAX_WORDED_SEEDS = 200
 
 @dataclass(frozen=True)
 class Request:
+    name: str
+    description: str
     #: The seeds as given, and those together with the top concepts of the draft.
     given: Rows
     seeds: Rows
-    #: What must be in the set and what must not: the draft's concepts, and the answers.
+    #: What must be in the set and what must not: the seeds, the draft and the answers.
     included: Rows
     excluded: Rows
     #: The answers, and the draft's own items: what a person has looked at.
@@ -57,10 +59,14 @@ class RequestReader:
             seeds = tops
 
         # An answer is about one concept, so it is the later and closer word.
-        included = np.setdiff1d(np.union1d(drafted, accepted), rejected)
+        included = np.setdiff1d(
+            distinct(np.concatenate([np.setdiff1d(seeds, barred), drafted, accepted])), rejected
+        )
         excluded = np.setdiff1d(np.union1d(barred, rejected), accepted)
         looked_at = distinct(np.concatenate([items, accepted, rejected]))
         return Request(
+            name=(query.name or "").strip(),
+            description=query.description or "",
             given=given,
             seeds=seeds,
             included=included,
@@ -107,7 +113,8 @@ class RequestReader:
                 worded.append(text)
         if len(worded) > MAX_WORDED_SEEDS:
             raise InputError(
-                f"At most {MAX_WORDED_SEEDS} seeds may be words. Give ids, or codes as ICD10CM:E11.9."
+                f"At most {MAX_WORDED_SEEDS} seeds may be words. "
+                "Give concept ids, or codes such as ICD10CM:E11.9."
             )
         return distinct(np.concatenate([*found, *map(self._by_words, worded)]))
 
@@ -156,7 +163,8 @@ class RequestReader:
                 )
         standard = distinct(np.concatenate(found))
         if stranded:
-            cause = f"Not standard, and mapped to no standard concept: {some(map(self._label, stranded))}."
+            labels = some(map(self._label, stranded))
+            cause = f"Not standard, and mapped to no standard concept: {labels}."
             if not len(standard) and not optional:
                 raise InputError(
                     f"{cause} Choose a standard concept: `conceptset search` finds them."
@@ -164,7 +172,7 @@ class RequestReader:
             self._notes.append(cause)
         return standard[vocabulary.ids[standard] != 0]
 
-    def _is_usable(self, rows: Rows) -> np.ndarray:
+    def _is_usable(self, rows: Rows) -> Flags:
         vocabulary = self._vocabulary
         return (
             vocabulary.is_standard[rows] | vocabulary.is_classification[rows]
