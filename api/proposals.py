@@ -1,6 +1,8 @@
 """Proposals over HTTP."""
 
-from fastapi import APIRouter, Response
+from typing import Annotated
+
+from fastapi import APIRouter, Body, Response
 
 from conceptset.expansion.outline import Outline, outline
 from conceptset.expansion.schema import Proposal, Query
@@ -9,16 +11,24 @@ from conceptset.expansion.work import Work
 from .dependencies import CurrentProposer, CurrentSnapshot
 from .responses import json_response
 
+EXAMPLE = {"seeds": ["type 2 diabetes"], "description": "excluding neonatal"}
+
 router = APIRouter(prefix="/v1", tags=["proposals"])
 
 
 @router.post("/proposals", response_model=Proposal)
-def propose(query: Query, proposer: CurrentProposer) -> Response:
+def propose(
+    query: Annotated[Query, Body(examples=[EXAMPLE])], proposer: CurrentProposer
+) -> Response:
     """Grow seeds, or a draft expression, into a whole concept set."""
     return json_response(proposer.propose(query))
 
 
 @router.post("/outlines", response_model=Outline)
-def lay_out(work: Work, snapshot: CurrentSnapshot, proposer: CurrentProposer) -> Response:
+def lay_out(
+    work: Annotated[Work, Body(examples=[EXAMPLE])],
+    snapshot: CurrentSnapshot,
+    proposer: CurrentProposer,
+) -> Response:
     """The proposal for the page's work, as a hierarchy."""
     return json_response(outline(snapshot, proposer, work))

@@ -17,11 +17,13 @@ from conceptset.vocabulary.concepts import Vocabulary
 
 #: Past this many lines, only those with most records are shown. The expression stays whole.
 MAX_LINES = 50_000
+#: The graph also shows this many of the closest concepts that were not taken.
+CONSIDERED = 5
 
 #: Under a seed; a member from elsewhere; considered and not taken.
 Section = Literal["seeded", "added", "nearby"]
 SECTIONS: tuple[Section, ...] = ("seeded", "added", "nearby")
-Kind = Literal["seed", "added", "left out"]
+Kind = Literal["seed", "added", "left out", "considered"]
 
 
 @dataclass(slots=True)
@@ -186,13 +188,21 @@ def _nest(lines: list[Line], parents: Ints) -> list[Line]:
 
 
 def _branches(lines: list[Line]) -> Iterator[Branch]:
-    """The seeds, the top of each added branch, and the top of each branch that was left out."""
+    """The seeds, the top of each branch that was added or left out, and the near misses."""
     top_of: dict[int, int] = {}
     top = 0
     for line in lines:
         if line.section != "nearby":
             top = top if line.depth else line.concept_id
             top_of[line.concept_id] = top
+
+    via = {line.concept_id: line.via for line in lines if line.section == "nearby"}
+
+    def source_of(line: Line) -> int | None:
+        step = line.via
+        while step in via:  # Routes form a tree, so this ends.
+            step = via[step]
+        return top_of.get(step or ABSENT)
 
     def branch(line: Line, kind: Kind, source: int | None, concepts: int) -> Branch:
         reason = line.reasons[0] if line.reasons and kind != "seed" else None
@@ -204,6 +214,8 @@ def _branches(lines: list[Line]) -> Iterator[Branch]:
         if line.section == "seeded" and not line.depth:
             yield branch(line, "seed", None, line.member + line.members_below)
         elif line.section == "added" and not line.depth:
-            yield branch(line, "added", top_of.get(line.via or ABSENT), 1 + line.below)
+            yield branch(line, "added", source_of(line), 1 + line.below)
         elif line.section == "seeded" and not line.member and path[-2].member:
             yield branch(line, "left out", path[0].concept_id, 1 + line.below - line.members_below)
+    for line in [line for line in lines if line.section == "nearby"][:CONSIDERED]:
+        yield branch(line, "considered", source_of(line), 1)

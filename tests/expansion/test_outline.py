@@ -23,7 +23,7 @@ def test_lines_show_each_member_once_under_an_ancestor(snapshot, lay_out, seed):
     vocabulary, found = snapshot.vocabulary, lay_out(seeds=[seed], cut="broad")
     members = vocabulary.ids[resolve(vocabulary, items_from_json(found.expression))]
     assert sorted(line.concept_id for line in found.lines if line.member) == members.tolist()
-    assert sum(it.concepts for it in found.branches if it.kind != "left out") == len(members)
+    assert sum(it.concepts for it in found.branches if it.kind in ("seed", "added")) == len(members)
 
     for position, line in enumerate(found.lines):
         under = found.lines[position + 1 : position + 1 + line.below]

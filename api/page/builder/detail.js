@@ -25,6 +25,7 @@ export function Detail({ lines, answers, selected, select, decide, note, setNote
   `;
   const button = (label, accepted, branch) =>
     html`<button onClick=${() => decide(selected, accepted, branch)}>${label}</button>`;
+  const branchButtons = [button("Accept branch", true, true), button("Reject branch", false, true)];
 
   const body = ({ concept, synonyms, parents, children, source_codes, maps_to }) => html`
     <h2>${concept.name}</h2>
@@ -46,11 +47,14 @@ export function Detail({ lines, answers, selected, select, decide, note, setNote
     ${!answer && line.reasons.length > 0 && html`<ul>${reasons}</ul>`}
     <div class="bar verdicts">
       ${button("Accept", true)} ${button("Reject", false)}
-      ${children.total > 0 && [button("Accept branch", true, true), button("Reject branch", false, true)]}
+      ${children.total > 0 && branchButtons}
     </div>
     <${TextField} aria-label="Note" placeholder="Note on your answer (optional)" maxlength="5000"
       value=${note} onCommit=${setNote} />
-    ${synonyms.length > 0 && html`<p><span class="quiet">Also called </span>${synonyms.join("; ")}</p>`}
+    ${
+      synonyms.length > 0 &&
+      html`<p><span class="quiet">Also called </span>${synonyms.join("; ")}</p>`
+    }
     <${Related} title="Maps to" list=${maps_to} draw=${link} />
     <${Related} title="Parents" list=${parents} draw=${link} />
     <${Related} title="Children" list=${children} draw=${link} />

@@ -2,6 +2,7 @@
 import { count, number, percent } from "../format.js";
 import { html } from "../preact.js";
 
+const KINDS = ["seed", "added", "left out", "considered"];
 const MAX_NODES = 60;
 const ROW = 44;
 const COLUMN = 150;
@@ -17,7 +18,7 @@ function place(branches) {
     const node = { branch, source, x: source ? source.x + COLUMN : 24, y: nodes.length * ROW + 30 };
     nodes.push(node);
     const led = branches.filter((other) => other.source === branch.concept_id);
-    led.sort((a, b) => a.kind.localeCompare(b.kind) || b.concepts - a.concepts);
+    led.sort((a, b) => KINDS.indexOf(a.kind) - KINDS.indexOf(b.kind) || b.concepts - a.concepts);
     led.forEach((other) => visit(other, node));
   }
   const leads = new Set(branches.map((branch) => branch.source));
@@ -52,11 +53,7 @@ export function Graph({ branches, select }) {
   return html`
     <div class="graph">
       <p class="quiet">
-        ${
-          branches.some((branch) => branch.kind !== "seed")
-            ? "Each line leads to a branch that was added or left out. Thicker is likelier."
-            : "The set is exactly the seeds and their descendants. Broad may reach further."
-        }
+        Each line leads to a branch that was added, left out or considered. Thicker is likelier.
         ${undrawn > 0 && ` ${number(undrawn)} more are in the hierarchy.`}
       </p>
       <svg role="group" aria-label="Expansion graph" height=${nodes.length * ROW + 20}>

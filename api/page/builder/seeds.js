@@ -19,7 +19,10 @@ export function Seeds({ work, change, search }) {
     <div class="seeds">
       <span class="quiet">Start from</span>
       <div class="chips">
-        ${expression && html`<span class="chip">A set of ${count(expression.items.length, "item")}</span>`}
+        ${
+          expression &&
+          html`<span class="chip">A set of ${count(expression.items.length, "item")}</span>`
+        }
         ${seeds.slice(0, shown).map(chip)}
         ${
           seeds.length > shown &&

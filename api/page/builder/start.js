@@ -49,7 +49,7 @@ export function Start() {
     readText(event.target.list.value);
   }
   return html`
-    <div class="start ${isOver && "over"}"
+    <div class="start ${isOver ? "over" : ""}"
       onDragOver=${onDrag} onDragLeave=${onDrag} onDrop=${onDrag}>
       <div class="view narrow stack">
         <h1>Build a concept set</h1>

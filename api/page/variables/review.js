@@ -126,6 +126,8 @@ function Contradiction({ description, answers, answer }) {
 }
 
 function Progress({ progress, buildSet }) {
+  const size = (row) => row.answered + row.predicted;
+  const largestFirst = progress.toSorted((a, b) => size(b) - size(a));
   const name = (row) =>
     row.class === null
       ? NO_CLASS
@@ -141,7 +143,7 @@ function Progress({ progress, buildSet }) {
   return html`
     <section class="card stack">
       <h2>Progress by class</h2>
-      <div class="scrolls"><${Table} columns=${columns} rows=${progress} /></div>
+      <div class="scrolls"><${Table} columns=${columns} rows=${largestFirst} /></div>
     </section>
   `;
 }
