@@ -11,7 +11,7 @@ from fastapi import APIRouter, Body, Response
 from fastapi.responses import PlainTextResponse
 from pydantic import BaseModel, Field
 
-from conceptset.arrays import ABSENT, Rows, distinct, positions_in
+from conceptset.arrays import ABSENT, Rows, among, distinct
 from conceptset.formats.atlas import concepts_json, expression_json, items_from_json
 from conceptset.formats.scripts import sql_query
 from conceptset.vocabulary.concepts import Vocabulary
@@ -71,7 +71,7 @@ def compare(snapshot: CurrentSnapshot, expressions: Annotated[Two, Body()]) -> R
     vocabulary = snapshot.vocabulary
     first, second = (resolve(vocabulary, items_from_json(given)) for given in expressions)
     rows = distinct(np.concatenate([first, second]))
-    sides = (positions_in(first, rows) != ABSENT) + 2 * (positions_in(second, rows) != ABSENT) - 1
+    sides = among(first, rows) + 2 * among(second, rows) - 1
     texts = [members({side: int(side == true) for side in _SIDES}) for true in _SIDES]
     shape = Shape(_compared, ("conceptId", "conceptName", "conceptCode"))
     return concepts_reply(vocabulary, rows, pa.array(texts, pa.string()).take(sides), shape=shape)

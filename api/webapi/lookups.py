@@ -8,7 +8,7 @@ import numpy as np
 from fastapi import APIRouter, Response
 from pydantic import BaseModel
 
-from conceptset.arrays import ABSENT, Rows, distinct, positions_in
+from conceptset.arrays import ABSENT, Rows, among, distinct
 from conceptset.formats.atlas import expression_json
 from conceptset.vocabulary.codes import find_exact_codes
 from conceptset.vocabulary.concepts import Vocabulary
@@ -40,7 +40,7 @@ def ancestors_among(snapshot: CurrentSnapshot, asked: Lineages) -> Response:
     vocabulary = snapshot.vocabulary
     below = known_rows(vocabulary, asked.descendants)
     owners, above = vocabulary.ancestors.pairs(below)
-    wanted = positions_in(known_rows(vocabulary, asked.ancestors), above) != ABSENT
+    wanted = among(known_rows(vocabulary, asked.ancestors), above)
     pairs = vocabulary.ids[[below[owners[wanted]], above[wanted]]].tolist()
     found = defaultdict(list)
     for descendant, ancestor in zip(*pairs, strict=True):

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from conceptset.arrays import ABSENT, Flags, Ints, Links, Rows, distinct, positions_in
+from conceptset.arrays import ABSENT, Flags, Ints, Links, Rows, among, distinct, positions_in
 from conceptset.vocabulary.packing import MAX_VALUE, merge, pack, sources_of, targets_of, to_links
 
 #: From broader to narrower, with the reverse of each. RELATIONSHIP overrules this where it speaks.
@@ -83,7 +83,7 @@ def _walk(links: Links, starts: Rows, passable: Flags) -> Iterator[tuple[Ints, i
         while len(frontier):
             owners, reached = links.pairs(targets_of(frontier))
             found = merge([pack(sources_of(frontier)[owners], reached)])
-            found = found[positions_in(seen, found) == ABSENT]
+            found = found[~among(seen, found)]
             steps += 1
             yield found, steps
             seen = merge([seen, found])

@@ -13,9 +13,9 @@ from conceptset.arrays import (
     Floats,
     Ints,
     Rows,
+    among,
     distinct,
     map_array,
-    positions_in,
     save_arrays,
 )
 from conceptset.errors import LimitError
@@ -25,17 +25,22 @@ from conceptset.vocabulary.words import WordIndex, build_word_index, split_words
 
 MAX_QUERY_LENGTH = 1_000
 
+_BLOCK = 50_000
 _LEXICAL_LIMIT = 100
+_READ_LABELS = 2_000
 _FILLERS = frozenset(("a", "an", "and", "in", "of", "s", "the", "to"))
 
-# What a match is worth. The first outweighs all the others together.
+# What a match is worth. Each of the first two outweighs all that follow them.
 _EXACT = 10.0
+_SAME_WORDS = 10.0
 _ALL_LETTERS = 2.0
 _STANDARD = 0.8
 _VALID = 0.5
+_PHRASE = 0.4
 _WHOLE_WORDS = 0.4
 _TENFOLD_USE = 0.15
 _OWN_NAME = 0.1
+_FULL_MATCH = _EXACT + _SAME_WORDS + _ALL_LETTERS + _PHRASE + _WHOLE_WORDS
 
 
 def build_search_index(vocabulary: Vocabulary, folder: Path) -> None:
@@ -85,7 +90,7 @@ class Search:
             rows, scores = self._matches(words, allowed, forgiving=True)
 
         rows = np.concatenate([named, rows])
-        scores = np.append(np.full(len(named), _EXACT + _ALL_LETTERS + _WHOLE_WORDS), scores)
+        scores = np.append(np.full(len(named), _FULL_MATCH), scores)
         scores += _STANDARD * vocabulary.is_standard[rows] + _VALID * vocabulary.is_valid[rows]
         if usage is not None:
             scores += _TENFOLD_USE * np.log10(1.0 + usage[rows])
@@ -93,30 +98,24 @@ class Search:
 
     def containing(self, text: str) -> Rows:
         """WebAPI's search: `text` is part of the name or the code, or it is the id. By name."""
-        text = _checked(text).lower()
-        found = [self._with_id(text)]
-        for index, column in ((self._labels, "concept_name"), (self._codes, "concept_code")):
-            texts = self._vocabulary.concepts[column]
-            rows = _might_contain(index, [text])
-            if rows is None:
-                found.append(np.flatnonzero(_contain(texts, [text])))
-            else:
-                rows = rows[: np.searchsorted(rows, len(texts))]
-                found.append(rows[_contain(texts.take(rows), [text])])
+        text = _lowered(text)
+        names, codes = (self._vocabulary.concepts[c] for c in ("concept_name", "concept_code"))
+        labels = _might_contain(self._labels, [text])
+        found = (
+            self._with_id(text),
+            _containing(labels[labels < len(names)], names.take, [text]),
+            _containing(_might_contain(self._codes, [text]), codes.take, [text]),
+        )
         return self.by_name(distinct(np.concatenate(found)))
 
     def lexical(self, text: str, allowed: Callable[[Rows], Flags]) -> Rows:
         """WebAPI's IS_LEXICAL search: standard concepts with a label that holds every word."""
-        words = _checked(text).lower().split()
+        words = _lowered(text).split()
         stems = [word[:6] if len(word) >= 8 else word for word in words]
         labels = _might_contain(self._labels, stems)
-        if labels is None:
-            labels = np.arange(len(self._label_rows))
         rows = self._label_rows[labels]
         labels = labels[self._vocabulary.is_standard[rows] & allowed(rows)]
-        rows = self.by_name(
-            distinct(self._label_rows[labels[_contain(self._texts(labels), stems)]])
-        )
+        rows = self.by_name(distinct(self._label_rows[_containing(labels, self._texts, stems)]))
 
         names = pc.utf8_lower(self._vocabulary.concepts["concept_name"].take(rows))
         rest = names
@@ -155,9 +154,14 @@ class Search:
         asked, letters = sum(map(len, words)), index.letters[labels]
         scores = _ALL_LETTERS * np.minimum(asked / letters, letters / asked)
         scores += _WHOLE_WORDS / len(unique) * whole + _OWN_NAME * (labels < len(self._vocabulary))
-        alike = np.flatnonzero((letters == asked) & (whole == len(unique)))
-        in_order = [found == words for found in split_words(self._texts(labels[alike])).to_pylist()]
-        scores[alike] += np.where(in_order, _EXACT, _EXACT / 2)
+        scores += _SAME_WORDS * ((letters == asked) & (whole == len(unique)))
+
+        # The index does not know the order of words, so the leading labels are read.
+        phrase = " ".join(words)
+        leading = _highest(scores, _READ_LABELS)
+        texts = pc.binary_join(split_words(self._texts(labels[leading])), " ")
+        scores[leading] += _PHRASE * np.asarray(pc.match_substring(texts, phrase))
+        scores[leading] += _EXACT * np.asarray(pc.equal(texts, phrase))
         return self._label_rows[labels], scores
 
     def _readings(self, word: str, forgiving: bool) -> Ints:
@@ -187,25 +191,38 @@ def _checked(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
+def _lowered(text: str) -> str:
+    # As the texts are lowered: Python's own rules differ for a few letters.
+    return pc.utf8_lower(pa.scalar(_checked(text), pa.string())).as_py()
+
+
 def _best(rows: Rows, scores: Floats, limit: int) -> Rows:
     """The distinct rows of highest score. A row comes once for each of its matching labels."""
-    if len(rows) > (enough := 100 * limit):
-        high = scores >= np.partition(scores, -enough)[-enough]
-        rows, scores = rows[high], scores[high]
-    ordered = rows[np.lexsort((rows, -scores))]
+    high = _highest(scores, 100 * limit)
+    ordered = rows[high][np.lexsort((rows[high], -scores[high]))]
     return ordered[np.sort(np.unique(ordered, return_index=True)[1])[:limit]]
 
 
-def _might_contain(index: WordIndex, parts: list[str]) -> Ints | None:
-    """Texts among which are all that contain every part, or None if the index cannot tell."""
-    choices = []
-    for words in map(words_of, parts):
+def _highest(scores: Floats, count: int) -> Ints:
+    """The positions of so many of the highest scores, ascending."""
+    if len(scores) <= count:
+        return np.arange(len(scores))
+    return np.sort(np.argpartition(scores, -count)[-count:])
+
+
+def _might_contain(index: WordIndex, parts: list[str]) -> Ints:
+    """Texts among which are all that contain every part, ascending."""
+    firsts, choices = [], []
+    for words in filter(None, map(words_of, parts)):
         # Only the first word of a part can begin in the middle of a word of the text.
-        choices += [index.containing(word) for word in words[:1] if len(word) >= 3]
+        firsts.append(words[0])
         choices += [index.equal_to(word) for word in words[1:-1]]
         choices += [index.starting_with(word) for word in words[1:][-1:]]
+    # One or two letters have no trigram, so they are the last resort.
+    choices += [index.containing(word) for word in firsts if len(word) >= 3]
+    choices = choices or [index.containing(word) for word in firsts[:1]]
     if not choices:
-        return None
+        return np.arange(len(index.letters), dtype=np.int32)
     sizes = [index.texts.degrees(terms).sum() for terms in choices]
     # Reading the few candidates costs less than merging the lists of a very common word.
     useful = [terms for terms, size in zip(choices, sizes, strict=True) if size <= 20 * min(sizes)]
@@ -222,14 +239,17 @@ def _holding_all(index: WordIndex, choices: list[Ints]) -> Ints:
 
 
 def _holds(index: WordIndex, terms: Ints, texts: Ints) -> Flags:
-    return positions_in(index.texts.union(terms), texts) != ABSENT
+    return among(index.texts.union(terms), texts)
 
 
-def _contain(texts: pa.Array, parts: list[str]) -> Flags:
-    lowered, found = pc.utf8_lower(texts), np.ones(len(texts), bool)
-    for part in parts:
-        found &= np.asarray(pc.match_substring(lowered, part))
-    return found
+def _containing(candidates: Ints, read: Callable[[Ints], pa.Array], parts: list[str]) -> Ints:
+    """The candidates whose text has every part. Few texts are in memory at once."""
+    found = np.ones(len(candidates), bool)
+    for begin in range(0, len(candidates), _BLOCK):
+        texts = pc.utf8_lower(read(candidates[begin : begin + _BLOCK]))
+        for part in parts:
+            found[begin : begin + _BLOCK] &= np.asarray(pc.match_substring(texts, part))
+    return candidates[found]
 
 
 def _letters(texts: pa.ChunkedArray) -> Ints:

@@ -75,7 +75,8 @@ class WordIndex:
         return self._between(prefix, prefix + "\U0010ffff")
 
     def containing(self, part: str) -> Ints:
-        """The terms that hold `part`, which has three letters or more."""
+        if len(part) < 3:
+            return np.flatnonzero(pc.match_substring(self._words, part))
         trigrams = _trigrams(pa.array([part]))[1]
         terms = self._trigrams.of(trigrams[self._trigrams.degrees(trigrams).argmin()])
         return terms[np.asarray(pc.match_substring(self._words.take(terms), part))]

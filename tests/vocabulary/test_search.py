@@ -73,6 +73,11 @@ def test_use_lifts_a_concept_but_not_over_an_exact_name(small):
     assert ranked(small, "kidney failure", usage, limit=4) == [1, 4, 3, 2]
 
 
+def test_a_phrase_leads_the_same_words_apart(tmp_path):
+    vocabulary = invent(tmp_path, {1: "Renal mild cyst", 2: "Acute renal cyst"})
+    assert ranked(indexed(vocabulary, tmp_path), "renal cyst") == [2, 1]
+
+
 def test_filters(small):
     assert ranked(small, "kidney", domains=["Procedure"]) == [8]
     assert ranked(small, "kidney failure", standard_only=True) == [1, 2, 3]
