@@ -49,8 +49,8 @@ class Client:
     """Answers from the snapshot that was current when the client was made.
 
     >>> site = Client("conceptset-demo/store")
-    >>> proposal = site.propose("ICD10CM:I50", name="Heart failure")
-    >>> site.export(proposal, "heart-failure.json")
+    >>> proposal = site.propose("ICD10CM:J18", name="Pneumonia")
+    >>> site.export(proposal, "pneumonia.json")
     """
 
     def __init__(self, store: Path | str | None = None) -> None:

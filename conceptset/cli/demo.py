@@ -11,7 +11,7 @@ from conceptset.errors import InputError
 
 app = typer.Typer()
 
-DEMO_CODE, DEMO_NAME = "I50", "Heart failure"
+DEMO_CODE, DEMO_NAME = "J18", "Pneumonia"
 
 
 @app.command()
@@ -54,11 +54,11 @@ def demo(
     proposal = client.propose(seed, name=DEMO_NAME)
     print(f"\nThe library has no set for {seed}. This is the proposal:\n")
     print_proposal(proposal, settings.threshold)
-    atlas_file = client.export(proposal, folder / "heart-failure.json")
+    atlas_file = client.export(proposal, folder / "pneumonia.json")
     command, store = _own_command(), shlex.quote(str(settings.store))
     print(
         f"\nIts ATLAS expression is in {atlas_file}. Next:\n"
-        f'  {command} recommend --store {store} "chronic kidney disease"\n'
+        f"  {command} recommend --store {store} meningitis\n"
         f"  {command} serve --store {store} --port 8000    # then open http://127.0.0.1:8000"
     )
 

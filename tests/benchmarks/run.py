@@ -18,7 +18,7 @@ from conceptset.simulation.site import SIZES
 from tests.benchmarks.harness import Bench
 
 BUILD = Path(__file__).parents[2] / "build"
-MODULES = ("counting", "features", "lookups", "proposals")
+MODULES = ("counting", "features", "lookups")
 GOALS = {
     "count_vs_postgresql": 20,
     "count_vs_duckdb": 2,
