@@ -1,4 +1,4 @@
--- Ranges of person ids that hold about {{ slice_rows }} event rows each, however the ids are spread.
+-- Ranges of person ids that hold at most about {{ slice_rows }} event rows each, however the ids are spread.
 WITH per_table AS (
 {% for name in event_tables %}
     SELECT person_id, COUNT(*) AS records FROM {{ relations[name] }} GROUP BY person_id
@@ -8,12 +8,13 @@ WITH per_table AS (
 {% endfor %}
 ),
 running AS (
-    SELECT person_id, SUM(SUM(records)) OVER (ORDER BY person_id NULLS FIRST) AS records_so_far
+    SELECT person_id, SUM(SUM(records)) OVER (ORDER BY person_id NULLS FIRST) AS records_so_far,
+        SUM(SUM(records)) OVER () AS all_records
     FROM per_table
     WHERE person_id IS NOT NULL
     GROUP BY person_id
 )
 SELECT MIN(person_id) AS first_person, MAX(person_id) AS last_person
 FROM running
-GROUP BY CEIL(records_so_far / {{ slice_rows }}.0)
+GROUP BY CEIL(records_so_far / LEAST({{ slice_rows }}.0, all_records / {{ fewest_slices }}.0))
 ORDER BY first_person NULLS FIRST

@@ -11,7 +11,7 @@ from conceptset.errors import InputError, LimitError
 from conceptset.vocabulary.concepts import Vocabulary
 from conceptset.warehouse.cdm import AGGREGATES
 from conceptset.warehouse.connection import Warehouse
-from conceptset.warehouse.histories import is_ingredient
+from conceptset.warehouse.histories import lineage
 from conceptset.warehouse.tally import ALL_TABLES, Tally
 
 #: The most ancestor links that are sent to a server along with a query.
@@ -19,10 +19,10 @@ MOST_SUPPLIED_LINKS = 5_000_000
 
 
 def count_in_warehouse(warehouse: Warehouse, vocabulary: Vocabulary, threshold: int) -> Tally:
-    lineage = None if _has_hierarchy(warehouse) else _supply_lineage(warehouse, vocabulary)
+    supplied = None if _has_hierarchy(warehouse) else _supply_lineage(warehouse, vocabulary)
 
     def read(name: str) -> Iterable[pa.RecordBatch]:
-        sql = warehouse.render(name, threshold=threshold, supplied_lineage=lineage)
+        sql = warehouse.render(name, threshold=threshold, supplied_lineage=supplied)
         return warehouse.engine.query(sql, AGGREGATES[name], "the event tables")
 
     return gather(read, vocabulary, threshold)
@@ -45,14 +45,13 @@ def _supply_lineage(warehouse: Warehouse, vocabulary: Vocabulary) -> str:
             f"send there (over {MOST_SUPPLIED_LINKS:,} links). Load it, or use --count-in memory."
         )
     rows = np.flatnonzero(vocabulary.ids != 0)
-    owners, above = vocabulary.ancestors.pairs(rows)
-    paired = (above == rows[owners]) | is_ingredient(vocabulary, above)
-    lineage = {
+    owners, above, paired = lineage(vocabulary, rows)
+    links = {
         "concept_id": vocabulary.ids[rows[owners]],
         "ancestor_id": vocabulary.ids[above],
         "is_paired": paired.astype(np.int64),
     }
-    return warehouse.engine.supply(pa.table(lineage))
+    return warehouse.engine.supply(pa.table(links))
 
 
 def gather(

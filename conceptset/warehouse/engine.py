@@ -24,6 +24,8 @@ class Engine(ABC):
 
     #: sqlglot's name for the dialect.
     dialect: str
+    #: Several slices let us count one while the next is fetched, but each may cost a whole scan.
+    fewest_slices = 1
 
     def __init__(self, name: str, timeout: float) -> None:
         #: For messages: it holds no password.

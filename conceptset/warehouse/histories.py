@@ -1,4 +1,12 @@
-"""Turns the event rows of a slice of persons into their histories, counting single concepts."""
+"""Turns the event rows of a slice of persons into their histories, counting single concepts.
+
+Histories are rows of two numbers, one person after another, with no person id or visit id:
+
+    (moments, 0)        how many rows of the next kind follow
+    (day, visit)        each moment at which something was recorded, in order of day
+    (concept, moment)   each event, in order of concept and then of day
+    (END, 0)
+"""
 
 import numba
 import numpy as np
@@ -6,148 +14,187 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from conceptset.arrays import ABSENT, Flags, Ints, Links, Rows
-from conceptset.counts import CONCEPT_COUNTS
 from conceptset.vocabulary.concepts import Vocabulary
 from conceptset.warehouse.cdm import NO_DAY
 from conceptset.warehouse.tally import ALL_TABLES, Tally
 
-#: Histories are rows of these three columns: one person after another, each in order of concept
-#: and day, and closed by a row whose concept is END. They hold no person id and no visit id.
-CONCEPT, DAY, VISIT = 0, 1, 2
 END = -1
+NO_VISIT = 0
 
 _LAST_DAY = 2_932_896  # 9999-12-31
 
 
-def is_ingredient(vocabulary: Vocabulary, rows: Rows) -> Flags:
-    return vocabulary.classes.among(rows, ["Ingredient"])
+def lineage(vocabulary: Vocabulary, rows: Rows) -> tuple[Ints, Rows, Flags]:
+    """For each link from a concept to itself or an ancestor: the concept's position, the ancestor,
+    and whether pairs count the concept's events there, as they do at itself and its ingredients.
+    """
+    owners, above = vocabulary.ancestors.pairs(rows)
+    return owners, above, (above == rows[owners]) | vocabulary.classes.among(above, ["Ingredient"])
 
 
 class Slice:
     """Every event of some persons, with small numbers in place of ids."""
 
     def __init__(self, tables: dict[str, pa.Table], vocabulary: Vocabulary) -> None:
-        self._vocabulary = vocabulary
         self._sizes = {name: len(table) for name, table in tables.items()}
         events = pa.concat_tables(tables.values())
-        self._persons, person_ids = _encode(events["person_id"])
+        self._persons, person_ids = _encode(events["person_id"].chunks)
         self._person_count = len(person_ids)
-        visits, visit_ids = _encode(events["visit_id"])
-        self._visits = np.where(visit_ids == 0, ABSENT, np.arange(len(visit_ids), dtype="i4"))[
-            visits
-        ]
+        # Visit 0 comes first, and so gets the number NO_VISIT.
+        self._visits = _encode([pa.array([0]), *events["visit_id"].chunks])[0][1:]
         self._days = events["day_number"].to_numpy().clip(NO_DAY, _LAST_DAY)
-        self._concepts, self._concept_rows = self._encode_concepts(events["concept_id"])
-        sources, source_rows = self._encode_concepts(events["source_concept_id"])
-        self._sources = source_rows[sources]
+        mentions, ids = _encode(events["concept_id"].chunks + events["source_concept_id"].chunks)
+        self._concepts, self._sources = np.split(mentions, 2)
 
-    def _encode_concepts(self, column: pa.ChunkedArray) -> tuple[Ints, Rows]:
-        codes, ids = _encode(column)
-        return codes, np.where(ids == 0, ABSENT, self._vocabulary.rows(ids)).astype(np.int32)
+        self._rows = np.where(ids == 0, ABSENT, vocabulary.rows(ids))
+        known = np.flatnonzero(self._rows != ABSENT)
+        owners, above, is_paired = lineage(vocabulary, self._rows[known])
+        self._ancestors, self._ancestor_rows = _renumbered(known[owners], above, len(ids))
+        self._roles, self._role_rows = _renumbered(
+            known[owners[is_paired]], above[is_paired], len(ids)
+        )
 
-    def add_to(self, tally: Tally, histories: Ints) -> None:
+    def histories(self) -> tuple[Ints, Ints]:
+        """Each event stands under its own concept, and again under each of its ingredients.
+
+        Also gives the persons of each concept so counted, for `add_to`.
+        """
+        order = _sorted_by(self._days)
+        persons, concepts = self._persons.take(order), self._concepts.take(order)
+        days, visits = self._days.take(order), self._visits.take(order)
+        moments = np.empty(len(order), np.int32)
+        last = np.zeros((self._person_count, 3), np.int32)
+        _number_moments(persons, days, visits, last, moments)
+
+        owners, roles = self._roles.pairs(concepts)
+        moment_counts = last[:, 2]
+        sizes = moment_counts + np.bincount(persons[owners], minlength=self._person_count) + 2
+        starts = np.cumsum(sizes) - sizes
+        histories = np.zeros((sizes.sum(), 2), np.int32)
+        histories[starts, 0] = moment_counts
+        histories[starts + sizes - 1, 0] = END
+        _write_moments(histories, starts + 1, persons, moments, days, visits)
+
+        by_role = _sorted_by(roles)
+        events = owners.take(by_role)
+        paired_persons = np.zeros(len(self._role_rows), np.int64)
+        mentions = (persons.take(events), roles.take(by_role), moments.take(events))
+        first_events = starts + 1 + moment_counts
+        _write_events(histories, first_events, *mentions, self._role_rows, paired_persons)
+        return histories, paired_persons
+
+    def add_to(self, tally: Tally, paired_persons: Ints) -> None:
         """Add these persons' counts of single concepts. No other slice has any of them."""
         start = 0
         for name, size in self._sizes.items():
-            persons = int(np.count_nonzero(np.bincount(self._persons[start : start + size])))
-            tally.totals[name] += size, persons
+            present = int(np.count_nonzero(np.bincount(self._persons[start : start + size])))
+            tally.totals[name] += size, present
             start += size
         tally.totals[ALL_TABLES] += start, self._person_count
 
-        ancestors = self._vocabulary.ancestors
-        *counts, paired_persons = [tally.concepts[name] for name in CONCEPT_COUNTS]
         order = _sorted_by(self._persons)
-        concepts = self._concept_rows[self._concepts]
-        mentions = (self._persons[order], concepts[order], self._sources[order])
-        _count_concepts(*mentions, ancestors.starts, ancestors.targets, *counts)
-        _count_paired(histories, paired_persons)
-
-    def histories(self) -> Ints:
-        """Each event under its own concept, and again under each of its ingredients."""
-        known = np.flatnonzero(self._concept_rows != ABSENT)
-        rows = self._concept_rows[known]
-        owners, above = self._vocabulary.ancestors.pairs(rows)
-        paired = (above == rows[owners]) | is_ingredient(self._vocabulary, above)
-        roles, _ = Links.from_pairs(known[owners[paired]], above[paired], len(self._concept_rows))
-        by_day = _sorted_by(self._days)
-        owners, concepts = roles.pairs(self._concepts[by_day])
-        events = by_day[owners]
-        for_concept = _sorted_by(concepts)
-        order = for_concept[_sorted_by(self._persons[events[for_concept]])]
-        events = events[order]
-
-        histories = np.full((len(events) + self._person_count, 3), END, np.int32)
-        # Each earlier person's closing row moves an event down by one.
-        places = np.arange(len(events)) + self._persons[events]
-        histories[places, CONCEPT] = concepts[order]
-        histories[places, DAY] = self._days[events]
-        histories[places, VISIT] = self._visits[events]
-        return histories
+        mentions = (column.take(order) for column in (self._persons, self._concepts, self._sources))
+        own = np.zeros((len(self._rows), 3), np.int64)
+        below = np.zeros((len(self._ancestor_rows), 3), np.int64)
+        _count_concepts(*mentions, self._ancestors.starts, self._ancestors.targets, own, below)
+        known = self._rows != ABSENT
+        for column, name in enumerate(("records", "persons")):
+            tally.concepts[name][self._rows[known]] += own[known, column]
+            tally.concepts[f"descendant_{name}"][self._ancestor_rows] += below[:, column]
+        tally.concepts["paired_persons"][self._role_rows] += paired_persons
 
 
-def _encode(column: pa.ChunkedArray) -> tuple[Ints, Ints]:
-    """A number from zero for each value, and the value of each number."""
-    encoded = pc.dictionary_encode(column.combine_chunks())
+def _encode(chunks: list[pa.Array]) -> tuple[Ints, Ints]:
+    """A number for each value, from zero in order of appearance, and the value of each number."""
+    encoded = pc.dictionary_encode(pa.chunked_array(chunks, pa.int64()).combine_chunks())
     return encoded.indices.to_numpy(), encoded.dictionary.to_numpy()
+
+
+def _renumbered(ascending_sources: Ints, targets: Rows, size: int) -> tuple[Links, Rows]:
+    """Links to the positions of the targets among the distinct ones, which stay in the cache."""
+    rows, positions = np.unique(targets, return_inverse=True)
+    starts = np.searchsorted(ascending_sources, np.arange(size + 1))
+    return Links(starts, positions.astype(np.int32)), rows
 
 
 def _sorted_by(keys: Ints) -> Ints:
     """A stable argsort, in linear time because the keys lie close together."""
-    keys = keys - (keys.min() if len(keys) else 0)
+    keys = np.subtract(keys, keys.min() if len(keys) else 0, dtype=np.intp)
     sizes = np.bincount(keys)
-    order = np.empty(len(keys), np.int32)
+    order = np.empty(len(keys), np.intp)
     _counting_sort(keys, np.cumsum(sizes) - sizes, order)
     return order
 
 
 @numba.njit(cache=True, nogil=True)
 def _counting_sort(keys: Ints, starts: Ints, order: Ints) -> None:
-    for at in range(len(keys)):
-        order[starts[keys[at]]] = at
-        starts[keys[at]] += 1
+    for at, key in enumerate(keys):
+        order[starts[key]] = at
+        starts[key] += 1
+
+
+@numba.njit(cache=True, nogil=True)
+def _number_moments(persons: Ints, days: Ints, visits: Ints, last: Ints, moments: Ints) -> None:
+    """`last` follows each person's latest day and visit, and their number of moments."""
+    for at, person in enumerate(persons):
+        if not last[person, 2] or last[person, 0] != days[at] or last[person, 1] != visits[at]:
+            last[person, 0], last[person, 1] = days[at], visits[at]
+            last[person, 2] += 1
+        moments[at] = last[person, 2] - 1
+
+
+@numba.njit(cache=True, nogil=True)
+def _write_moments(
+    histories: Ints, starts: Ints, persons: Ints, moments: Ints, days: Ints, visits: Ints
+) -> None:
+    for at, person in enumerate(persons):
+        place = starts[person] + moments[at]
+        histories[place, 0], histories[place, 1] = days[at], visits[at]
+
+
+@numba.njit(cache=True, nogil=True)
+def _write_events(
+    histories: Ints,
+    starts: Ints,
+    persons: Ints,
+    roles: Ints,
+    moments: Ints,
+    role_rows: Rows,
+    paired_persons: Ints,
+) -> None:
+    places = starts.copy()
+    for at, person in enumerate(persons):
+        place, row = places[person], role_rows[roles[at]]
+        paired_persons[roles[at]] += place == starts[person] or histories[place - 1, 0] != row
+        histories[place, 0], histories[place, 1] = row, moments[at]
+        places[person] += 1
 
 
 @numba.njit(cache=True, nogil=True)
 def _count_concepts(
-    owners: Ints,
-    concepts: Rows,
-    sources: Rows,
-    ancestor_starts: Ints,
-    ancestors: Rows,
-    records: Ints,
     persons: Ints,
-    descendant_records: Ints,
-    descendant_persons: Ints,
+    concepts: Ints,
+    sources: Ints,
+    ancestor_starts: Ints,
+    ancestors: Ints,
+    own: Ints,
+    below: Ints,
 ) -> None:
-    """Events come grouped by person. One with the same concept in both columns counts once."""
-    last_owner = np.full(len(records), -1, np.int32)
-    last_owner_below = np.full(len(records), -1, np.int32)
-    found = np.zeros(len(records), np.int32)
-    for at, owner in enumerate(owners):
-        for column, row in enumerate((concepts[at], sources[at])):
-            if row == ABSENT or (column and row == concepts[at]):
+    """Events come grouped by person. The tables' columns are records, persons, and the last person
+    counted plus one. An event with the same concept in both of its columns counts once.
+    """
+    for at, person in enumerate(persons):
+        for column in range(1 + (sources[at] != concepts[at])):
+            concept = sources[at] if column else concepts[at]
+            own[concept, 0] += 1
+            if own[concept, 2] > person:
                 continue
-            found[row] += 1
-            if last_owner[row] == owner:
-                continue
-            last_owner[row] = owner
-            persons[row] += 1
-            for slot in range(ancestor_starts[row], ancestor_starts[row + 1]):
-                above = ancestors[slot]
-                descendant_persons[above] += last_owner_below[above] != owner
-                last_owner_below[above] = owner
-    for row in range(len(found)):
-        if not found[row]:
-            continue
-        records[row] += found[row]
-        for slot in range(ancestor_starts[row], ancestor_starts[row + 1]):
-            descendant_records[ancestors[slot]] += found[row]
-
-
-@numba.njit(cache=True, nogil=True)
-def _count_paired(histories: Ints, paired_persons: Ints) -> None:
-    previous = END
-    for row in histories[:, CONCEPT]:
-        if row != END and row != previous:
-            paired_persons[row] += 1
-        previous = row
+            own[concept, 1] += 1
+            own[concept, 2] = person + 1
+            for slot in range(ancestor_starts[concept], ancestor_starts[concept + 1]):
+                above = np.uintp(ancestors[np.uintp(slot)])
+                below[above, 1] += below[above, 2] <= person
+                below[above, 2] = person + 1
+    for concept in range(len(own)):
+        for slot in range(ancestor_starts[concept], ancestor_starts[concept + 1]):
+            below[ancestors[slot], 0] += own[concept, 0]

@@ -33,6 +33,8 @@ _LACKS_INDEX = sqlalchemy.text("""
 
 
 class PostgresEngine(DatabaseEngine):
+    fewest_slices = 6
+
     def __init__(self, url: sqlalchemy.URL, timeout: float) -> None:
         options = {**_CONNECTION_OPTIONS, **url.query, "client_encoding": "utf8"}
         super().__init__(url.set(drivername="postgresql+psycopg", query=options), timeout)

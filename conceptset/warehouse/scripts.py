@@ -48,7 +48,9 @@ class Scripts:
         queries["checksum"] = render(
             "checksum", dialect, rows=queries["concept"], columns=SCHEMAS["concept"].names
         )
-        queries["person_slices"] = render("person_slices", dialect, relations, slice_rows=4_000_000)
+        queries["person_slices"] = render(
+            "person_slices", dialect, relations, slice_rows=4_000_000, fewest_slices=1
+        )
         for name in self._tables:
             queries[name] = event_rows(name, relations[name], dialect, (1, 40_000))
         return self._translated(queries)

@@ -35,7 +35,7 @@ class Budget(NamedTuple):
 def share_out(memory_gib: float) -> Budget:
     """None of these sizes depends on the number of patients."""
     memory = int(memory_gib * 2**30)
-    # A row takes some 200 bytes while it is arranged, and 16 in a history and its index.
+    # A row takes some 200 bytes while it is arranged, and about 16 in a history and its index.
     return Budget(
         slice_rows=max(1, memory // 4 // 200),
         batch_rows=min(memory * 3 // 4 // 16, 2**31 - 2),
@@ -46,7 +46,9 @@ def share_out(memory_gib: float) -> Budget:
 def count_in_memory(warehouse: Warehouse, vocabulary: Vocabulary, threshold: int) -> Tally:
     """Reads the warehouse once if the histories fit the budget, else once more for each pass."""
     budget = share_out(warehouse.memory_gib)
-    sql = warehouse.render("person_slices", slice_rows=budget.slice_rows)
+    sql = warehouse.render(
+        "person_slices", slice_rows=budget.slice_rows, fewest_slices=warehouse.engine.fewest_slices
+    )
     bounds = warehouse.engine.table(sql, _RANGES, "the event tables").to_pydict()
     ranges = list(zip(*bounds.values(), strict=True))
     tally = Tally.empty(len(vocabulary), warehouse.event_tables)
@@ -78,9 +80,9 @@ def _histories(
     def arrange(tables: dict[str, pa.Table]) -> Ints:
         events = Slice(tables, vocabulary)
         tables.clear()
-        histories = events.histories()
+        histories, paired_persons = events.histories()
         if tally:
-            events.add_to(tally, histories)
+            events.add_to(tally, paired_persons)
         return histories
 
     with ThreadPoolExecutor(1) as worker:
@@ -101,7 +103,7 @@ def _histories(
 
 def _batches(slices: Iterable[Ints], capacity: int) -> Iterator[tuple[Ints, bool]]:
     """Histories joined up to a capacity, and whether they are the last. One buffer is reused."""
-    buffer, size = np.empty((capacity, 3), np.int32), 0
+    buffer, size = np.empty((capacity, 2), np.int32), 0
     for histories in slices:
         if size and size + len(histories) > len(buffer):
             yield buffer[:size], False

@@ -23,9 +23,9 @@ def protect(values: Ints, persons: Ints, threshold: int) -> Ints:
     Every stored count is then a multiple of the threshold, and so is any sum or difference of
     them: subtracting two gives no small cell. sql/_macros.sql does the same in the warehouse.
     """
-    rounded = values + threshold // 2
-    rounded -= rounded % threshold
-    rounded[persons < threshold] = 0
+    shown = persons >= threshold
+    rounded = np.zeros(values.shape, values.dtype)
+    rounded[shown] = (values[shown] + threshold // 2) // threshold * threshold
     return rounded
 
 
