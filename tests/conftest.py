@@ -66,3 +66,11 @@ def own_store(small_store, tmp_path):
     for name in ("promoted", "last-refresh.json"):
         shutil.copy(small_store / name, store)
     return store
+
+
+@pytest.fixture(scope="session")
+def clinic_store(tmp_path_factory):
+    """The store of `tests.clinic`, with its library. Every test shares it: only read it."""
+    from tests.clinic import LIBRARY, build_store
+
+    return built_once(tmp_path_factory, "clinic", lambda to: build_store(to, LIBRARY)) / "store"

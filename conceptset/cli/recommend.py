@@ -142,12 +142,12 @@ def _answer_batch(proposer: "Proposer", lines: typer.FileBinaryRead, cut: str) -
     from conceptset.formats.files import decode, parse_json
 
     failures = 0
-    for number, line in enumerate(decode(lines.read(), lines.name).split("\n"), 1):
+    for number, line in enumerate(lines, 1):
         if not line.strip():
             continue
         document = None
         try:
-            document = parse_json(line, "The query")
+            document = parse_json(decode(line, "The query"), "The query")
             query = parse_query({"cut": cut} | document if isinstance(document, dict) else document)
             print(proposer.propose(query).model_dump_json())
         except InputError as error:

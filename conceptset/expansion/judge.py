@@ -7,7 +7,6 @@ import numpy as np
 
 from conceptset.arrays import Flags, Floats, Rows, among, distinct
 from conceptset.expansion.answers import look_alike_shifts
-from conceptset.expansion.overrules import follow_hierarchy, follow_library
 from conceptset.expansion.request import Request
 from conceptset.model.anchors import Anchor, Anchors
 from conceptset.model.brief import Brief, write_brief
@@ -16,6 +15,7 @@ from conceptset.model.case import Case, open_case
 from conceptset.model.cut import Cut, best_cuts, members
 from conceptset.model.evidence import Evidence
 from conceptset.model.growth import Growth
+from conceptset.model.overrules import follow_hierarchy, follow_library, follow_title
 from conceptset.model.set_model import Scores, SetModel
 
 
@@ -64,6 +64,8 @@ class Judge:
         )
         if anchor:
             log_odds = follow_library(log_odds, case, anchor)
+        if anchor is None or anchor.is_amended:
+            log_odds = follow_title(log_odds, case)
 
         answers = among(request.accepted, rows), among(request.rejected, rows)
         is_in, is_out = among(request.included, rows), among(request.excluded, rows)
@@ -105,10 +107,12 @@ class Judge:
     def _sets(
         self, request: Request, case: Case, start: Rows, chosen: dict[Cut, Flags]
     ) -> dict[Cut, Rows]:
-        sets = {}
+        sets, rows = {}, request.included
         # The cuts are often the same, and a set may have half a million members.
         for key, flags in {flags.tobytes(): flags for flags in chosen.values()}.items():
-            rows = members(self._vocabulary, case.candidates, flags, start)
-            rows = distinct(np.concatenate([rows, request.included]))
+            # Each holds the narrower one, even where a follower has parents on both sides.
+            rows = distinct(
+                np.append(rows, members(self._vocabulary, case.candidates, flags, start))
+            )
             sets[key] = rows[~among(request.excluded, rows)]
         return {cut: sets[flags.tobytes()] for cut, flags in chosen.items()}

@@ -77,8 +77,8 @@ def _notes(judged: Judgement) -> Iterator[str]:
         yield f'This starts from the library set "{judged.anchor.name}".'
     elif judged.unknown_domains:
         yield (
-            f"The model has seen too few {' or '.join(judged.unknown_domains)} sets, so the proposal "
-            "follows the hierarchy. Other candidates are ranked by scores that are not calibrated."
+            f"The model has seen too few {' or '.join(judged.unknown_domains)} sets, so the "
+            "proposal follows the hierarchy. Other candidates' scores are not calibrated."
         )
     elif judged.uncalibrated_domains:
         yield (

@@ -5,8 +5,9 @@ that it stands for is true of the concept: an absence can move a score, but is n
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
+from itertools import islice
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from conceptset.arrays import Flags, Floats, Ints
 from conceptset.expansion.judge import Judgement
 from conceptset.model.evidence import Evidence
 from conceptset.model.memory import Memory
+from conceptset.model.overrules import SAME_WORDS
 
 MAX_REASONS = 3
 #: A theme must move the log odds this far.
@@ -74,22 +76,32 @@ class Reasons:
         self._subtree_categories = set(categories.union(self._rows[candidates.is_inside]).tolist())
 
     def of(self, position: int) -> list[str]:
-        reasons = []
+        """The strongest reasons: those for the concept first, then those against it."""
+        found = list(islice(self._strongest_first(position), MAX_REASONS))
+        pros, cons = ([text for text, is_for in found if is_for == side] for side in (True, False))
+        if pros and cons:
+            cons[0] = f"but {cons[0]}"
+        return [*pros, *cons] or ["only loosely related to the seeds"]
+
+    def _strongest_first(self, position: int) -> Iterator[tuple[str, bool]]:
+        under = f"under {self._names[self._before[position]]}"
         if self._follows_parent[position]:
-            reasons.append(f"under {self._names[self._before[position]]}")
+            yield under, True
         elif self._case.candidates.is_inside[position]:
-            reasons.append("under a seed")
+            yield "under a seed", True
+        if self._value("ruled_out_words", position) > SAME_WORDS:
+            yield "the name or description rules it out", False
+            return
         if abs(shift := self._shifts[position]) > LEAST_SHIFT:
-            reasons.append(f"like concepts that you {'accepted' if shift > 0 else 'rejected'}")
+            yield f"like concepts that you {'accepted' if shift > 0 else 'rejected'}", shift > 0
         moves = self._moves[position].tolist()
         for theme in self._strongest[position]:
-            if abs(moves[theme]) < LEAST_MOVE or len(reasons) == MAX_REASONS:
+            if abs(moves[theme]) < LEAST_MOVE:
                 break
             if reason := self._wordings[theme](position, moves[theme] > 0):
-                reasons.append(reason)
+                yield reason, moves[theme] > 0
         if self._is_via_parent[position] and not self._follows_parent[position]:
-            reasons.append(f"under {self._names[self._before[position]]}")
-        return reasons[:MAX_REASONS] or ["only loosely related to the seeds"]
+            yield under, True
 
     def _value(self, feature: str, position: int) -> float:
         return self._features[feature].item(position) if feature in self._features else 0.0
@@ -98,12 +110,8 @@ class Reasons:
         """What is true of the whole request tells no concept from another."""
 
     def _ruled_out(self, position: int, is_for: bool) -> str | None:
-        if is_for:
-            return None
-        if self._value("ruled_out_words", position) > 0.6:
-            return "the name or description rules it out"
-        is_under = self._value("ruled_out_words_above", position) > 0.6
-        return "a kind of what the name or description rules out" if is_under else None
+        likeness = max(self._value(f"ruled_out_words{of}", position) for of in ("", "_above"))
+        return "like what the name rules out" if not is_for and likeness > 0.5 else None
 
     def _contrast(self, position: int, is_for: bool) -> str | None:
         differs = not is_for and self._value("contrast", position) > 0
@@ -148,7 +156,7 @@ class Reasons:
         subject = "the set's name" if self._case.brief.is_named else "the seed's name"
         has_words = self._value("part_words", position) > 0.8
         if not is_for:
-            return None if has_words else f"not what {subject} says"
+            return None if has_words else f"lacks words of {subject}"
         if self._value("part_match", position) > 0.95:
             return f"matches {subject}"
         if has_words:
@@ -165,7 +173,7 @@ class Reasons:
         likeness = max(
             self._value(name, position) for name in ("seed_words", "seed_meaning", "member_meaning")
         )
-        return "named like the seeds or their descendants" if is_for and likeness > 0.65 else None
+        return "named like concepts in the set" if is_for and likeness > 0.65 else None
 
     def _hierarchy(self, position: int, is_for: bool) -> str | None:
         if self._follows_parent[position]:

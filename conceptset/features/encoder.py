@@ -25,6 +25,9 @@ class EncoderUnavailableError(ConceptsetError):
 def find_encoder(source: str = DEFAULT_ENCODER) -> Path:
     """The folder of an encoder given as a folder or as a Hugging Face model name."""
     if Path(source).is_dir():
+        for name in (MODEL_FILE, TOKENIZER_FILE):
+            if not (Path(source) / name).is_file():
+                raise EncoderUnavailableError(f"The encoder folder {source} lacks {name}.")
         return Path(source)
     import huggingface_hub as hub
 
@@ -53,9 +56,6 @@ class Encoder:
     """Mean-pooled token vectors. `threads=0` uses every core."""
 
     def __init__(self, folder: Path, threads: int = 0) -> None:
-        for name in (MODEL_FILE, TOKENIZER_FILE):
-            if not (folder / name).is_file():
-                raise EncoderUnavailableError(f"The encoder folder {folder} lacks {name}.")
         tokenizer = Tokenizer.from_file(folder / TOKENIZER_FILE)
         tokenizer.truncation, tokenizer.padding = Truncation(MAX_TOKENS), Padding()
         self._tokenizer = tokenizer.compile()

@@ -138,5 +138,5 @@ def _cluster(vectors: Ints) -> tuple[Ints, Floats]:
     sample = vectors[:: CELL_SIZE // 50].astype(np.float32)
     means = MiniBatchKMeans(cells, init="random", n_init=1, max_iter=10, random_state=0).fit(sample)
     centres = means.cluster_centers_ / np.linalg.norm(means.cluster_centers_, axis=1, keepdims=True)
-    batches = np.array_split(vectors, len(vectors) // ENCODING_BATCH)
+    batches = np.array_split(vectors, len(vectors) // ENCODING_BATCH + 1)
     return np.concatenate([(batch @ centres.T).argmax(axis=1) for batch in batches]), centres

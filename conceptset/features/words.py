@@ -33,6 +33,8 @@ FILLERS = frozenset(
     "unspecified with".split()
 )
 _SEPARATORS = r"[^\pL\pN]+"
+#: "Migraine without aura" is no match for "aura".
+_DENIED = r"\b(without|w/o|excluding|except)\b.*?( with |,|$)"
 _STEMMER = (
     TextAnalyzerBuilder(Tokenizer.raw())
     .filter(Filter.ascii_fold())
@@ -43,7 +45,8 @@ _STEMMER = (
 
 def split_words(texts: pa.Array) -> tuple[Ints, pa.Array]:
     """Every meaningful word in lower case, and the position of the text that it stands in."""
-    lists = pc.split_pattern_regex(pc.utf8_lower(texts), _SEPARATORS)
+    asserted = pc.replace_substring_regex(pc.utf8_lower(texts), _DENIED, " without ")
+    lists = pc.split_pattern_regex(asserted, _SEPARATORS)
     words = pc.list_flatten(lists)
     keep = pc.invert(pc.is_in(words, pa.array(["", *FILLERS])))
     return pc.list_parent_indices(lists).filter(keep).to_numpy(), words.filter(keep)

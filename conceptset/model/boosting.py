@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import lightgbm
+import numpy as np
 from scipy.optimize import brentq
 from scipy.special import expit
 
@@ -41,6 +42,9 @@ _SETTINGS = {
 }
 #: The log odds of a decision where there was nothing at all to learn from.
 UNTAUGHT = 4.0
+#: What other library sets include and exclude gets trees of its own, or a hundred other
+#: features would crowd out a habit that a site keeps without fail.
+HABIT_TREES = 15
 
 
 @dataclass(frozen=True)
@@ -87,22 +91,29 @@ class Recipe:
         start = Forest.of(parts, 0).explain(library.features)[0]
         # The shift at which the expected number of members is the real one.
         offset = brentq(lambda by: library.weights @ (expit(start + by) - library.labels), -40, 40)
-        settings = {
+        names = library.feature_names
+        is_habit = np.char.startswith(names, "library_")
+        # With so few sets, a feature of the whole request would only tell which set it is.
+        is_evidence = ~is_habit & ~np.char.startswith(names, "request_")
+        habits = {
+            "num_leaves": 2,
+            "learning_rate": 0.3,
+            "feature_fraction": 1,
+            "monotone_constraints": list(map(_direction, names)),
+        }
+        corrections = {
             "num_leaves": self.library_leaves,
             "learning_rate": 0.06,
             "extra_trees": True,
-            # With so few sets, a feature of the whole request would only tell which set it is.
-            "feature_contri": [
-                int(not name.startswith("request_")) for name in library.feature_names
-            ],
-            "monotone_constraints": [
-                _direction(name) if name.startswith("library_") else 0
-                for name in library.feature_names
-            ],
-            "seed": seed,
         }
-        tuned = self._boost(library, settings, self.library_trees, start + offset)
-        return Forest.of([*parts, (tuned, 1.0)], offset)
+        for settings, usable, trees in (
+            (habits, is_habit, HABIT_TREES),
+            (corrections, is_evidence, self.library_trees),
+        ):
+            start = Forest.of(parts, offset).explain(library.features)[0]
+            settings = settings | {"feature_contri": usable.astype(int).tolist(), "seed": seed}
+            parts.append((self._boost(library, settings, trees, start), 1.0))
+        return Forest.of(parts, offset)
 
     def _boost(
         self,

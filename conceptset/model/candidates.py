@@ -80,6 +80,11 @@ def gather(evidence: Evidence, brief: Brief, wanted: Rows) -> Candidates:
     voted, slots = np.unique(np.concatenate(rankings), return_inverse=True)
     scores = np.bincount(slots, votes, len(voted))
     found = voted[np.argsort(-scores, kind="stable")[:MAX_FOUND]]
+    if (
+        len(found) < SOURCE_DEPTH
+    ):  # A seed with no relatives and no name to match still gets a ranking.
+        padding = evidence.commonest[is_outsider(evidence.commonest)]
+        found = _first_distinct(np.append(found, padding))[:SOURCE_DEPTH]
 
     branches = found[vocabulary.descendants.degrees(found) <= MAX_BRANCH]
     owners, slots = vocabulary.descendants.slots(branches)

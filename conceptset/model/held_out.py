@@ -9,6 +9,7 @@ from conceptset.arrays import Floats, Rows
 from conceptset.model.cut import best_cuts, members
 from conceptset.model.fitting import Lesson, Teacher
 from conceptset.model.growth import Growth
+from conceptset.model.overrules import follow_title
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,8 @@ def hold_out(teacher: Teacher, folds: int, seed: int) -> Iterator[HeldOut]:
             ):
                 case = lesson.case
                 scores = model.score(case, visible)
-                growth = Growth.of(case.candidates, scores.log_odds)
+                log_odds = follow_title(scores.log_odds, case)
+                growth = Growth.of(case.candidates, log_odds)
                 probabilities = growth.probabilities()
                 chosen = best_cuts(growth, probabilities)["balanced"]
                 proposed = members(vocabulary, case.candidates, chosen, case.brief.subtree)
@@ -45,7 +47,7 @@ def hold_out(teacher: Teacher, folds: int, seed: int) -> Iterator[HeldOut]:
                 moved = probabilities @ np.abs(moves) / probabilities.sum()
                 yield HeldOut(
                     lesson,
-                    scores.log_odds,
+                    log_odds,
                     probabilities,
                     proposed,
                     list(scores.features),

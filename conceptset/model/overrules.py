@@ -1,4 +1,4 @@
-"""Where something knows better than the model: the hierarchy, or the library."""
+"""Where something knows better than the model: the hierarchy, the library, or the title."""
 
 import numpy as np
 
@@ -9,9 +9,10 @@ from conceptset.model.growth import MEMBER, OUT_OF_REACH
 
 #: Log odds of a decision that is settled, though an answer can still undo it.
 SETTLED = 5.0
-#: A concept that the library set lacks is unlikely, but it is what a reviewer should look at.
-OVERLOOKED = -3.0
-RULED_OUT = 0.8
+#: What a library set lacks, or a title rules out, is still worth a reviewer's look.
+UNLIKELY = -3.0
+#: A concept that has this share of the words of a phrase is what the phrase means.
+SAME_WORDS = 0.9
 
 
 def follow_hierarchy(log_odds: Floats, is_unknown: Flags) -> Floats:
@@ -23,16 +24,19 @@ def follow_hierarchy(log_odds: Floats, is_unknown: Flags) -> Floats:
 
 
 def follow_library(log_odds: Floats, case: Case, anchor: Anchor) -> Floats:
-    """Give the library set back. If the request amends it, the model decides on the difference."""
+    """Give the library set back. If the request amends it, the model may add to it."""
     is_member = among(anchor.members, case.candidates.rows)
-    overruled = np.where(is_member[:, None], SETTLED, _at_most(log_odds, OVERLOOKED))
+    overruled = np.where(is_member[:, None], SETTLED, _at_most(log_odds, UNLIKELY))
     if anchor.is_amended:
-        ruled_out = np.fmax(
-            case.features["ruled_out_words"], case.features["ruled_out_words_above"]
-        )
-        is_free = np.where(is_member, ruled_out > RULED_OUT, ~case.candidates.is_inside)
+        is_free = ~is_member & ~case.candidates.is_inside
         overruled[is_free] = log_odds[is_free]
     return overruled
+
+
+def follow_title(log_odds: Floats, case: Case) -> Floats:
+    """What the name or description rules out in so many words stays out."""
+    is_ruled_out = case.features["ruled_out_words"] > SAME_WORDS
+    return np.where(is_ruled_out[:, None], _at_most(log_odds, UNLIKELY), log_odds)
 
 
 def _at_most(log_odds: Floats, ceiling: float) -> Floats:

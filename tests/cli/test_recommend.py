@@ -1,0 +1,63 @@
+import io
+import json
+import re
+import shutil
+
+from tests.clinic import ID, expression
+from tests.support import invoke
+
+
+def test_the_table_shows_what_was_left_out_and_why(clinic_store, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "200")
+    result = invoke(
+        "recommend", "--store", clinic_store, "nasal cyst", "--name", "[bold]Nasal cyst"
+    )
+    assert result.code == 0
+    assert "[bold]Nasal cyst" in result.out
+    assert re.search(
+        r"(?s)left out.* Neonatal nasal cyst +0\.\d\d +<11 +under Nasal cyst", result.out
+    )
+
+
+def test_an_atlas_export_is_a_binding_draft(clinic_store, tmp_path):
+    draft = tmp_path / "draft.json"
+    draft.write_text(json.dumps(expression("nasal cyst+", "-acute nasal cyst")))
+    result = invoke("recommend", "--store", clinic_store, "--from", draft, "--format", "atlas")
+    items = [(i["concept"]["CONCEPT_ID"], i["isExcluded"]) for i in json.loads(result.out)["items"]]
+    assert items == [(ID["nasal cyst"], False), (ID["acute nasal cyst"], True)]
+
+
+def test_a_bad_line_of_a_batch_loses_no_other(clinic_store, tmp_path):
+    good = json.dumps({"id": "good", "seeds": [ID["nasal cyst"]]}).encode()
+    lines = [
+        b"\xef\xbb\xbf" + good,
+        b"{",
+        b"",
+        b'{"id": 7, "seeds": [987654321]}',
+        b"[]",
+        b"\xff",
+        good,
+    ]
+    (tmp_path / "batch.jsonl").write_bytes(b"\r\n".join(lines))
+    result = invoke("recommend", "--store", clinic_store, "--batch", tmp_path / "batch.jsonl")
+    answers = [json.loads(line) for line in result.out.splitlines()]
+    assert [(a["id"], a.get("line")) for a in answers] == [
+        ("good", None), (None, 2), (7, 4), (None, 5), (None, 6), ("good", None),
+    ]  # fmt: skip
+    assert answers[0]["members"] and result.code == 2
+
+
+def test_a_review_resumes_undoes_and_saves(clinic_store, tmp_path, monkeypatch):
+    store = shutil.copytree(clinic_store, tmp_path / "store")
+
+    def review(replies, *arguments):
+        monkeypatch.setattr("sys.stdin", io.StringIO(replies))
+        return invoke("review", "--store", store, *arguments).out
+
+    first = review("y it belongs\nn\nu\n", "nasal cyst")
+    asked = [int(concept) for concept in re.findall(r"\?\n  (\d+) ", first)]
+    assert asked[3] == asked[1]
+    second = review("a\n", "--resume", re.search(r"--resume (\w+)", first)[1])
+    assert "[1 answered" in second
+    saved = invoke("convert", "--store", store, "saved:1", "--format", "codelist").out
+    assert str(asked[0]) in saved.split()
