@@ -76,6 +76,10 @@ def _proposals(result: dict[str, Any]) -> Section:
         ]
         title = f"{TASKS[name]}: {task['queries']:,} queries, {task['hard']:,} hard"
         tables.append(Table(title, ["Method", *PROPOSAL_METRICS.values()], rows))
+    if review := result["review"]:
+        rows = [[order, *map(_interval, figures.values())] for order, figures in review.items()]
+        columns = ["Order of questions", *map(str.capitalize, next(iter(review.values())))]
+        tables.append(Table("F1 of hard one-seed queries as questions are answered", columns, rows))
     coverage = [
         [each["name"], *(f"{each[count]:,}" for count in ("items", "known_items", "members"))]
         for each in result["coverage"]

@@ -33,6 +33,7 @@ def test_terminal_page_and_json_show_the_same_figures(evaluated, evaluation, sna
     for shown in (result.out, (folder / "report.html").read_text("utf-8")):
         assert "{mean:.3f} [{low:.3f}, {high:.3f}]".format(**f1) in shown
         assert "{mean:.3f} ± {deviation:.3f}".format(**auroc) in shown
+        assert "most uncertain" in shown
         assert "published (other data)" in shown
         assert "private data" in shown
 
