@@ -107,7 +107,7 @@ def grow(rng: np.random.Generator, domain: Domain, size: int) -> Hierarchy:
             continue
         # Some are named after another topic, as "Hypertensive retinopathy" is.
         strays = rng.random(len(here)) < 0.08
-        heads[here[strays]] = rng.integers(*starts[TOPIC_LAYER : TOPIC_LAYER + 2], strays.sum())
+        heads[here[strays]] = starts[TOPIC_LAYER] + rng.choice(sizes[TOPIC_LAYER], strays.sum())
         inherited = pc.if_else(strays, names.coin(heads[here], domain.endings), inherited)
         layer_names.append(pc.utf8_capitalize(names.refine(rng, inherited, first + ranks)))
     return Hierarchy(domain, starts, pa.concat_arrays(layer_names), parents, topics, heads)

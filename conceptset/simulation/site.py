@@ -14,6 +14,7 @@ from conceptset.simulation.hierarchy import DOMAINS, TOPIC_LAYER, Hierarchy, gro
 from conceptset.simulation.library import invent_sets, write_library
 from conceptset.simulation.patients import EVENT_TABLES, Recorded, write_patients
 from conceptset.simulation.tables import FIRST_LOCAL_ID, CdmWriter, claim_folder
+from conceptset.vocabulary.expression import ConceptSet
 
 #: Measurements, observations and devices have no sets, as in many real libraries.
 LIBRARY_SHARES = {"Condition": 0.7, "Drug": 0.15, "Procedure": 0.15}
@@ -54,7 +55,8 @@ def simulate(size: Size, folder: Path, seed: int = 0) -> None:
     # Shuffled, because related concepts are not neighbours in a real vocabulary either.
     ends = np.cumsum([2 * len(hierarchy) for hierarchy in hierarchies])
     id_blocks = np.split(FIRST_LOCAL_ID + rng.permutation(ends[-1]).astype(np.int32), ends[:-1])
-    recorded, library = [], []
+    recorded: list[Recorded] = []
+    library: list[ConceptSet] = []
     with CdmWriter(folder / "cdm") as cdm:
         vocabularies = {name for d in DOMAINS for name in (d.vocabulary, d.source_vocabulary)}
         version = f"simulated {size.concepts}-{seed}"
