@@ -74,7 +74,7 @@ def standard_targets(snapshot: CurrentSnapshot, concept_ids: list[ConceptId]) ->
 
 
 def known_rows(vocabulary: Vocabulary, concept_ids: Sequence[int]) -> Rows:
-    rows = vocabulary.rows(distinct(np.array(concept_ids, np.int64)))
+    rows = vocabulary.rows(distinct(np.fromiter(concept_ids, np.int64, len(concept_ids))))
     return rows[rows != ABSENT]
 
 

@@ -11,7 +11,8 @@ from ..responses import json_response
 from .lookups import known_rows
 from .replies import run
 
-_BRIEF_IDS = 2_000
+#: Up to here, the lookup takes about as long as reading the request did.
+_BRIEF_IDS = 20_000
 
 router = APIRouter()
 

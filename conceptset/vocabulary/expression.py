@@ -35,7 +35,7 @@ def resolve(vocabulary: Vocabulary, items: Sequence[Item]) -> Rows:
 
 def expand(vocabulary: Vocabulary, items: Sequence[Item]) -> Rows:
     """The rows that the items cover, whether they include or exclude them."""
-    return distinct(coverage(vocabulary, items)[1])
+    return distinct(coverage(vocabulary, list(set(items)))[1])
 
 
 def coverage(vocabulary: Vocabulary, items: Sequence[Item]) -> tuple[Ints, Rows]:
