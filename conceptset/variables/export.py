@@ -81,7 +81,8 @@ class Export:
         yield ["suggested_name", "member_id", "member_text"]
         texts = {variable.id: variable.text for variable in self.task.variables}
         for new in suggest_classes(self.task.variables, self.mapping.labels, self.encode):
-            yield from ([new.name, member, texts[member]] for member in new.variable_ids)
+            for member in new.variable_ids:
+                yield [new.name, member, texts[member]]
 
     def _usagi(self, found: dict[str, list[Concept]]) -> Rows:
         """Every row is unchecked: a reviewer vouches for a class, not for its concept."""

@@ -15,7 +15,7 @@ from conceptset.variables.vectors import Encode, Vectorizer
 MAX_WORDINGS = 3000
 MIN_WORDINGS, MAX_SUGGESTED, EXAMPLES = 3, 50, 5
 #: The least mean cosine between two groups that are merged.
-MIN_LIKENESS = 0.35
+MIN_LIKENESS = 0.22
 
 
 @dataclass(frozen=True)

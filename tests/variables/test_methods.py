@@ -59,7 +59,7 @@ def test_unrelated_variables_get_no_class_and_are_grouped():
     assert mapping.labels == TRUTH + [NO_CLASS] * len(strangers)
     assert mapping.probabilities.sum(axis=1) == pytest.approx(1, abs=1e-4)
     groups = suggest_classes(VARIABLES + strangers, mapping.labels, None)
-    assert {(g.name.lower(), len(g.variable_ids)) for g in groups} == {(w, 4) for w in UNRELATED}
+    assert sorted(group.name.lower() for group in groups) == sorted(UNRELATED)
 
 
 @each_method

@@ -83,7 +83,7 @@ def list_projects(saved: SavedWork) -> dict[Project, int]:
     )
     with saved.reading() as connection:
         rows = connection.execute(_projects().add_columns(count.scalar_subquery()))
-        return {Project(*cells): answered for *cells, answered in rows}
+        return {Project(*row[:-1]): row[-1] for row in map(list, rows)}
 
 
 def find_project(saved: SavedWork, project_id: int) -> Project:
