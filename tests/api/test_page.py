@@ -210,7 +210,7 @@ def test_a_token_signs_in_and_a_restart_loses_no_answer(page, own_store, seed):
         expect(colleague.locator("#draft-state")).to_contain_text("Read only")
 
 
-def test_a_set_starts_from_a_file_or_from_pasted_ids(page, server, snapshot, seed):
+def test_a_set_starts_from_a_file_from_pasted_ids_or_from_words(page, server, snapshot, seed):
     page.goto(server.url)
     assert_accessible(page)
     files = page.locator("input[type=file]")
@@ -227,6 +227,11 @@ def test_a_set_starts_from_a_file_or_from_pasted_ids(page, server, snapshot, see
     expect(page.get_by_text("987654321987")).to_be_visible()
     button(page, "Open").click()
     expect(page.locator(".chip")).to_have_text(seed["name"])
+
+    page.get_by_role("link", name="Build").click()
+    page.get_by_role("combobox").fill(seed["name"])
+    page.get_by_role("option", name="Every kind of").click()
+    expect(page.locator(".chip").first).to_contain_text(f"“{seed['name']}”")
 
 
 def test_only_the_rows_in_view_of_twenty_thousand_are_drawn(page, draft_address):

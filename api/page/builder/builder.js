@@ -49,6 +49,8 @@ function Builder({ draft }) {
   const { work, change, answer, undo } = useWork(draft);
   const withoutNotes = work.answers.map(({ note, ...given }) => given);
   const read = useRead("outlines", { ...work, answers: withoutNotes });
+  // Once the draft gets through, a server that was down is back.
+  useEffect(() => void (draft.state === "kept" && read.error && read.reload()), [draft.state]);
   const outline = read.data;
   const lines = useMemo(() => new Map(outline?.lines.map((it) => [it.concept_id, it])), [outline]);
   const answers = useMemo(() => new Map(work.answers.map((it) => [it.concept_id, it])), [work]);

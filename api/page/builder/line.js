@@ -28,10 +28,17 @@ export function AnswerTag({ answer }) {
   return html`<span class="tag ${kind}">you ${verdict} ${what}</span>`;
 }
 
+/** A row's place already shows what it is under, so that reason comes last. */
+function explain({ reasons, probability, depth }) {
+  if (probability === null) return "goes with its branch";
+  const isPlace = (reason) => depth > 0 && reason.startsWith("under ");
+  return reasons.toSorted((a, b) => isPlace(a) - isPlace(b)).join(" · ");
+}
+
 export function ConceptCells({ line, twist, open, answer, decide }) {
   const isFolded = open === false;
   const unlike = line.member ? line.below - line.members_below : line.members_below;
-  const reasons = answer ? answer.note : line.reasons.join(" · ");
+  const reasons = answer ? answer.note : explain(line);
   const button = (accepted, label, sign) => html`
     <button tabindex="-1" aria-label=${label} title="${label} (with Shift: the whole branch)"
       onClick=${(event) => decide(line.concept_id, accepted, event.shiftKey)}>${sign}</button>

@@ -18,7 +18,9 @@ export function Questions({ outline, lines, questions, select, decide }) {
       <li>
         <${Mark} line=${line} />
         <div class="grow">
-          <button class="link" onClick=${() => select(id)}>${line.name}</button>
+          <button class=${index ? "link cut" : "link"} title=${line.name} onClick=${() => select(id)}>
+            ${line.name}
+          </button>
           <div class="quiet cut" title=${facts.join(" · ")}>${facts.join(" · ")}</div>
         </div>
         ${button(true, "Yes")} ${button(false, "No")}

@@ -2,7 +2,7 @@ import { useRead } from "../api.js";
 import { records } from "../format.js";
 import { html, useEffect, useState } from "../preact.js";
 
-const SUGGESTIONS = 10;
+const SUGGESTIONS = 9;
 
 /** Several lines, or several words that each hold a digit, as ids and codes do. */
 function isList(text) {
@@ -10,8 +10,19 @@ function isList(text) {
   return text.includes("\n") || (words.length > 1 && words.every((word) => /\d/.test(word)));
 }
 
-/** A box that suggests concepts as one types. `onList` gets a pasted list. */
-export function ConceptSearch({ label, placeholder, onPick, onList, inputRef }) {
+const describe = (concept) => html`
+  <span class="cut">${concept.name}</span>
+  <span class="quiet">
+    ${concept.standard ? concept.domain : `${concept.vocabulary} ${concept.code}`}
+  </span>
+  <span class="figure">${records(concept.descendant_records)} records</span>
+`;
+
+/**
+ * A box that suggests concepts as one types. `onList` gets a pasted list. With `onWords`, a last
+ * suggestion stands for the words themselves, for a phenotype that no one concept covers.
+ */
+export function ConceptSearch({ label, placeholder, onPick, onWords, onList, inputRef }) {
   const [text, setText] = useState("");
   const [active, setActive] = useState(0);
   const [hasFocus, setHasFocus] = useState(false);
@@ -19,22 +30,25 @@ export function ConceptSearch({ label, placeholder, onPick, onList, inputRef }) 
   const words = text.trim();
   const found = useRead(words && `concepts?q=${encodeURIComponent(words)}&limit=${SUGGESTIONS}`);
   const concepts = (words && !found.error && found.data) || [];
+  const offersWords = onWords && concepts.length > 1 && /\p{L}{3}/u.test(words);
+  const total = concepts.length + (offersWords ? 1 : 0);
   const isOpen = hasFocus && concepts.length > 0;
 
-  function pick(concept) {
+  function pick(index) {
     setText("");
-    onPick(concept);
+    if (concepts[index]) onPick(concepts[index]);
+    else onWords(words, concepts[0]);
   }
   // A quick typist presses Enter before the suggestions for the last letter are here.
   useEffect(() => {
     if (!entered || found.loading) return;
     setEntered(false);
-    if (concepts[active]) pick(concepts[active]);
+    if (active < total) pick(active);
   }, [entered, found.loading]);
 
   function onKeyDown(event) {
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-    if (step && isOpen) setActive((active + step + concepts.length) % concepts.length);
+    if (step && isOpen) setActive((active + step + total) % total);
     else if (event.key === "Enter") setEntered(true);
     else if (event.key === "Escape") words ? setText("") : event.target.blur();
     else return;
@@ -51,17 +65,15 @@ export function ConceptSearch({ label, placeholder, onPick, onList, inputRef }) 
     onList(pasted);
   }
 
-  const option = (concept, index) => html`
+  const option = (content, index) => html`
     <li role="option" id="suggestion-${index}" aria-selected=${index === active}
       onMouseMove=${() => setActive(index)}
-      onMouseDown=${(event) => event.preventDefault()} onClick=${() => pick(concept)}>
-      <span class="cut">${concept.name}</span>
-      <span class="quiet">
-        ${concept.standard ? concept.domain : `${concept.vocabulary} ${concept.code}`}
-      </span>
-      <span class="figure">${records(concept.descendant_records)} records</span>
+      onMouseDown=${(event) => event.preventDefault()} onClick=${() => pick(index)}>
+      ${content}
     </li>
   `;
+  const contents = concepts.map(describe);
+  if (offersWords) contents.push(html`<strong>Every kind of “${words}”</strong>`);
   const nothing = found.error?.message ?? "Nothing matches. Try fewer words, a code or an id.";
   return html`
     <div class="search">
@@ -72,7 +84,7 @@ export function ConceptSearch({ label, placeholder, onPick, onList, inputRef }) 
         onInput=${onInput} onKeyDown=${onKeyDown} onPaste=${onPaste}
         onFocus=${() => setHasFocus(true)} onBlur=${() => setHasFocus(false)} />
       <ul id="suggestions" class="menu" role="listbox" aria-label="Suggestions" hidden=${!isOpen}>
-        ${concepts.map(option)}
+        ${contents.map(option)}
       </ul>
       ${
         hasFocus &&

@@ -1,4 +1,4 @@
-// What the proposal grows from: its seeds, a starting set, and a description.
+// What the proposal grows from: the phenotype's name, seeds, a starting set, a description.
 import { useRead } from "../api.js";
 import { count, number } from "../format.js";
 import { TextField } from "../parts/text-field.js";
@@ -9,7 +9,7 @@ const AT_FIRST = 3;
 
 export function Seeds({ work, change, search }) {
   const [shown, setShown] = useState(AT_FIRST);
-  const { seeds, expression } = work;
+  const { name, seeds, expression } = work;
   const add = ({ concept_id }) => change({ seeds: [...new Set([...seeds, concept_id])] });
   const remover = (seed) =>
     (seeds.length > 1 || expression) &&
@@ -19,10 +19,8 @@ export function Seeds({ work, change, search }) {
     <div class="seeds">
       <span class="quiet">Start from</span>
       <div class="chips">
-        ${
-          expression &&
-          html`<span class="chip">A set of ${count(expression.items.length, "item")}</span>`
-        }
+        ${name && html`<${Chip} text="“${name}”" remove=${() => change({ name: "" })} />`}
+        ${expression && html`<${Chip} text="A set of ${count(expression.items.length, "item")}" />`}
         ${seeds.slice(0, shown).map(chip)}
         ${
           seeds.length > shown &&
@@ -42,11 +40,13 @@ export function Seeds({ work, change, search }) {
 }
 
 function Seed({ seed, remove }) {
-  const name = useRead(Number.isInteger(seed) && `concepts/${seed}`).data?.concept.name ?? seed;
-  return html`
-    <span class="chip">
-      <span class="cut">${name}</span>
-      ${remove && html`<button class="link" aria-label="Remove ${name}" onClick=${remove}>×</button>`}
-    </span>
-  `;
+  const read = useRead(Number.isInteger(seed) && `concepts/${seed}`);
+  return html`<${Chip} text=${read.data?.concept.name ?? seed} remove=${remove} />`;
 }
+
+const Chip = ({ text, remove }) => html`
+  <span class="chip">
+    <span class="cut">${text}</span>
+    ${remove && html`<button class="link" aria-label="Remove ${text}" onClick=${remove}>×</button>`}
+  </span>
+`;

@@ -59,6 +59,7 @@ export function Start() {
         </p>
         <${ConceptSearch} label="Seed concept" inputRef=${search} onList=${readText}
           placeholder="Type a disease, drug, procedure or code"
+          onWords=${(name, concept) => begin({ name, seeds: [concept.concept_id] })}
           onPick=${(concept) => begin({ seeds: [concept.concept_id] }, concept.name)} />
         <div class="halves">
           <form class="card stack" onSubmit=${onSubmit}>
