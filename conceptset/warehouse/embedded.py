@@ -79,6 +79,11 @@ class DuckDbEngine(Engine):
                 f"DuckDB ran out of memory reading {subject}, and may not spill patients' rows to "
                 "disk. Raise the setting memory_gib, or use --count-in memory."
             )
+        if "CSV Parser state machine" in text:
+            return WarehouseError(
+                f"{subject} mixes Windows and Unix line ends, or has a quotation mark that is "
+                "never closed. Export it again."
+            )
         if line := re.search(r"CSV Error on Line: (\d+)", text):
             problem = (
                 "is not UTF-8. Save the file as UTF-8"

@@ -18,9 +18,8 @@ from tests.benchmarks.harness import Comparison
 from tests.postgres import connect, load_cdm
 
 #: The self-join is too slow for a whole site, so both sides count the first persons.
-SAMPLE_PERSONS = 10_000
-#: The join is quadratic in a person's events, so one extreme person would decide the ratio.
-MOST_EVENTS = 5_000
+#: One person in this many has 20,000 events, in the sample as in the site.
+SAMPLE_PERSONS = 20_000
 THRESHOLD = 11
 CORES = 2
 
@@ -100,14 +99,9 @@ def _sample(bench):
         for name in EVENT_TABLES:
             rows = connection.read_parquet(str(bench.cdm / f"{name}.parquet"))
             rows.filter(f"person_id <= {SAMPLE_PERSONS}").create(f"sample.{name}")
-        sizes = f"SELECT person_id, COUNT(*) AS events FROM ({EVENTS}) GROUP BY person_id"
-        connection.execute(f"CREATE TEMP TABLE chosen AS {sizes} HAVING COUNT(*) <= {MOST_EVENTS}")
-        for name in EVENT_TABLES:
-            connection.execute(
-                f"DELETE FROM sample.{name} WHERE person_id NOT IN (SELECT person_id FROM chosen)"
-            )
             connection.sql(f"FROM sample.{name}").write_parquet(str(folder / f"{name}.parquet"))
-        summary = "SELECT COUNT(*), SUM(events), MAX(events) FROM chosen"
+        sizes = f"SELECT COUNT(*) AS events FROM ({EVENTS}) GROUP BY person_id"
+        summary = f"SELECT COUNT(*), SUM(events), MAX(events) FROM ({sizes})"
         persons, events, most = connection.execute(summary).fetchone()
     return folder, database, f"{persons:,} persons, {events:,} events, at most {most:,} in one"
 

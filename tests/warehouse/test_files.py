@@ -134,6 +134,7 @@ BAD_FILES = {
     "condition_start_date .* unreadable": f"{HEADER}{PERSON},5,0,01-02-20,1\n",
     "person_id .* not a whole number": f"{HEADER}MRN{PERSON},5,0,2020-01-01,1\n",
     "person_id .* plain digits": f"{HEADER}1.23457E+11,5,0,2020-01-01,1\n",
+    "mixes Windows and Unix line ends": f"{HEADER}{GOOD[:-1]}\r\n{GOOD}",
     "has no header": GOOD,
     "no column visit_occurrence_id": HEADER.replace("visit_occ", "other") + GOOD,
     "not UTF-8": f"{HEADER}{PERSON}\xe9,5,0,2020-01-01,1\n",
