@@ -41,6 +41,8 @@ class ProposedSet(Proposal):
     def __repr__(self) -> str:
         return f"<Proposal {self.name!r}: {len(self.members):,} concepts>"
 
+    __str__ = __repr__
+
     def _repr_html_(self) -> str | None:
         return self.to_frame()._repr_html_()
 

@@ -2,6 +2,8 @@
 
 import os
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -56,6 +58,7 @@ def snapshot(small_store):
 def brief_training(monkeypatch):
     """For a refresh in this process whose model need not be good."""
     monkeypatch.setattr("conceptset.model.fitting.MAX_GROUPINGS", 30)
+    monkeypatch.setenv("CONCEPTSET_MAX_QUALITY_FALL", "1")
 
 
 @pytest.fixture
@@ -74,3 +77,15 @@ def clinic_store(tmp_path_factory):
     from tests.clinic import LIBRARY, build_store
 
     return built_once(tmp_path_factory, "clinic", lambda to: build_store(to, LIBRARY)) / "store"
+
+
+@pytest.fixture
+def small_disk(tmp_path):
+    """A real file system of 64 MiB, to fill."""
+    disk = tmp_path / "disk"
+    disk.mkdir()
+    mount = ["mount", "-t", "tmpfs", "-o", "size=64m", "tmpfs", disk]
+    mounted = sys.platform == "linux" and not subprocess.run(mount, capture_output=True).returncode
+    require(mounted, "a small disk cannot be mounted without root on Linux")
+    yield disk
+    subprocess.run(["umount", "--lazy", disk], check=True)

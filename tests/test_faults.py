@@ -17,7 +17,7 @@ from conceptset import Client
 from conceptset.store.snapshots import Store
 from tests.postgres import PASSWORD, connect, load_cdm, throwaway_server
 from tests.servers import serve, wait_for
-from tests.support import CLI, invoke, require
+from tests.support import CLI, invoke
 
 STAGES = ("vocabulary", "library", "counts", "search", "names", "pairs", "model")
 
@@ -119,17 +119,6 @@ def test_kill_9_at_every_step_of_promotion_and_pruning(own_store):
     store.prune(keep=1)
     assert store.ids() == [store.current_id()]
     assert not any(own_store.glob("*removed"))
-
-
-@pytest.fixture
-def small_disk(tmp_path):
-    disk = tmp_path / "disk"
-    disk.mkdir()
-    mount = ["mount", "-t", "tmpfs", "-o", "size=64m", "tmpfs", disk]
-    mounted = sys.platform == "linux" and not subprocess.run(mount, capture_output=True).returncode
-    require(mounted, "a small disk cannot be mounted without root on Linux")
-    yield disk
-    subprocess.run(["umount", "--lazy", disk], check=True)
 
 
 @pytest.mark.usefixtures("brief_training")
