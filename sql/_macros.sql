@@ -7,10 +7,11 @@ DATE_DIFF('day', DATE '1970-01-01', CAST({{ column }} AS DATE))
 {%- endif %}
 {%- endmacro %}
 
-{# `value` to the nearest multiple of the threshold, or 0 if too few persons stand behind it. #}
+{# `value` to the nearest multiple of the threshold, or 0 if too few persons stand behind it.
+   Without the outer brackets, sqlglot takes the whole difference into BigQuery's MOD. #}
 {% macro protected(value, persons) -%}
 CAST(CASE WHEN {{ persons }} >= {{ threshold }}
-        THEN {{ value }} + {{ threshold // 2 }} - ({{ value }} + {{ threshold // 2 }}) % {{ threshold }}
+        THEN {{ value }} + {{ threshold // 2 }} - (({{ value }} + {{ threshold // 2 }}) % {{ threshold }})
         ELSE 0 END AS BIGINT)
 {%- endmacro %}
 

@@ -1,4 +1,4 @@
--- Ranges of person ids that hold at most about {{ slice_rows }} event rows each, however the ids are spread.
+-- Ranges of person ids with up to about {{ slice_rows }} event rows each, however ids are spread.
 WITH per_table AS (
 {% for name in event_tables %}
     SELECT person_id, COUNT(*) AS records FROM {{ relations[name] }} GROUP BY person_id
@@ -8,7 +8,8 @@ WITH per_table AS (
 {% endfor %}
 ),
 running AS (
-    SELECT person_id, SUM(SUM(records)) OVER (ORDER BY person_id NULLS FIRST) AS records_so_far,
+    SELECT person_id,
+        SUM(SUM(records)) OVER (ORDER BY person_id NULLS FIRST ROWS UNBOUNDED PRECEDING) AS so_far,
         SUM(SUM(records)) OVER () AS all_records
     FROM per_table
     WHERE person_id IS NOT NULL
@@ -16,5 +17,6 @@ running AS (
 )
 SELECT MIN(person_id) AS first_person, MAX(person_id) AS last_person
 FROM running
-GROUP BY CEIL(records_so_far / LEAST({{ slice_rows }}.0, all_records / {{ fewest_slices }}.0))
+GROUP BY CEIL(so_far / CASE WHEN all_records < {{ slice_rows * fewest_slices }}
+    THEN all_records / {{ fewest_slices }}.0 ELSE {{ slice_rows }}.0 END)
 ORDER BY first_person NULLS FIRST

@@ -12,6 +12,7 @@ from tests.vocabularies import reader
 from tests.warehouse.sites import as_plain, brute_force, random_site
 
 SITE = random_site(3)
+EXPECTED = brute_force(SITE, 5)
 
 
 @pytest.mark.parametrize("name", DIALECTS)
@@ -23,6 +24,16 @@ def test_every_query_parses_in_every_dialect(name):
         places = {(t.catalog, t.db) for t in query.find_all(sqlglot.exp.Table) if t.db}
         assert places
         assert places <= {("site", "cdm"), ("", "Our Terms")}
+
+
+@pytest.mark.parametrize("name", DIALECTS)
+def test_a_translation_means_the_same_when_translated_back(tmp_path, name):
+    SITE.to_duckdb(tmp_path / "cdm.duckdb")
+    with duckdb.connect(tmp_path / "cdm.duckdb") as database:
+        for query, sql in Scripts(name, None, None, []).aggregates(5).items():
+            (back,) = sqlglot.transpile(sql, read=DIALECTS[name], write="duckdb")
+            database.sql(back).write_csv(str(tmp_path / f"{query}.csv"))
+    assert take(tmp_path) == EXPECTED
 
 
 def export(folder, before=""):
@@ -44,7 +55,7 @@ def take(folder, threshold=5):
 
 def test_exported_aggregates_give_the_same_counts(tmp_path):
     export(tmp_path)
-    assert take(tmp_path) == brute_force(SITE, 5)
+    assert take(tmp_path) == EXPECTED
     # What leaves the warehouse is already rounded.
     exported = duckdb.read_csv(str(tmp_path / "pair_counts.csv")).select("visit, lifetime")
     assert {persons % 5 for pair in exported.fetchall() for persons in pair} == {0}
