@@ -35,12 +35,13 @@ _EXACT = 10.0
 _SAME_WORDS = 10.0
 _ALL_LETTERS = 2.0
 _STANDARD = 0.8
+_WHOLE_WORDS = 0.8
 _VALID = 0.5
+_OWN_NAME = 0.5
 _PHRASE = 0.4
-_WHOLE_WORDS = 0.4
-_TENFOLD_USE = 0.15
-_OWN_NAME = 0.1
-_FULL_MATCH = _EXACT + _SAME_WORDS + _ALL_LETTERS + _PHRASE + _WHOLE_WORDS
+_OPENING = 0.2
+_TENFOLD_USE = 0.2
+_FULL_MATCH = _EXACT + _SAME_WORDS + _ALL_LETTERS + _PHRASE + _WHOLE_WORDS + _OPENING
 
 
 def build_search_index(vocabulary: Vocabulary, folder: Path) -> None:
@@ -161,6 +162,7 @@ class Search:
         leading = _highest(scores, _READ_LABELS)
         texts = pc.binary_join(split_words(self._texts(labels[leading])), " ")
         scores[leading] += _PHRASE * np.asarray(pc.match_substring(texts, phrase))
+        scores[leading] += _OPENING * np.asarray(pc.starts_with(texts, phrase))
         scores[leading] += _EXACT * np.asarray(pc.equal(texts, phrase))
         return self._label_rows[labels], scores
 
