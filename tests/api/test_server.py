@@ -1,7 +1,7 @@
 """The server as a real process: swaps, kills, a full disk and shutdown."""
 
 import json
-import resource
+import shutil
 import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -103,25 +103,27 @@ def test_a_damaged_snapshot_leaves_the_old_one_serving_even_after_a_restart(own_
         assert client.get("/v1/status").json()["problem"] is None
 
 
-@pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs Linux's limits on files")
-def test_no_acknowledged_save_is_lost_to_a_full_disk_or_a_kill(own_store):
-    acknowledged = set()
-    with serve(own_store) as server:
-        pid, client = server.process.pid, server.client
-        room = (own_store / "saved.sqlite").stat().st_size + 50_000
-        unlimited = resource.prlimit(pid, resource.RLIMIT_FSIZE)
-        resource.prlimit(pid, resource.RLIMIT_FSIZE, (room, unlimited[1]))
-        while (reply := save(client, name := f"early {len(acknowledged)}", "x" * 5000)).is_success:
+def test_no_acknowledged_save_is_lost_to_a_full_disk(own_store, small_disk):
+    acknowledged, ballast = set(), small_disk / "ballast"
+    with app_client(own_store, database=f"sqlite:///{small_disk}/saved.sqlite") as client:
+        ballast.write_bytes(bytes(shutil.disk_usage(small_disk).free - 100_000))
+        while (reply := save(client, name := f"set {len(acknowledged)}", "x" * 5000)).is_success:
             acknowledged.add(name)
         assert acknowledged and reply.status_code == 503
-        assert "disk space" in reply.json()["detail"]
-        assert {found["name"] for found in client.get("/v1/sets").json()} == acknowledged
-        resource.prlimit(pid, resource.RLIMIT_FSIZE, unlimited)
+        assert "disk is full" in reply.json()["detail"]
+        assert saved_names(small_disk) == acknowledged
+        ballast.unlink()
+        assert save(client, "after").status_code == 201
+
+
+def test_no_acknowledged_save_is_lost_to_a_kill(own_store):
+    acknowledged = set()
+    with serve(own_store) as server:
 
         def keep_saving(writer):
             with suppress(httpx.TransportError):
                 for number in range(10_000):
-                    save(client, name := f"{writer} {number}").raise_for_status()
+                    save(server.client, name := f"{writer} {number}").raise_for_status()
                     acknowledged.add(name)
 
         with ThreadPoolExecutor() as pool:

@@ -79,7 +79,7 @@ def _copy(source: Connection, target: Connection) -> int:
     for table in TABLES:
         rows = source.execute(select(table).execution_options(yield_per=ROWS_AT_A_TIME))
         for batch in rows.mappings().partitions():
-            target.execute(insert(table), batch)
+            target.execute(insert(table), [dict(row) for row in batch])
             copied += len(batch)
     return copied
 

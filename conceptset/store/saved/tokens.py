@@ -2,7 +2,7 @@
 
 import hashlib
 import secrets
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from datetime import datetime
 
 from sqlalchemy import insert, select, update
@@ -22,7 +22,7 @@ class Token:
     revoked_at: datetime | None
 
 
-TOKENS = select(api_token.c["name", "may_write", "created_at", "revoked_at"])
+TOKENS = select(*(api_token.c[field.name] for field in fields(Token)))
 IS_ACTIVE = api_token.c.revoked_at.is_(None)
 
 
