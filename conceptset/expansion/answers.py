@@ -15,6 +15,8 @@ SIDE, MEANING, WORDS, SIBLINGS, OWN = 2.0, 2.0, 1.0, 2.0, 1.0
 MEANING_REACH = 0.3
 #: Of more answers than this, the most surprising ones are generalised. All are obeyed.
 MAX_GENERALISED = 200
+#: The most that answers about other concepts add to a leaf's log odds.
+MAX_RISE = 5.0
 
 
 def look_alike_shifts(
@@ -32,7 +34,9 @@ def look_alike_shifts(
     covariance = _covariance(evidence, case, answered)
     before = logit(np.clip(expected[answered], 1e-4, 1 - 1e-4))
     among_answered = covariance[answered] + OWN * np.eye(len(answered))
-    return covariance @ _residuals(among_answered, before, is_accepted[answered])
+    shifts = covariance @ _residuals(among_answered, before, is_accepted[answered])
+    # Many small additions are no sign that a large branch is wanted.
+    return np.minimum(shifts, MAX_RISE - np.log(case.features["branch_size"]) / 2)
 
 
 def _covariance(evidence: Evidence, case: Case, answered: Ints) -> Floats:

@@ -14,8 +14,9 @@ from conceptset.model.candidates import upper_part
 from conceptset.model.case import Case, open_case
 from conceptset.model.cut import Cut, best_cuts, members
 from conceptset.model.evidence import Evidence
+from conceptset.model.exclusions import ruled_out
 from conceptset.model.growth import Growth
-from conceptset.model.overrules import follow_hierarchy, follow_library, follow_title
+from conceptset.model.overrules import overrule
 from conceptset.model.set_model import Scores, SetModel
 
 
@@ -26,6 +27,8 @@ class Judgement:
     request: Request
     case: Case
     anchor: Anchor | None
+    #: The names of the other library sets that the seeds anchor.
+    rival_sets: list[str]
     scores: Scores
     #: How far the answers about look-alikes moved the log odds.
     shifts: Floats
@@ -52,21 +55,14 @@ class Judge:
         brief = write_brief(
             evidence, request.seeds, request.name, request.description, request.domains
         )
-        anchor = self._anchors.find(brief, request.given)
+        anchors = self._anchors.find(brief, request.given, request.name)
+        anchor = anchors[0] if anchors and anchors[0].is_meant else None
         case = open_case(evidence, brief, self._must_score(request, brief, anchor))
         candidates, rows = case.candidates, case.candidates.rows
         scores = model.score(case, np.ones(len(model.memory.family), bool))
 
         domains = set(self._vocabulary.domains.of(brief.seeds))
-        is_unknown = ~self._vocabulary.domains.among(rows, model.known_domains)
-        log_odds = follow_hierarchy(
-            scores.log_odds, is_unknown | domains.isdisjoint(model.known_domains)
-        )
-        if anchor:
-            log_odds = follow_library(log_odds, case, anchor)
-        if anchor is None or anchor.is_amended:
-            log_odds = follow_title(log_odds, case)
-
+        log_odds = overrule(self._vocabulary, case, scores.log_odds, model.known_domains, anchor)
         answers = among(request.accepted, rows), among(request.rejected, rows)
         is_in, is_out = among(request.included, rows), among(request.excluded, rows)
         shifts = look_alike_shifts(evidence, case, log_odds, *answers)
@@ -79,13 +75,14 @@ class Judge:
             request=request,
             case=case,
             anchor=anchor,
+            rival_sets=list(dict.fromkeys(each.name for each in anchors if each is not anchor)),
             scores=scores,
             shifts=shifts,
             growth=growth,
             probabilities=probabilities,
             is_open=~(is_in | is_out),
             chosen=chosen,
-            sets=self._sets(request, case, anchor.members if anchor else brief.subtree, chosen),
+            sets=self._sets(request, case, anchor, chosen),
             unknown_domains=sorted(domains.difference(model.known_domains)),
             uncalibrated_domains=sorted(domains.difference(model.calibrated_domains)),
         )
@@ -105,9 +102,16 @@ class Judge:
         return np.concatenate([upper_part(self._evidence, rows) for rows in groups])
 
     def _sets(
-        self, request: Request, case: Case, start: Rows, chosen: dict[Cut, Flags]
+        self, request: Request, case: Case, anchor: Anchor | None, chosen: dict[Cut, Flags]
     ) -> dict[Cut, Rows]:
         sets, rows = {}, request.included
+        start = anchor.members if anchor else case.brief.subtree
+        if anchor is None or anchor.is_amended:
+            # Those that were scored are settled by the cut; this is for the followers.
+            followers = start[~among(case.candidates.rows, start)]
+            barred = followers[ruled_out(self._vocabulary, case.brief, followers)]
+            barred = self._vocabulary.descendants.union(barred)
+            start = start[~among(barred, start) | among(case.candidates.rows, start)]
         # The cuts are often the same, and a set may have half a million members.
         for key, flags in {flags.tobytes(): flags for flags in chosen.values()}.items():
             # Each holds the narrower one, even where a follower has parents on both sides.

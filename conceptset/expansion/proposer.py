@@ -9,6 +9,7 @@ from conceptset.expansion.ranking import rank
 from conceptset.expansion.request import RequestReader
 from conceptset.expansion.schema import CutSummary, Proposal, Query
 from conceptset.formats.atlas import expression_json
+from conceptset.formats.imported import some
 from conceptset.model.related import Related
 from conceptset.store.snapshot import Snapshot
 from conceptset.vocabulary.shortest import shortest_expression
@@ -73,6 +74,10 @@ class Proposer:
 
 
 def _notes(judged: Judgement) -> Iterator[str]:
+    if phrases := judged.case.brief.title.ruled_out:
+        yield f"Read as ruled out: {some(phrases)}."
+    if rivals := [f'"{name}"' for name in judged.rival_sets]:
+        yield f"To start from another library set with these seeds, name it: {some(rivals, 3)}."
     if judged.anchor:
         yield f'This starts from the library set "{judged.anchor.name}".'
     elif judged.unknown_domains:

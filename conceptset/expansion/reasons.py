@@ -15,7 +15,6 @@ from conceptset.arrays import Flags, Floats, Ints
 from conceptset.expansion.judge import Judgement
 from conceptset.model.evidence import Evidence
 from conceptset.model.memory import Memory
-from conceptset.model.overrules import SAME_WORDS
 
 MAX_REASONS = 3
 #: A theme must move the log odds this far.
@@ -66,6 +65,11 @@ class Reasons:
         children, parents = candidates.parents.pairs(np.arange(len(candidates)))
         self._is_via_parent = np.bincount(children, parents == before[children], len(names)) > 0
         self._follows_parent = self._is_via_parent & (chosen[before] | candidates.is_inside)
+        is_left_out = ~chosen & candidates.is_inside
+        both = is_left_out[children] & is_left_out[parents]
+        self._dropped_parents = dict(
+            zip(children[both].tolist(), parents[both].tolist(), strict=True)
+        )
         moves = np.where(self._follows_parent[:, None], scores.keep_moves, scores.entry_moves)
         self._moves = moves @ _theme_matrix(tuple(scores.features))
         self._strongest = np.argsort(-np.abs(self._moves), axis=1, kind="stable").tolist()
@@ -85,13 +89,16 @@ class Reasons:
 
     def _strongest_first(self, position: int) -> Iterator[tuple[str, bool]]:
         under = f"under {self._names[self._before[position]]}"
+        if self._case.is_ruled_out[position]:
+            yield "the name or description rules it out", False
+            return
+        if (parent := self._dropped_parents.get(position)) is not None:
+            yield f"under {self._names[parent]}, which is left out", False
+            return
         if self._follows_parent[position]:
             yield under, True
         elif self._case.candidates.is_inside[position]:
             yield "under a seed", True
-        if self._value("ruled_out_words", position) > SAME_WORDS:
-            yield "the name or description rules it out", False
-            return
         if abs(shift := self._shifts[position]) > LEAST_SHIFT:
             yield f"like concepts that you {'accepted' if shift > 0 else 'rejected'}", shift > 0
         moves = self._moves[position].tolist()

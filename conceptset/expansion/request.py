@@ -10,6 +10,7 @@ from conceptset.expansion.schema import Query
 from conceptset.formats.atlas import items_from_json
 from conceptset.formats.imported import some
 from conceptset.model.examples import top_members
+from conceptset.model.title import parse_title
 from conceptset.store.snapshot import Snapshot
 from conceptset.vocabulary.codes import find_codes, vocabulary_named
 from conceptset.vocabulary.expression import expand, resolve
@@ -40,6 +41,8 @@ class RequestReader:
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot, self._vocabulary = snapshot, snapshot.vocabulary
         self._notes: list[str] = []
+        #: A seed in words that says more than the concept that it found.
+        self._title = ""
 
     def read(self, query: Query) -> Request:
         drafted, barred, items = self._draft(query)
@@ -64,8 +67,15 @@ class RequestReader:
         )
         excluded = np.setdiff1d(np.union1d(barred, rejected), accepted)
         looked_at = distinct(np.concatenate([items, accepted, rejected]))
+        is_usable = self._is_usable(looked_at)
+        if len(idle := looked_at[~is_usable & among(excluded, looked_at)]):
+            self._notes.append(
+                f"Excluding {self._ids(idle)} leaves out those non-standard concepts alone, "
+                "and not the standard concepts that they map to."
+            )
+        looked_at = looked_at[is_usable]
         return Request(
-            name=(query.name or "").strip(),
+            name=(query.name or "").strip() or self._title,
             description=query.description or "",
             given=given,
             seeds=seeds,
@@ -127,11 +137,14 @@ class RequestReader:
         return rows[:1]
 
     def _by_words(self, text: str) -> Rows:
-        usage = self._snapshot.counts.descendant_records
-        for row in self._snapshot.search.ranked(text, usage).tolist():
-            if len(self._standing_for(row)):
-                self._notes.append(f'"{text}" was read as {self._label(row)}.')
-                return np.array([row])
+        """A title such as "malaise or fatigue" is no concept's name, but its first part may be."""
+        usage, title = self._snapshot.counts.descendant_records, parse_title(text)
+        for words in dict.fromkeys([text, title.whole, *title.parts]):
+            for row in self._snapshot.search.ranked(words, usage).tolist():
+                if len(self._standing_for(row)):
+                    self._notes.append(f'"{words}" was read as {self._label(row)}.')
+                    self._title = self._title or (text if words != text else "")
+                    return np.array([row])
         raise NotFoundError(
             f"No concept matches {text!r}. Try other words, a code or a concept id."
         )

@@ -33,7 +33,7 @@ FILLERS = frozenset(
     "unspecified with".split()
 )
 _SEPARATORS = r"[^\pL\pN]+"
-#: "Migraine without aura" is no match for "aura".
+#: "Migraine without aura" is no match for "aura", nor is "non-viral" for "viral".
 _DENIED = r"\b(without|w/o|excluding|except)\b.*?( with |,|$)"
 _STEMMER = (
     TextAnalyzerBuilder(Tokenizer.raw())
@@ -46,6 +46,7 @@ _STEMMER = (
 def split_words(texts: pa.Array) -> tuple[Ints, pa.Array]:
     """Every meaningful word in lower case, and the position of the text that it stands in."""
     asserted = pc.replace_substring_regex(pc.utf8_lower(texts), _DENIED, " without ")
+    asserted = pc.replace_substring_regex(asserted, r"\bnon[- ]", "non")
     lists = pc.split_pattern_regex(asserted, _SEPARATORS)
     words = pc.list_flatten(lists)
     keep = pc.invert(pc.is_in(words, pa.array(["", *FILLERS])))

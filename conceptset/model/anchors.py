@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from conceptset.arrays import Floats, Ints, Links, Rows, distinct
+from conceptset.arrays import Floats, Ints, Links, Rows, among, distinct
 from conceptset.model.brief import Brief
 from conceptset.model.evidence import Evidence
 from conceptset.model.examples import KnownSet
@@ -15,13 +15,20 @@ from conceptset.model.title import parse_title
 
 #: The share of one title's words, by rarity, that another must have to say as much.
 SAME_WORDS = 0.8
+#: A set is also meant by a seed alone if the seed's subtree makes up this much of it: the first
+#: where the set's name has the seed's, the second whatever it is called.
+MOSTLY, ALL_BUT = 0.6, 0.9
 
 
 @dataclass(frozen=True)
 class Anchor:
+    """A library set that has the seeds, one of them as a top concept."""
+
     name: str
     members: Rows
-    #: Whether the request asks for more than the set's name does, or rules more out.
+    #: Whether it is the phenotype that the request means, and not one that merely has the seeds.
+    is_meant: bool
+    #: Whether the request rules out something that the set's name does not.
     is_amended: bool
 
 
@@ -30,48 +37,44 @@ class Anchors:
         self._words = evidence.names.words
         self._names: list[str] = json.loads((folder / "names.json").read_bytes())
         self._members = Links.open(folder, "members")
-        self._tops = Links.open(folder, "tops")
-        self._leaders = Links.open(folder, "leaders")
+        self._sets_of_top = Links.open(folder, "sets_of_top")
 
-    def find(self, brief: Brief, seeds: Rows) -> Anchor | None:
-        """A set anchored by the seeds, unless the request's name shows that it means another.
-
-        With no name to go by, the seed must be the set's most used top concept.
-        """
-        if not len(seeds):  # A draft alone is the user's own version of the phenotype.
-            return None
-        tops = self._tops if brief.is_named else self._leaders
-        holders = np.searchsorted(
-            tops.starts, np.flatnonzero(np.isin(tops.targets, seeds)), "right"
-        )
-        asked = distinct(np.concatenate(brief.phrase_words[: brief.seed_columns.start]))
+    def find(self, brief: Brief, seeds: Rows, name: str) -> list[Anchor]:
+        """Every set that the seeds anchor, the best match for the request first."""
+        asked = self._of(brief.title.parts)
+        barred = self._of(brief.title.ruled_out)
         seed_words = np.concatenate(brief.phrase_words[brief.seed_columns])
-        best, best_match = None, -1.0
-        for position in distinct(holders - 1).tolist():
-            members = self._members.of(position)
-            if not np.isin(seeds, members).all():
+        ranked = []
+        for position in self._sets_of_top.union(seeds).tolist():
+            own_name, members = self._names[position], self._members.of(position)
+            if not among(members, seeds).all():
                 continue
-            title = parse_title(self._names[position])
-            offered = distinct(
-                np.concatenate(self._words.words_of_texts([*title.parts, *title.ruled_out]))
+            title = parse_title(own_name)
+            offered, own_barred = self._of(title.parts), self._of(title.ruled_out)
+            no_more = self._share(
+                np.append(offered, own_barred), np.concatenate([asked, barred, seed_words])
             )
-            wanted = self._share(offered, np.append(asked, seed_words))
-            enough = self._share(asked, np.append(offered, seed_words))
-            match = wanted + enough + self._share(asked, offered)
-            if (wanted >= SAME_WORDS or not brief.is_named) and match > best_match:
-                best, best_match = Anchor(self._names[position], members, enough < 1), match
-        return best
+            no_less = self._share(asked, np.append(offered, seed_words))
+            overlap = among(members, brief.subtree).sum() / max(len(members), len(brief.subtree))
+            is_same_name = own_name.casefold() == name.casefold()
+            is_meant = is_same_name or (len(offered) and min(no_more, no_less) >= SAME_WORDS)
+            if not name:
+                is_meant = is_meant or overlap >= (
+                    MOSTLY if among(offered, asked).all() else ALL_BUT
+                )
+            anchor = Anchor(own_name, members, bool(is_meant), self._share(barred, own_barred) < 1)
+            ranked.append(((is_meant, is_same_name, no_more + no_less, overlap), anchor))
+        return [anchor for _, anchor in sorted(ranked, key=lambda each: each[0], reverse=True)]
 
-    def _share(self, words: Ints, among: Ints) -> float:
+    def _of(self, phrases: Sequence[str]) -> Ints:
+        return distinct(np.concatenate([np.empty(0, int), *self._words.words_of_texts(phrases)]))
+
+    def _share(self, words: Ints, others: Ints) -> float:
         rarity: Floats = self._words.rarity[words]
-        return float(rarity[np.isin(words, among)].sum() / rarity.sum()) if len(words) else 1.0
+        return float(rarity[np.isin(words, others)].sum() / rarity.sum()) if len(words) else 1.0
 
 
-def save_anchors(sets: Sequence[KnownSet], folder: Path) -> None:
-    for name, lists in {
-        "members": [known.members for known in sets],
-        "tops": [known.tops for known in sets],
-        "leaders": [known.tops[:1] for known in sets],
-    }.items():
-        Links.from_lists(lists).save(folder, name)
+def save_anchors(sets: Sequence[KnownSet], concepts: int, folder: Path) -> None:
+    Links.from_lists([known.members for known in sets]).save(folder, "members")
+    Links.from_lists([known.tops for known in sets]).reversed(concepts).save(folder, "sets_of_top")
     (folder / "names.json").write_text(json.dumps([known.name for known in sets]), "utf-8")

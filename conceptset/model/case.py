@@ -8,6 +8,7 @@ from conceptset.arrays import Flags, Floats, Ints, Rows
 from conceptset.model.brief import Brief
 from conceptset.model.candidates import Candidates, gather
 from conceptset.model.evidence import Evidence
+from conceptset.model.exclusions import ruled_out
 from conceptset.model.memory import Memory, own_words
 from conceptset.model.name_features import meaning_features, word_features
 from conceptset.model.structure_features import (
@@ -29,6 +30,7 @@ class Case:
     #: Features that owe nothing to the library. NaN is unknown.
     features: dict[str, Floats]
     own_words: tuple[Ints, Ints]
+    is_ruled_out: Flags
 
     def with_library(self, memory: Memory, visible: Flags) -> dict[str, Floats]:
         return self.features | memory.features(self.candidates, self.own_words, visible)
@@ -48,7 +50,8 @@ def open_case(evidence: Evidence, brief: Brief, wanted: Rows | None = None) -> C
         features |= describe(evidence, brief, candidates)
     features |= branch_features(candidates, features)
     features = {name: values.astype(np.float32) for name, values in features.items()}
-    return Case(brief, candidates, features, own_words(evidence, candidates.rows))
+    is_ruled_out = ruled_out(evidence.vocabulary, brief, candidates.rows)
+    return Case(brief, candidates, features, own_words(evidence, candidates.rows), is_ruled_out)
 
 
 def as_matrix(features: dict[str, Floats]) -> Floats:

@@ -55,7 +55,13 @@ class Growth:
         _gather_evidence(*self._graph(), chances, self.parent_states(), likelihood)
         if_member = chances * likelihood[:, [MEMBER]]
         if_not = (1 - chances) * likelihood[:, [OUT_OF_REACH, DROPPED, DROPPED]]
-        return Growth(self.candidates, if_member / np.maximum(if_member + if_not, 1e-300))
+        chances = if_member / np.maximum(if_member + if_not, 1e-300)
+        # A rejection is likelier under a dropped branch, but is no reason to add what lies above.
+        lower, upper = self.candidates.lower, self.candidates.upper
+        unsupported = ~is_accepted & (np.bincount(upper, is_accepted[lower], len(chances)) == 0)
+        entry = chances[:, OUT_OF_REACH]
+        entry[unsupported] = np.minimum(entry, self.chances[:, OUT_OF_REACH])[unsupported]
+        return Growth(self.candidates, chances)
 
     def fixed(self, is_in: Flags, is_out: Flags) -> "Growth":
         chances = self.chances.copy()
@@ -113,12 +119,12 @@ def _gather_evidence(
                 if other != parent:
                     others = _own_states(states[other], chances[other])
                     reached, dropped = max(reached, others[0]), max(dropped, others[1])
-            message = likelihood[parent]
-            message[OUT_OF_REACH] *= (
-                (1 - reached) * free + (reached - dropped) * kept + dropped * lost
-            )
-            message[MEMBER] *= (1 - dropped) * kept + dropped * lost
-            message[DROPPED] *= lost
+            # Paths through several parents meet again, where one answer must not count twice.
+            share, message = 1 / len(above), likelihood[parent]
+            alone = (1 - reached) * free + (reached - dropped) * kept + dropped * lost
+            message[OUT_OF_REACH] *= alone**share
+            message[MEMBER] *= ((1 - dropped) * kept + dropped * lost) ** share
+            message[DROPPED] *= lost**share
             message /= max(message.max(), 1e-300)
 
 

@@ -9,7 +9,7 @@ from conceptset.arrays import Floats, Rows
 from conceptset.model.cut import best_cuts, members
 from conceptset.model.fitting import Lesson, Teacher
 from conceptset.model.growth import Growth
-from conceptset.model.overrules import follow_title
+from conceptset.model.overrules import overrule
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ def hold_out(teacher: Teacher, folds: int, seed: int) -> Iterator[HeldOut]:
             ):
                 case = lesson.case
                 scores = model.score(case, visible)
-                log_odds = follow_title(scores.log_odds, case)
+                log_odds = overrule(vocabulary, case, scores.log_odds, model.known_domains)
                 growth = Growth.of(case.candidates, log_odds)
                 probabilities = growth.probabilities()
                 chosen = best_cuts(growth, probabilities)["balanced"]

@@ -45,6 +45,8 @@ def word_features(evidence: Evidence, brief: Brief, candidates: Candidates) -> d
     in_phrase = np.vstack([in_phrase, in_title | in_seeds])
 
     alike, contrast = likeness(used)
+    # "Nonviral" is much like "viral" to the encoder, but what was asked for is not ruled out.
+    alike[np.ix_(np.isin(used, asked[in_title | in_seeds]), in_phrase[ruled_out].any(axis=0))] = 0
     rarity = index.rarity[asked]
     weights = np.vstack([in_phrase, novelty, in_seeds - surplus]) * rarity
     weights /= np.maximum(weights.sum(axis=1, keepdims=True), 1e-9)

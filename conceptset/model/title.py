@@ -6,11 +6,18 @@ from dataclasses import dataclass
 MAX_PHRASES = 8
 
 _TAG = re.compile(r"\[[^\]]*\]")
-_RULED_OUT = re.compile(
-    r"\b(?:exclud\w*|excl|except(?: for)?|without|w/o|other than|(?:but )?not(?: includ\w*)?|no)\b"
-    r"(?P<scope>.*?)(?=[);]|\.\s|\.$|\binclud|$)",
+#: These sound like exclusions, and are none.
+_INCLUSIVE = re.compile(
+    r"\b(?:(?:but )?not (?:limited|restricted) to|not (?:only|just)|(?:whether )?or not|"
+    r"with (?:or|and) without|not (?:otherwise specified|elsewhere classified))\b",
     re.IGNORECASE,
 )
+_RULED_OUT = re.compile(
+    r"\b(?:exclud\w*|exclusions?(?=:| of)(?: of)?|excl|except(?: for)?|without|w/o|other than|"
+    r"(?:but )?not(?: includ\w*)?|no)\b(?P<scope>.*?)(?=[);]|\.\s|\.$|\binclu[ds]|$)",
+    re.IGNORECASE,
+)
+_OPPOSITE = re.compile(r"\bnon[- ](\w+)", re.IGNORECASE)
 _JOINER = re.compile(
     r"[,;:/()+&]|\.\s|\s-\s?|\b(?:and|or|nor|includ\w*|incl|such as|plus)\b", re.IGNORECASE
 )
@@ -28,8 +35,10 @@ class Title:
 def parse_title(name: str, description: str = "") -> Title:
     name, description = (" ".join(text.replace("_", " ").split()) for text in (name, description))
     name = _TAG.sub(" ", name).strip() or name
-    scopes = [match["scope"] for text in (name, description) for match in _RULED_OUT.finditer(text)]
-    wanted, also_wanted = (_RULED_OUT.sub(" ", text) for text in (name, description))
+    texts = [_INCLUSIVE.sub(",", text) for text in (name, description)]
+    scopes = [match["scope"] for text in texts for match in _RULED_OUT.finditer(text)]
+    wanted, also_wanted = (_RULED_OUT.sub(" ", text) for text in texts)
+    scopes += _OPPOSITE.findall(wanted)
     whole = " ".join(re.sub(r"\(\s*\)", " ", wanted).split()).strip(" ,;") or name
     return Title(whole, _phrases([wanted, also_wanted]) or (whole,), _phrases(scopes))
 

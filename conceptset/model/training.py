@@ -28,7 +28,7 @@ def train(
     teacher = Teacher(evidence, sets, seed)
     model = teacher.fit(np.ones(len(sets), bool))
     model.save(folder)
-    save_anchors(sets, folder / "anchors")
+    save_anchors(sets, len(evidence.vocabulary), folder / "anchors")
     build_related(
         evidence, sets if model.calibrated_domains else teacher.groupings, folder / "related", seed
     )

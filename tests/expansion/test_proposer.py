@@ -73,7 +73,7 @@ def test_a_description_rules_a_descendant_out(first_day):
 
 
 def test_a_seed_that_anchors_a_library_set_gets_it_back(propose):
-    proposal = propose("renal edema")
+    proposal = propose("renal edema", name="swelling of the kidney")
     assert proposal.library_set == "Swelling of the kidney"
     assert names(proposal) == branch("renal edema") - {"acute renal edema"} | {"acute spinal edema"}
     assert candidate(proposal, "acute spinal edema").reasons == [
@@ -81,8 +81,50 @@ def test_a_seed_that_anchors_a_library_set_gets_it_back(propose):
     ]
 
 
+def test_a_set_of_another_phenotype_is_only_mentioned(propose):
+    assert propose("renal cyst").library_set == "renal cyst"
+    for proposal in (propose("renal cyst", name="Acute renal cyst"), propose("acute spinal edema")):
+        assert proposal.library_set is None
+        assert "another library set" in proposal.notes[0]
+
+
+@pytest.mark.parametrize("most_scored", [600, 3])
+def test_an_exclusion_reaches_drug_products_and_unscored_concepts(
+    propose, monkeypatch, most_scored
+):
+    monkeypatch.setattr("conceptset.model.candidates.MAX_INSIDE", most_scored)
+    assert len(names(propose("alphacillin", description="Excluding 10 mg."))) == 3
+    members = names(propose("nasal disorder", description="excluding recurrent"))
+    assert "acute nasal cyst" in members
+    assert not any("recurrent" in name for name in members)
+
+
+def test_a_title_in_place_of_a_seed_names_the_set(first_day):
+    proposal = first_day("nasal cyst excluding chronic")
+    assert names(proposal) == branch("nasal cyst") - {"chronic nasal cyst"}
+
+
+def test_a_draft_of_source_codes_grows_as_their_concepts_do(first_day):
+    diseases = [f"nasal {lesion}" for lesion in ("cyst", "ulcer", "edema")]
+    codes = [f"{disease}, unspecified" for disease in diseases]
+    assert names(first_day(expression=expression(*codes))) == names(first_day(*diseases)) | set(
+        codes
+    )
+
+
+def test_a_rejection_never_makes_a_new_branch_likelier(first_day):
+    rejected = [ID[f"{qualifier} nasal cyst"] for qualifier in ("acute", "chronic", "recurrent")]
+    before = dict(first_day("nasal disorder").ranking)
+    after = first_day("nasal disorder", rejected=rejected)
+    assert all(p <= before.get(concept, 1) + 1e-6 for concept, p in after.ranking)
+
+
 def test_a_library_set_survives_an_amendment_beside_the_seed(propose):
-    proposal = propose("renal edema", expression=expression("-neonatal renal edema+"))
+    proposal = propose(
+        "renal edema",
+        name="Swelling of the kidney",
+        expression=expression("-neonatal renal edema+"),
+    )
     assert "acute spinal edema" in names(proposal)
     assert "neonatal renal edema" not in names(proposal)
 

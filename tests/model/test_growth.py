@@ -13,16 +13,20 @@ def forest(parent_of, chances, weights=None):
     """Concept n lies under `parent_of[n]`, an earlier one, or under none."""
     size = len(parent_of)
     parents = Links.from_lists([np.array([] if p is None else [p], int) for p in parent_of])
-    none, no = np.empty(0, int), np.zeros(size, bool)
+    above = [[] for _ in parent_of]
+    for n, parent in enumerate(parent_of):
+        above[n] += [] if parent is None else [parent, *above[parent]]
+    lower, upper = Links.from_lists([np.array(each, int) for each in above]).pairs(np.arange(size))
+    no = np.zeros(size, bool)
     candidates = Candidates(
         rows=np.arange(size),
         is_seed=no,
         is_inside=no,
         retrieval=np.zeros(size),
         weights=np.array(weights or [1] * size),
-        lower=none,
-        upper=none,
-        levels=none,
+        lower=lower,
+        upper=upper,
+        levels=np.ones(len(lower), int),
         parents=parents,
         top_down=np.arange(size),
     )
@@ -42,7 +46,10 @@ def chance_of(is_member, parent_of, chances):
 def test_probabilities_in_a_tree_equal_a_sum_over_all_sets(seed):
     random = np.random.default_rng(seed)
     parent_of = [None if n == 0 or random.random() < 0.2 else random.integers(n) for n in range(8)]
-    chances, answers = random.uniform(0.05, 0.95, (8, 3)), random.integers(5, size=8)
+    chances, answers = (
+        np.sort(random.uniform(0.05, 0.95, (8, 3)))[:, [0, 2, 1]],
+        random.integers(5, size=8),
+    )
     accepted, rejected = answers == 0, answers == 1
     sets = np.array(list(product([False, True], repeat=8)))
     sets = sets[sets[:, accepted].all(axis=1) & ~sets[:, rejected].any(axis=1)]

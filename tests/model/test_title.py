@@ -12,6 +12,10 @@ from conceptset.model.title import parse_title
         ("Cyst (not acute, neonatal) and ulcer", "", ("Cyst", "ulcer"), ("acute", "neonatal")),
         ("Cyst not including benign", "", ("Cyst",), ("benign",)),
         ("Cyst", "Excluding neonatal. Includes abscess.", ("Cyst", "abscess"), ("neonatal",)),
+        ("Cyst", "Including but not limited to acute", ("Cyst", "acute"), ()),
+        ("Cyst with or without edema", "", ("Cyst", "edema"), ()),
+        ("Cyst", "Exclusions: acute; whether or not chronic", ("Cyst", "chronic"), ("acute",)),
+        ("Non-acute cyst", "", ("Non-acute cyst",), ("acute",)),
         ("Notable nodule", "", ("Notable nodule",), ()),
     ],
 )

@@ -1,0 +1,34 @@
+"""The concepts that a title rules out in so many words."""
+
+import numpy as np
+import pyarrow as pa
+
+from conceptset.arrays import Flags, Rows, distinct
+from conceptset.features.words import split_words, stem
+from conceptset.model.brief import Brief
+from conceptset.vocabulary.concepts import Vocabulary
+
+
+def ruled_out(vocabulary: Vocabulary, brief: Brief, rows: Rows) -> Flags:
+    """Whose name has all the words of a ruled-out phrase. It reads the names themselves, so it
+    reaches drug products and concepts too deep to score."""
+    found = np.zeros(len(rows), bool)
+    if not brief.title.ruled_out:
+        return found
+    owners, spellings = split_words(vocabulary.concepts["concept_name"].chunk(0).take(rows))
+    encoded = spellings.dictionary_encode()
+    stems, codes = (
+        np.array([stem(word) for word in encoded.dictionary.to_pylist()], str),
+        encoded.indices.to_numpy(),
+    )
+    # "Migraine excluding abdominal migraine" does not rule migraine out.
+    wanted = _stems(*brief.title.parts, *brief.phrases[brief.seed_columns])
+    for phrase in brief.title.ruled_out:
+        if needed := _stems(phrase) - wanted:
+            holders = [distinct(owners[(stems == word)[codes]]) for word in needed]
+            found |= np.bincount(np.concatenate(holders), minlength=len(rows)) == len(needed)
+    return found
+
+
+def _stems(*texts: str) -> set[str]:
+    return set(map(stem, split_words(pa.array(texts, pa.string()))[1].to_pylist()))
