@@ -75,7 +75,11 @@ class Judge:
             request=request,
             case=case,
             anchor=anchor,
-            rival_sets=list(dict.fromkeys(each.name for each in anchors if each is not anchor)),
+            rival_sets=list(
+                dict.fromkeys(
+                    each.name for each in anchors if not anchor or each.name != anchor.name
+                )
+            ),
             scores=scores,
             shifts=shifts,
             growth=growth,

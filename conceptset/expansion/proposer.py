@@ -76,8 +76,6 @@ class Proposer:
 def _notes(judged: Judgement) -> Iterator[str]:
     if phrases := judged.case.brief.title.ruled_out:
         yield f"Read as ruled out: {some(phrases)}."
-    if rivals := [f'"{name}"' for name in judged.rival_sets]:
-        yield f"To start from another library set with these seeds, name it: {some(rivals, 3)}."
     if judged.anchor:
         yield f'This starts from the library set "{judged.anchor.name}".'
     elif judged.unknown_domains:
@@ -90,3 +88,5 @@ def _notes(judged: Judgement) -> Iterator[str]:
             "The model learnt from the vocabulary alone, so its scores are not calibrated. "
             "A library of concept sets would calibrate them."
         )
+    if rivals := ", ".join(f'"{name}"' for name in judged.rival_sets[:3]):
+        yield f"To start from another library set with these seeds, give its name: {rivals}."

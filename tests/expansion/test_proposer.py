@@ -85,7 +85,7 @@ def test_a_set_of_another_phenotype_is_only_mentioned(propose):
     assert propose("renal cyst").library_set == "renal cyst"
     for proposal in (propose("renal cyst", name="Acute renal cyst"), propose("acute spinal edema")):
         assert proposal.library_set is None
-        assert "another library set" in proposal.notes[0]
+        assert "another library set" in proposal.notes[-1]
 
 
 @pytest.mark.parametrize("most_scored", [600, 3])
