@@ -93,7 +93,7 @@ class Slice:
         tally.totals[ALL_TABLES] += start, self._person_count
 
         order = _sorted_by(self._persons)
-        mentions = (column.take(order) for column in (self._persons, self._concepts, self._sources))
+        mentions = (self._persons[order], self._concepts[order], self._sources[order])
         own = np.zeros((len(self._rows), 3), np.int64)
         below = np.zeros((len(self._ancestor_rows), 3), np.int64)
         _count_concepts(*mentions, self._ancestors.starts, self._ancestors.targets, own, below)
