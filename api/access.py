@@ -35,7 +35,7 @@ class Access:
         self._authenticator = authenticator
         self._origins = settings.cors_origins
         self._rate = RateLimit(settings.requests_per_minute)
-        self._local = Identity(getpass.getuser(), True) if settings.trusts_local_callers else None
+        self._local = Identity(_account(), True) if settings.trusts_local_callers else None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         refused = await self._admit(scope) if scope["type"] == "http" else None
@@ -75,6 +75,13 @@ class Access:
                 "Pages from other origins may not call this server. Name yours in cors_origins.",
             )
         return None
+
+
+def _account() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # A container may run under an id that has no name.
+        return "local"
 
 
 def _is_forwarded(scope: Scope) -> bool:

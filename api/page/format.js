@@ -21,6 +21,9 @@ export function percent(probability) {
   return `${Math.round(probability * 100)}%`;
 }
 
+/** A score that is not calibrated must not pass for a chance. */
+export const likelihood = (value, calibrated) => (calibrated ? percent(value) : value.toFixed(2));
+
 export function ago(text) {
   const minutes = Math.floor((Date.now() - new Date(text)) / 60_000);
   if (minutes < 1) return "just now";

@@ -76,6 +76,14 @@ def test_tokens_read_or_write_until_revoked(own_store, snapshot):
     assert writer.encode() not in (own_store / "saved.sqlite").read_bytes()
 
 
+def test_an_account_without_a_name_can_serve(own_store, monkeypatch):
+    for variable in ("LOGNAME", "USER", "LNAME", "USERNAME"):
+        monkeypatch.delenv(variable, raising=False)
+    monkeypatch.setattr("os.getuid", lambda: 2**30)
+    with app_client(own_store) as client:
+        assert client.post("/v1/sets", json=NEW_SET).json()["saved_by"] == "local"
+
+
 def test_cors_opens_for_the_named_origin_only(own_store):
     asks = {"Access-Control-Request-Method": "POST"}
     with app_client(own_store, cors_origins="https://atlas.example") as client:

@@ -57,6 +57,14 @@ def answered(page, count):
     settle(page)
 
 
+def move_to_a_member(page):
+    for _ in range(20):
+        page.get_by_role("tree").press("ArrowDown")
+        if page.get_by_role("treeitem", selected=True).get_by_label("In the set").count():
+            return
+    pytest.fail("no descendant of the seed is in the set")
+
+
 def shown_size(page):
     return int(re.sub(r"\D", "", page.locator("#size").inner_text()))
 
@@ -79,7 +87,7 @@ def start_from(page, url, seed):
 def test_from_a_disease_to_an_export_of_what_the_page_showed(page, server, snapshot, seed):
     start_from(page, server.url, seed)
     at_first = shown_size(page)
-    page.get_by_role("tree").press("ArrowDown")
+    move_to_a_member(page)
     page.keyboard.press("Shift+R")
     answered(page, 1)
     assert shown_size(page) < at_first
@@ -125,7 +133,7 @@ def test_versions_are_compared_and_approved_and_text_stays_text(page, draft_addr
     page.get_by_label("Name of the set").fill(MARKUP)
     button(page, "Save").click()
     expect(button(page, "✓ Saved")).to_be_visible()
-    page.get_by_role("tree").press("ArrowDown")
+    move_to_a_member(page)
     page.get_by_label("Note").fill(MARKUP)
     button(page, "Reject branch").click()
     answered(page, 1)

@@ -1,6 +1,6 @@
 // The selected concept: why it is in or out, the user's say on it, and its place in the vocabulary.
 import { useRead } from "../api.js";
-import { number, percent, records } from "../format.js";
+import { number, likelihood, records } from "../format.js";
 import { Await } from "../parts/states.js";
 import { TextField } from "../parts/text-field.js";
 import { html } from "../preact.js";
@@ -9,7 +9,17 @@ import { AnswerTag, Mark, STANDINGS, standing } from "./line.js";
 const LONG_LIST = 8;
 const OUTSIDE = { section: "nearby", member: false, probability: null, reasons: [] };
 
-export function Detail({ lines, answers, selected, select, decide, note, setNote, withdraw }) {
+export function Detail({
+  outline,
+  lines,
+  answers,
+  selected,
+  select,
+  decide,
+  note,
+  setNote,
+  withdraw,
+}) {
   const read = useRead(`concepts/${selected}`);
   const line = lines.get(selected) ?? OUTSIDE;
   const answer = answers.get(selected);
@@ -37,7 +47,7 @@ export function Detail({ lines, answers, selected, select, decide, note, setNote
     </p>
     <div class="bar">
       <${Mark} line=${line} /> <strong>${STANDINGS[standing(line)].text}</strong>
-      ${!answer && line.probability !== null && percent(line.probability)}
+      ${!answer && line.probability !== null && likelihood(line.probability, outline.calibrated)}
       ${
         answer &&
         html`<${AnswerTag} answer=${answer} />

@@ -1,5 +1,5 @@
 // The expansion graph: each branch, joined to the one that led to it.
-import { count, number, percent } from "../format.js";
+import { count, number, likelihood } from "../format.js";
 import { html } from "../preact.js";
 
 const KINDS = ["seed", "added", "left out", "considered"];
@@ -28,7 +28,8 @@ function place(branches) {
   return nodes;
 }
 
-export function Graph({ branches, select }) {
+export function Graph({ outline, select }) {
+  const { branches } = outline;
   const nodes = place(branches);
   const undrawn = branches.length - nodes.length;
   const kindOf = (branch) => branch.kind.replace(" ", "-");
@@ -38,7 +39,8 @@ export function Graph({ branches, select }) {
       d="M${source.x} ${source.y} C${source.x} ${y} ${source.x} ${y} ${x} ${y}" />`;
   function node({ branch, x, y }) {
     const { kind, concepts, probability, reason } = branch;
-    const chance = kind !== "seed" && probability !== null && percent(probability);
+    const chance =
+      kind !== "seed" && probability !== null && likelihood(probability, outline.calibrated);
     const facts = [`${kind}, ${count(concepts, "concept")}`, chance, reason].filter(Boolean);
     const choose = () => select(branch.concept_id);
     return html`

@@ -1,5 +1,5 @@
 // One concept of the hierarchy.
-import { number, percent, records } from "../format.js";
+import { number, likelihood, records } from "../format.js";
 import { html } from "../preact.js";
 
 export function standing({ section, member }) {
@@ -28,14 +28,15 @@ export function AnswerTag({ answer }) {
   return html`<span class="tag ${kind}">you ${verdict} ${what}</span>`;
 }
 
-/** A row's place already shows what it is under, so that reason comes last. */
+/** A row's place already shows what it is under, so another reason in its favour says more. */
 function explain({ reasons, probability, depth }) {
-  if (probability === null) return "goes with its branch";
-  const isPlace = (reason) => depth > 0 && reason.startsWith("under ");
-  return reasons.toSorted((a, b) => isPlace(a) - isPlace(b)).join(" · ");
+  if (probability === null) return depth ? "goes with its branch" : "";
+  const others = reasons.filter((reason) => !reason.startsWith("under "));
+  const suffice = depth > 0 && others.length > 0 && !others[0].startsWith("but ");
+  return (suffice ? others : reasons).join(" · ");
 }
 
-export function ConceptCells({ line, twist, open, answer, decide }) {
+export function ConceptCells({ outline, line, twist, open, answer, decide }) {
   const isFolded = open === false;
   const unlike = line.member ? line.below - line.members_below : line.members_below;
   const reasons = answer ? answer.note : explain(line);
@@ -60,7 +61,7 @@ export function ConceptCells({ line, twist, open, answer, decide }) {
       ${
         line.probability !== null &&
         html`<span class="gauge" style=${{ "--share": line.probability }}></span>
-        ${percent(line.probability)}`
+        ${likelihood(line.probability, outline.calibrated)}`
       }
     </span>
     <span class="figure ${line.records ? "" : "quiet"}">${records(line.records)}</span>

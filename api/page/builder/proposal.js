@@ -37,7 +37,7 @@ export function Proposal({ changed, ...shared }) {
     </button>
   `;
   let body = html`<${Tree} key=${tab} ...${{ ...shared, only, changed }} />`;
-  if (tab === "Graph") body = html`<${Graph} branches=${outline.branches} select=${select} />`;
+  if (tab === "Graph") body = html`<${Graph} outline=${outline} select=${select} />`;
   else if (only?.length === 0) {
     const advice = wanted
       ? "No concept here has that name. You can add it as a seed."

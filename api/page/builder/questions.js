@@ -1,4 +1,4 @@
-import { percent, records } from "../format.js";
+import { likelihood, records } from "../format.js";
 import { html } from "../preact.js";
 import { Mark } from "./line.js";
 
@@ -8,7 +8,11 @@ const SHOWN = 3;
 export function Questions({ outline, lines, questions, select, decide }) {
   function question(id, index) {
     const line = lines.get(id);
-    const facts = [percent(line.probability), `${records(line.records)} records`, ...line.reasons];
+    const facts = [
+      likelihood(line.probability, outline.calibrated),
+      `${records(line.records)} records`,
+      ...line.reasons,
+    ];
     const button = (accepted, label) => html`
       <button aria-label="${label}: ${line.name}" onClick=${() => decide(id, accepted)}>
         ${label} ${index === 0 && html`<kbd>${label[0]}</kbd>`}

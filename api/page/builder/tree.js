@@ -82,7 +82,8 @@ export function Tree({ outline, only, answers, changed, selected, select, decide
         onClick=${() => (moveTo(index), line || fold(row, !open))}>
         ${
           line
-            ? html`<${ConceptCells} ...${{ line, twist, open, decide }} answer=${answers.get(key)} />`
+            ? html`<${ConceptCells} ...${{ outline, line, twist, open, decide }}
+                answer=${answers.get(key)} />`
             : html`${twist}${row.title} <span class="tally">${row.total}</span>`
         }
       </div>
