@@ -76,7 +76,7 @@ class RefreshSettings(Settings):
     vocabulary: SecretStr | None = None
     vocabulary_schema: str | None = None
     statement_timeout: float = Field(3600, gt=0)
-    memory_gib: float = Field(3, gt=0)
+    memory_gib: float = Field(5, gt=0)
     count_in: Literal["memory", "warehouse"] | None = None
     aggregates: UserPath | None = None
     threshold: int = Field(11, ge=2)

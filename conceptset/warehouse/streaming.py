@@ -21,6 +21,8 @@ _RANGES = pa.schema({"first_person": pa.int64(), "last_person": pa.int64()})
 
 #: Concepts whose pairs one thread counts at a time.
 BLOCK_CONCEPTS = 64
+#: Larger slices are no quicker.
+MOST_SLICE_ROWS = 4_000_000
 
 
 class Budget(NamedTuple):
@@ -37,7 +39,7 @@ def share_out(memory_gib: float) -> Budget:
     memory = int(memory_gib * 2**30)
     # A row takes some 200 bytes while it is arranged, and about 16 in a history and its index.
     return Budget(
-        slice_rows=max(1, memory // 4 // 200),
+        slice_rows=min(max(1, memory // 4 // 200), MOST_SLICE_ROWS),
         batch_rows=min(memory * 3 // 4 // 16, 2**31 - 2),
         pair_bytes=memory // 2,
     )
