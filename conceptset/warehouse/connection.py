@@ -142,7 +142,7 @@ def open_warehouse(
     vocabulary: str | Path | None = None,
     password: str | None = None,
     statement_timeout: float = 3600,
-    memory_gib: float = 3,
+    memory_gib: float = 5,
 ) -> Iterator[Warehouse]:
     """Open a folder, zip or URL. `vocabulary` names another one that holds the vocabulary."""
     warehouse = Warehouse(
