@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 Ints = NDArray[np.integer[Any]]
 Floats = NDArray[np.floating[Any]]
 Flags = NDArray[np.bool_]
+#: Whole, fractional or true-and-false.
+Numbers = NDArray[Any]
 
 #: Positions in the vocabulary's arrays. Concept ids appear only where users meet them.
 Rows = Ints

@@ -28,5 +28,8 @@ def baselines(evidence: Evidence) -> dict[str, Callable[[Brief], Rows]]:
         count = RANKING_DEPTH + len(brief.subtree)
         return outside(brief, names.meaning.nearest(brief.phrase_vectors[0], brief.domains, count))
 
-    methods = {"descendants": lambda brief: brief.seeds[:0], "name search": by_words}
+    def nothing(brief: Brief) -> Rows:
+        return np.empty(0, int)
+
+    methods: dict[str, Callable[[Brief], Rows]] = {"descendants": nothing, "name search": by_words}
     return methods | {"embedding search": by_meaning} if names.meaning else methods

@@ -160,7 +160,9 @@ class RequestReader:
     def _standard(self, rows: Rows, *, optional: bool = False) -> Rows:
         vocabulary = self._vocabulary
         is_usable = self._is_usable(rows)
-        found, mapped, stranded = [rows[is_usable]], [], []
+        found = [rows[is_usable]]
+        mapped: list[int] = []
+        stranded: list[int] = []
         for row in rows[~is_usable].tolist():
             found.append(targets := self._standing_for(row))
             (mapped if len(targets) else stranded).append(row)

@@ -11,6 +11,7 @@ import pyarrow as pa
 from conceptset.arrays import ABSENT, Floats, Ints, Links, Rows, map_array, save_arrays
 from conceptset.features.encoder import Encoder, copy_encoder
 from conceptset.features.words import WordIndex
+from conceptset.progress import track
 from conceptset.vocabulary.concepts import Vocabulary
 
 #: Vectors are stored as bytes. No component of a unit vector of this size comes near 127 / SCALE.
@@ -20,7 +21,7 @@ EXACT_SEARCH_LIMIT = 20_000
 CELL_SIZE = 500
 #: Words are ordered by use, and the rarer ones match by spelling only.
 ENCODED_WORDS = 50_000
-ENCODING_BATCH = 20_000
+ENCODING_BATCH = 10_000
 
 
 class MeaningIndex:
@@ -93,7 +94,8 @@ def build_meaning_index(
     word_vectors = _encode(encoder, words.spellings[:ENCODED_WORDS])
 
     domains = vocabulary.domains.codes[rows]
-    cells, centres, cell_domains = np.zeros(len(rows), np.int64), [], []
+    cells, cell_domains = np.zeros(len(rows), np.int64), []
+    centres: list[Floats] = []
     for domain in np.unique(domains):
         positions = np.flatnonzero(domains == domain)
         labels, domain_centres = _cluster(vectors[positions])
@@ -118,7 +120,7 @@ def build_meaning_index(
 
 def _encode(encoder: Encoder, texts: pa.ChunkedArray) -> Ints:
     vectors = np.empty((len(texts), encoder.dimensions), np.int8)
-    for start in range(0, len(texts), ENCODING_BATCH):
+    for start in track(range(0, len(texts), ENCODING_BATCH), "Encoding names"):
         batch = slice(start, start + ENCODING_BATCH)
         vectors[batch] = _quantise(encoder.encode(texts[batch].to_pylist()))
     return vectors

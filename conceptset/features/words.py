@@ -119,7 +119,8 @@ def build_word_index(vocabulary: Vocabulary, rows: Rows, folder: Path) -> WordIn
 
 def _texts(vocabulary: Vocabulary, rows: Rows) -> tuple[Rows, pa.Array]:
     names = vocabulary.concepts["concept_name"]
-    owners, texts = [np.arange(len(rows))], [names.take(rows)]
+    owners: list[Ints] = [np.arange(len(rows))]
+    texts = [names.take(rows)]
     for links, column in (
         (vocabulary.synonyms, vocabulary.synonym_names),
         (vocabulary.mapped_from, names),

@@ -77,8 +77,8 @@ def gather(evidence: Evidence, brief: Brief, wanted: Rows) -> Candidates:
         rows[is_outsider(rows)][:SOURCE_DEPTH] for rows in _sources(evidence, brief, inside)
     ]
     votes = np.concatenate([1 / (RANK_OFFSET + np.arange(len(rows))) for rows in rankings])
-    voted, slots = np.unique(np.concatenate(rankings), return_inverse=True)
-    scores = np.bincount(slots, votes, len(voted))
+    voted, places = np.unique(np.concatenate(rankings), return_inverse=True)
+    scores = np.bincount(places, votes, len(voted))
     found = voted[np.argsort(-scores, kind="stable")[:MAX_FOUND]]
     if (
         len(found) < SOURCE_DEPTH

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from conceptset.arrays import Flags, Floats, Ints, Rows
+from conceptset.arrays import Flags, Floats, Ints, Numbers, Rows
 from conceptset.model.brief import Brief
 from conceptset.model.candidates import Candidates, gather
 from conceptset.model.evidence import Evidence
@@ -28,17 +28,17 @@ class Case:
     brief: Brief
     candidates: Candidates
     #: Features that owe nothing to the library. NaN is unknown.
-    features: dict[str, Floats]
+    features: dict[str, Numbers]
     own_words: tuple[Ints, Ints]
     is_ruled_out: Flags
 
-    def with_library(self, memory: Memory, visible: Flags) -> dict[str, Floats]:
+    def with_library(self, memory: Memory, visible: Flags) -> dict[str, Numbers]:
         return self.features | memory.features(self.candidates, self.own_words, visible)
 
 
 def open_case(evidence: Evidence, brief: Brief, wanted: Rows | None = None) -> Case:
     candidates = gather(evidence, brief, np.empty(0, int) if wanted is None else wanted)
-    features: dict[str, Floats] = {}
+    features: dict[str, Numbers] = {}
     for describe in (
         hierarchy_features,
         category_features,
@@ -54,7 +54,7 @@ def open_case(evidence: Evidence, brief: Brief, wanted: Rows | None = None) -> C
     return Case(brief, candidates, features, own_words(evidence, candidates.rows), is_ruled_out)
 
 
-def as_matrix(features: dict[str, Floats]) -> Floats:
+def as_matrix(features: dict[str, Numbers]) -> Floats:
     matrix = np.array(list(features.values()), np.float32).T.copy()
     matrix[np.isnan(matrix)] = UNKNOWN
     return matrix

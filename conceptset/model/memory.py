@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from conceptset.arrays import (
     Floats,
     Ints,
     Links,
+    Numbers,
     Rows,
     among,
     distinct,
@@ -65,9 +66,10 @@ class Memory:
 
     @classmethod
     def open(cls, folder: Path) -> Self:
-        return cls(
-            *((Links.open if f.type is Links else map_array)(folder, f.name) for f in fields(cls))
-        )  # type: ignore[arg-type]
+        parts: list[Any] = [
+            (Links.open if f.type is Links else map_array)(folder, f.name) for f in fields(cls)
+        ]
+        return cls(*parts)
 
     def save(self, folder: Path) -> None:
         for name, part in vars(self).items():
@@ -78,7 +80,7 @@ class Memory:
 
     def features(
         self, candidates: Candidates, words: tuple[Ints, Ints], visible: Flags
-    ) -> dict[str, Floats]:
+    ) -> dict[str, Numbers]:
         """From the `visible` sets alone. A family has one vote, however many versions it has."""
         size = len(candidates)
         votes = visible / np.bincount(self.family)[self.family]
@@ -87,7 +89,7 @@ class Memory:
         shared = np.bincount(including, candidates.is_inside[included], len(votes))
         overlap = visible * shared / np.sqrt(self.size * candidates.is_inside.sum())
 
-        def word_votes(links: Links, weights: Floats) -> Floats:
+        def word_votes(links: Links, weights: Floats) -> Numbers:
             owners, sets = links.pairs(words[1])
             return np.bincount(owners, weights[sets], len(words[1]))
 

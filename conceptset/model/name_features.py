@@ -3,7 +3,7 @@
 import numba
 import numpy as np
 
-from conceptset.arrays import Floats, Ints, distinct
+from conceptset.arrays import Floats, Ints, Numbers, distinct
 from conceptset.model.brief import Brief
 from conceptset.model.candidates import Candidates
 from conceptset.model.evidence import Evidence
@@ -17,7 +17,7 @@ SUBTREE_SAMPLE = 48
 CROWD = 30
 
 
-def word_features(evidence: Evidence, brief: Brief, candidates: Candidates) -> dict[str, Floats]:
+def word_features(evidence: Evidence, brief: Brief, candidates: Candidates) -> dict[str, Numbers]:
     index, meaning = evidence.names.words, evidence.names.meaning
     size = len(candidates)
     asked = distinct(np.concatenate(brief.phrase_words))
@@ -135,7 +135,9 @@ def _match_texts(
     return matched, precision, clash
 
 
-def meaning_features(evidence: Evidence, brief: Brief, candidates: Candidates) -> dict[str, Floats]:
+def meaning_features(
+    evidence: Evidence, brief: Brief, candidates: Candidates
+) -> dict[str, Numbers]:
     meaning, phrases = evidence.names.meaning, brief.phrase_vectors
     if meaning is None or phrases is None:
         return {}

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from conceptset.arrays import Ints, Links, Rows, among, save_arrays
+from conceptset.arrays import Floats, Ints, Links, Rows, among, save_arrays
 from conceptset.features.names import described_rows
 from conceptset.model.brief import domain_codes
 from conceptset.model.evidence import Evidence
@@ -30,7 +30,7 @@ def build_related(evidence: Evidence, sets: Sequence[KnownSet], folder: Path, se
     parts = []
     for batch in track(np.array_split(seeds, len(seeds) // BATCH + 1), "Relating concepts"):
         owners, rows, labels = _neighbours(evidence, batch)
-        scores = 0.5 / (1 + labels)  # With no sets to learn from, the sources' own order.
+        scores: Floats = 0.5 / (1 + labels)  # With no sets to learn from, the sources' own order.
         if model and len(rows):
             scores = model.predict(pair_model_features(evidence, batch[owners], rows))
         order = np.lexsort((-scores, owners))
@@ -38,10 +38,10 @@ def build_related(evidence: Evidence, sets: Sequence[KnownSet], folder: Path, se
         kept = order[(place < KEPT_PER_SEED) & (scores[order] >= LEAST_SCORE)]
         parts.append((batch[owners[kept]], rows[kept], scores[kept], labels[kept]))
     sources, targets, scores, labels = map(np.concatenate, zip(*parts, strict=True))
-    links, order = Links.from_pairs(sources, targets, len(evidence.vocabulary))
+    links, by_slot = Links.from_pairs(sources, targets, len(evidence.vocabulary))
     links.save(folder, "related")
     save_arrays(
-        folder, scores=scores[order].astype(np.float32), labels=labels[order].astype(np.int8)
+        folder, scores=scores[by_slot].astype(np.float32), labels=labels[by_slot].astype(np.int8)
     )
 
 

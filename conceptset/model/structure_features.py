@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from conceptset.arrays import ABSENT, Floats, among, positions_in
+from conceptset.arrays import ABSENT, Numbers, among, positions_in
 from conceptset.features.pairs import FEATURE_NAMES
 from conceptset.model.brief import Brief
 from conceptset.model.candidates import Candidates
@@ -12,7 +12,7 @@ from conceptset.model.grouped import group_max, group_mean
 
 def hierarchy_features(
     evidence: Evidence, brief: Brief, candidates: Candidates
-) -> dict[str, Floats]:
+) -> dict[str, Numbers]:
     vocabulary, rows, size = evidence.vocabulary, candidates.rows, len(candidates)
     lower, upper, levels = candidates.lower, candidates.upper, candidates.levels
     under_seed, over_seed = candidates.is_seed[upper], candidates.is_seed[lower]
@@ -21,8 +21,8 @@ def hierarchy_features(
 
     # The narrowest ancestor that a concept shares with a seed, and how far each is from it.
     _, seed_slots = vocabulary.ancestors.slots(brief.leading_seeds)
-    above_seeds, slots = np.unique(vocabulary.ancestors.targets[seed_slots], return_inverse=True)
-    seed_levels = -group_max(slots, -vocabulary.ancestor_levels[seed_slots], len(above_seeds))
+    above_seeds, places = np.unique(vocabulary.ancestors.targets[seed_slots], return_inverse=True)
+    seed_levels = -group_max(places, -vocabulary.ancestor_levels[seed_slots], len(above_seeds))
     owners, slots = vocabulary.ancestors.slots(rows)
     ancestors = vocabulary.ancestors.targets[slots]
     meeting = positions_in(above_seeds, ancestors)
@@ -56,7 +56,7 @@ def hierarchy_features(
 
 def category_features(
     evidence: Evidence, brief: Brief, candidates: Candidates
-) -> dict[str, Floats]:
+) -> dict[str, Numbers]:
     categories, size = evidence.names.categories, len(candidates)
     owners, held = categories.of_concept.pairs(candidates.rows)
     present, slots = np.unique(held, return_inverse=True)
@@ -74,7 +74,7 @@ def category_features(
     }
 
 
-def record_features(evidence: Evidence, brief: Brief, candidates: Candidates) -> dict[str, Floats]:
+def record_features(evidence: Evidence, brief: Brief, candidates: Candidates) -> dict[str, Numbers]:
     usage = np.log1p(evidence.usage[candidates.rows])
     seed_usage = np.log1p(evidence.usage[brief.leading_seeds[0]])
     return {
@@ -86,7 +86,7 @@ def record_features(evidence: Evidence, brief: Brief, candidates: Candidates) ->
     }
 
 
-def pair_features(evidence: Evidence, brief: Brief, candidates: Candidates) -> dict[str, Floats]:
+def pair_features(evidence: Evidence, brief: Brief, candidates: Candidates) -> dict[str, Numbers]:
     """The 21 pair features of each candidate, each at its greatest over the leading seeds."""
     seeds, rows = brief.leading_seeds, candidates.rows
     columns = evidence.pairs.compute(np.repeat(seeds, len(rows)), np.tile(rows, len(seeds)))
@@ -102,7 +102,7 @@ INHERITED = (
 )  # fmt: skip
 
 
-def branch_features(candidates: Candidates, own: dict[str, Floats]) -> dict[str, Floats]:
+def branch_features(candidates: Candidates, own: dict[str, Numbers]) -> dict[str, Numbers]:
     """Each match again: the best above the concept, and the mean under it."""
     size, lower, upper = len(candidates), candidates.lower, candidates.upper
     # A seed's ancestors match the title as it does, which says nothing of their other branches.

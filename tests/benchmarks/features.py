@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
+from conceptset.model.pair_model import PairModel
 from conceptset.store.snapshots import Store
 from conceptset.vocabulary.expression import resolve
 from tests.benchmarks.harness import Comparison
@@ -47,13 +48,20 @@ def compare(bench):
 
 
 def stream(snapshot):
-    """Time and memory for random pairs of standard concepts, a batch at a time."""
+    """Time and memory for the features and scores of random pairs, a batch at a time."""
     standard = np.flatnonzero(snapshot.vocabulary.is_standard)
     random = np.random.default_rng(0)
 
-    def compute_batch():
+    def features():
         sides = (random.choice(standard, size) for size in STREAMED_BATCH)
-        snapshot.pairs.compute(*_cross(*sides))
+        return snapshot.pairs.compute(*_cross(*sides))
+
+    # Only the model's size matters here, so any labels that grow whole trees will do.
+    sample = features()
+    model = PairModel(sample, sample[:, 1] + random.normal(0, 0.1, len(sample)) > 0.3, seed=0)
+
+    def compute_batch():
+        model.predict(features())
 
     compute_batch()
     started = time.perf_counter(), time.process_time()
