@@ -186,7 +186,7 @@ class Reasons:
         if self._follows_parent[position]:
             return None
         if (levels := self._value("levels_over_seed", position)) > 0:
-            return "a parent of a seed" if levels == 1 else "broader than the seeds"
+            return "a parent of a seed" if levels == 1 and is_for else "broader than the seeds"
         steps = self._value("path_to_seed", position)
         if not is_for:
             return None if steps <= 3 else "far from the seeds in the hierarchy"
