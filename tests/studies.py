@@ -15,12 +15,12 @@ UNRELATED = ["postal district", "vehicle ownership", "library membership", "shoe
 FILLERS = ["at baseline", "second round", "self reported", "derived", "repeat", "by nurse"]
 
 
-def invent_study(study, size=8, seed=0, key_words=KEY_WORDS):
+def invent_study(study, size=8, seed=0):
     """`size` examples of each class, with different wordings, in random order."""
     random = np.random.default_rng(seed)
     rows = [
         (label, f"{phrases[turn % len(phrases)]} {random.choice(FILLERS)} {turn}")
-        for label, phrases in key_words.items()
+        for label, phrases in KEY_WORDS.items()
         for turn in range(size)
     ]
     return [

@@ -26,7 +26,7 @@ ENOUGH_CLASSES, NONSENSE_A_CLASS, NONSENSE_PENALTY = 30, 5, 1.0
 class Classifier:
     def __init__(self, task: Task, encode: Encode | None, seed: int = 0) -> None:
         self._task, self._seed, random = task, seed, np.random.default_rng(seed)
-        self._declared = task.labels()
+        self._declared, self._with_encoder = task.labels(), encode is not None
         defined = definitions({name: task.classes.get(name, "") for name in self._declared})
         lacking = max(0, ENOUGH_CLASSES - len(self._declared))
         # Apart from the dictionary's own studies, whose ids and rows they may repeat.
@@ -47,13 +47,13 @@ class Classifier:
         self._wordings = numbered([variable.wording for variable in task.variables])[1]
 
     def map(self, answers: Answers) -> Mapping:
-        classes, scores, sizes = self.scores(answers)
-        probabilities, chosen = decide(scores, sizes)
+        classes, scores, sizes = self._scores(answers)
+        probabilities, chosen = decide(scores, sizes, self._with_encoder)
         random = np.random.default_rng([self._seed, len(answers)])
         questions = choose_questions(self._vectors, scores, self._unasked(answers), random)
         return Mapping.of(classes, probabilities, chosen.tolist(), answers, questions)
 
-    def scores(self, answers: Answers) -> tuple[list[str], Floats, Ints]:
+    def _scores(self, answers: Answers) -> tuple[list[str], Floats, Ints]:
         """The labels; for each variable, near 1 for its own and 0 for others; their examples."""
         classes = self._task.labels(answers.values())
         new = definitions(dict.fromkeys(classes[len(self._declared) :], ""))

@@ -15,6 +15,8 @@ EXAMPLES_A_CLASS = (2, 2.3, 3, 8, 110)
 #: The best score that is as likely outside all classes as inside one, and the log odds' slope.
 MIDPOINT = (0.18, 0.29, 0.34, 0.40, 0.47)
 SLOPE = (10, 14, 16, 10, 9.5)
+#: Without the encoder, scores run lower, and so does the midpoint.
+SPELLING_ALONE = 0.9
 #: Multiplies scores before the softmax.
 SHARPNESS = (33, 24, 22, 21, 19)
 #: A study that is merely worded oddly can seem to have this share outside all classes.
@@ -25,7 +27,7 @@ MAX_SHARE = 0.75
 LEAST_DOUBT = 0.25
 
 
-def decide(scores: Floats, sizes: Ints) -> tuple[Floats, Ints]:
+def decide(scores: Floats, sizes: Ints, with_encoder: bool) -> tuple[Floats, Ints]:
     """Probabilities, and the chosen column. Column 0 is for no class; `sizes` counts examples."""
     if len(sizes) == 1:
         return np.ones_like(scores), np.zeros(len(scores), int)
@@ -33,6 +35,7 @@ def decide(scores: Floats, sizes: Ints) -> tuple[Floats, Ints]:
         float(np.interp(np.log(sizes[1:].mean()), np.log(EXAMPLES_A_CLASS), row))
         for row in (MIDPOINT, SLOPE, SHARPNESS)
     )
+    midpoint *= 1 if with_encoder else SPELLING_ALONE
     evidence = slope * (midpoint - scores[:, 1:].max(axis=1))
     share = min(outside_share(evidence), MAX_SHARE)
     share *= share**2 / (share**2 + DOUBTFUL_SHARE**2)

@@ -6,13 +6,12 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from conceptset.errors import InputError
 from conceptset.formats.tables import read_table
 from conceptset.variables.reading import File
 from conceptset.variables.task import Example, Task, Variable
-from conceptset.variables.text import words
+from conceptset.variables.text import stop_words, words
 from conceptset.vocabulary.concepts import Vocabulary
 
 #: Expansions by term, a term being its `words` with spaces between.
@@ -82,6 +81,6 @@ def _glossary(entries: Iterable[tuple[str, str]]) -> Glossary:
     for spelling, expansion in entries:
         term = " ".join(words(spelling))
         # Dictionaries are often in capitals, so "OR" and "IN" cannot be told from the words.
-        if len(term) > 1 and term not in ENGLISH_STOP_WORDS and expansion:
+        if len(term) > 1 and term not in stop_words() and expansion:
             glossary.setdefault(term, []).append(expansion)
     return {term: list(dict.fromkeys(found))[:MAX_EXPANSIONS] for term, found in glossary.items()}

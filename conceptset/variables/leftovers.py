@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from sklearn.cluster import AgglomerativeClustering
 
 from conceptset.variables.task import NO_CLASS, Variable
 from conceptset.variables.text import content_words
@@ -29,6 +28,8 @@ def suggest_classes(
     variables: Sequence[Variable], labels: Sequence[str], encode: Encode | None
 ) -> list[NewClass]:
     """Largest first, each named by the words that set it apart."""
+    from sklearn.cluster import AgglomerativeClustering
+
     by_wording: dict[str, list[Variable]] = {}
     for variable, label in zip(variables, labels, strict=True):
         if label == NO_CLASS:

@@ -7,8 +7,6 @@ from rapidfuzz import fuzz, process
 from rapidfuzz.distance import Jaro, JaroWinkler, Levenshtein
 from scipy import sparse
 from scipy.special import expit
-from sklearn.feature_extraction.text import CountVectorizer
-from sklearn.linear_model import LogisticRegression
 
 from conceptset.active.assignment import PairModel
 from conceptset.active.triage import Pairs
@@ -29,6 +27,8 @@ class WeightedJaccard:
     """Each token and bigram has one weight for being in both descriptions, one for just one."""
 
     def __init__(self, variables: Sequence[Variable]) -> None:
+        from sklearn.feature_extraction.text import CountVectorizer
+
         counter = CountVectorizer(
             token_pattern=r"\S+", ngram_range=(1, 2), binary=True, dtype=np.float32
         )
@@ -67,6 +67,8 @@ class StringSimilarity:
 
 def _maximum_entropy(features: Floats | sparse.csr_array, matches: Flags) -> tuple[Floats, float]:
     """Weights and intercept. Pairs of one kind alone teach nothing: then nothing matches."""
+    from sklearn.linear_model import LogisticRegression
+
     if matches.all() or not matches.any():
         return np.zeros(features.shape[1], np.float32), -10.0
     fitted = LogisticRegression(solver="liblinear", random_state=0).fit(features, matches)

@@ -1,13 +1,21 @@
 """Breaks the terse wording of data dictionaries into words and phrases."""
 
 import re
-
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+from functools import cache
 
 _CAMEL_CASE = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
 _DOTTED_LETTER = re.compile(r"\b(\w)\.(?=\w\b)")
 _WORD = re.compile(r"[^\W\d_]+|\d+")
 _PHRASE_BREAK = re.compile(r"[\[\]]|: | - |[?.] ")
+
+
+@cache
+def stop_words() -> frozenset[str]:
+    # Here and in this package's other modules, scikit-learn is imported on first use: at the top,
+    # it would double the time that a server takes to start.
+    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+    return ENGLISH_STOP_WORDS
 
 
 def words(text: str) -> list[str]:
@@ -16,7 +24,7 @@ def words(text: str) -> list[str]:
 
 
 def content_words(text: str) -> list[str]:
-    return [word for word in words(text) if word.isalpha() and word not in ENGLISH_STOP_WORDS]
+    return [word for word in words(text) if word.isalpha() and word not in stop_words()]
 
 
 def phrases(text: str) -> list[str]:

@@ -8,8 +8,6 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.feature_extraction.text import HashingVectorizer
-from sklearn.preprocessing import normalize
 
 from conceptset.arrays import Floats, Ints
 from conceptset.variables.task import MAX_CHARACTERS, Variable
@@ -100,7 +98,7 @@ class Vectorizer:
     ) -> tuple[sparse.csr_array, Floats]:
         for view, rarity in zip(views, self._rarity, strict=True):
             view.data *= rarity[view.indices]
-        views.append(nearby @ normalize(views[0]))
+        views.append(nearby @ _scaled(views[0], 1))
         weights = (WORDS, LETTERS, NAME, ACRONYMS, NEARBY_WORDS)
         terms = sparse.hstack(list(map(_scaled, views, weights)), "csr", np.float32)
         dense = [np.ones((len(variables), 1), np.float32)]  # Lets a common class be the default.
@@ -160,6 +158,8 @@ def _neighbours(variables: Sequence[Variable]) -> sparse.csr_array:
 
 
 def _terms(texts: Sequence[Any], **options: Any) -> sparse.csr_array:
+    from sklearn.feature_extraction.text import HashingVectorizer
+
     hashing = HashingVectorizer(
         binary=True, norm=None, alternate_sign=False, lowercase=False, dtype=np.float32, **options
     )
@@ -174,6 +174,8 @@ def numbered(texts: list[str]) -> tuple[list[str], Ints]:
 
 
 def _scaled(view: Any, weight: float) -> Any:
+    from sklearn.preprocessing import normalize
+
     view = normalize(view, copy=False)
     view *= weight**0.5
     return view

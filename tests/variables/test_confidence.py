@@ -14,6 +14,6 @@ def test_recovers_a_planted_share(share):
 def test_a_middling_score_gets_its_class_only_where_most_variables_have_one():
     def choice(others):
         scores = np.array([[0, 0.4, 0.1]] + [[0, others, 0]] * 200)
-        return decide(scores, np.array([0, 100, 100]))[1][0]
+        return decide(scores, np.array([0, 100, 100]), with_encoder=True)[1][0]
 
     assert (choice(0.9), choice(0.1)) == (1, 0)

@@ -54,7 +54,7 @@ def test_a_review_finds_the_classes_and_learns_them():
 
 
 def test_unrelated_variables_get_no_class_and_are_grouped():
-    strangers = [e.variable for e in invent_study("c", 4, 2, {w: [w] for w in UNRELATED})]
+    strangers = [Variable(f"c{n}", "", f"{text} {n}", "c") for n, text in enumerate(UNRELATED * 4)]
     mapping = mapper(Task(VARIABLES + strangers, TAUGHT)).map({})
     assert mapping.labels == TRUTH + [NO_CLASS] * len(strangers)
     assert mapping.probabilities.sum(axis=1) == pytest.approx(1, abs=1e-4)

@@ -1,6 +1,7 @@
 from contextlib import closing
 
 import pytest
+from pydantic import SecretStr
 
 from conceptset.errors import NotFoundError
 from conceptset.store.saved import projects
@@ -14,9 +15,10 @@ TASK = Task(
 )
 
 
-@pytest.fixture
-def saved(tmp_path):
-    with closing(open_saved_work(tmp_path)) as work:
+@pytest.fixture(params=["sqlite", "postgresql"])
+def saved(tmp_path, request):
+    url = None if request.param == "sqlite" else SecretStr(request.getfixturevalue("postgres_url"))
+    with closing(open_saved_work(tmp_path, url)) as work:
         yield work
 
 
@@ -32,6 +34,7 @@ def test_another_process_sees_each_answer_and_undo_restores_the_one_before(saved
     review.answer("a", "Pinch", "x")
     review.answer("c", "none", "y")
     assert other.progress().answers == {0: "Pinch", 2: ""}
+    assert projects.list_projects(saved) == {review.project: 2}
     other.undo("x")
     assert review.progress().answers == {0: "Grip", 2: ""}
     assert review.progress().mapping.classes == ["", "Grip"]
