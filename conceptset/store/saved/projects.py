@@ -82,8 +82,8 @@ def list_projects(saved: SavedWork) -> dict[Project, int]:
         answers.project_id == mapping_project.c.id
     )
     with saved.reading() as connection:
-        rows = connection.execute(_projects().add_columns(count.scalar_subquery()))
-        return {Project(*row[:-1]): row[-1] for row in map(list, rows)}
+        rows = connection.execute(_projects().add_columns(count.label("answered")))
+        return {Project(r.id, r.name, r.variables, r.created_at): r.answered for r in rows}
 
 
 def find_project(saved: SavedWork, project_id: int) -> Project:
