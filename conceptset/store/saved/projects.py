@@ -145,4 +145,4 @@ def _find(connection: Connection, project_id: int) -> Project:
     row = connection.execute(_projects().where(mapping_project.c.id == project_id)).first()
     if row is None:
         raise NotFoundError(f"There is no mapping project {project_id}. It may have been deleted.")
-    return Project(*row)
+    return Project(row.id, row.name, row.variables, row.created_at)
