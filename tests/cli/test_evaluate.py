@@ -65,7 +65,7 @@ def test_without_matplotlib_the_page_has_its_tables_and_names_the_extra(evaluati
     monkeypatch.setattr(report_output, "find_spec", lambda name: find_spec(f"no_{name}"))
     page = report_html(evaluation)
     assert "<svg" not in page
-    assert "conceptset[report]" in page
+    assert ".[report]" in page
     assert "AdaBoost" in page
 
 
