@@ -28,6 +28,8 @@ _LINES_BEFORE_HEADER = 20
 _NULLS = r"('', 'NA', 'NULL', 'null', '\N')"
 _QUOTE = '"'
 _REQUOTED = '^"[^"]*(""[^"]*)+"$'
+#: As pandas writes 12.0, and R writes 1.2e+07.
+_WHOLE_WITH_POINT = r"\.0* *$|e\+"
 _FLAGS = ("standard_concept", "invalid_reason")
 
 #: Beside ISO dates, the spellings that can mean only one day.
@@ -172,13 +174,16 @@ def typed(column: str, kind: str, file: str) -> str:
         unquoted = f"replace({name}[2:-2], {_literal(_QUOTE * 2)}, {_literal(_QUOTE)})"
         return f"CASE WHEN regexp_matches({name}, '{_REQUOTED}') THEN {unquoted} ELSE {name} END"
     if kind == "date":
-        # DuckDB would read 02-01-24 as a day of the year 2.
+        # DuckDB would read 02-01-24 as a day of the year 2, and 31-JAN-24 as one of the year 24.
         iso = f"CASE WHEN regexp_matches({name}, '^ *[0-9]{{4}}') THEN TRY_CAST({name} AS DATE) END"
-        value = f"{iso}, CAST(try_strptime(trim({name}), {_DATE_FORMATS}) AS DATE)"
+        spelled = f"CAST(try_strptime(trim({name}), {_DATE_FORMATS}) AS DATE)"
+        value = f"{iso}, CASE WHEN regexp_matches({name}, '[0-9]{{4}}') THEN {spelled} END"
         problem = "a date that is unreadable or ambiguous. Write dates as YYYY-MM-DD or YYYYMMDD"
     else:
-        # A spreadsheet shortens a long id to 1.23457E+11, which would merge different ids.
-        value = f"CASE WHEN NOT contains({name}, 'E') THEN TRY_CAST({name} AS {kind}) END"
+        # DuckDB would round 201.826 and a spreadsheet's 1.23457E+11, and so merge different ids.
+        is_whole = f"NOT contains({name}, '.') OR regexp_matches({name}, '{_WHOLE_WITH_POINT}')"
+        is_exact = f"NOT contains({name}, 'E') AND ({is_whole})"
+        value = f"CASE WHEN {is_exact} THEN TRY_CAST({name} AS {kind}) END"
         problem = "a value that is not a whole number in plain digits. Export the table again"
     message = _literal(f"{BAD_VALUE}Column {column} of {file} holds {problem}.{BAD_VALUE}")
     return f"coalesce({value}, CASE WHEN trim({name}) NOT IN {_NULLS} THEN error({message}) END)"

@@ -14,6 +14,7 @@ import pytest
 from conceptset.errors import WarehouseError
 from conceptset.vocabulary.tables import SCHEMAS
 from conceptset.warehouse import open_warehouse
+from conceptset.warehouse.cdm import EVENT_ROWS
 from tests.warehouse.sites import brute_force, count, count_open, random_site
 
 SITE = random_site(1, persons=20)
@@ -132,6 +133,8 @@ BAD_FILES = {
     "Line 2 of .* stray separator": f"{HEADER}{PERSON},5,0,2020-01-01,1,2,3\n",
     "condition_start_date .* ambiguous": f"{HEADER}{PERSON},5,0,01/02/2020,1\n",
     "condition_start_date .* unreadable": f"{HEADER}{PERSON},5,0,01-02-20,1\n",
+    "condition_start_date .* YYYY": f"{HEADER}{PERSON},5,0,31-DEC-99,1\n",
+    "condition_concept_id .* not a whole number": f"{HEADER}{PERSON},201.826,0,2020-01-01,1\n",
     "person_id .* not a whole number": f"{HEADER}MRN{PERSON},5,0,2020-01-01,1\n",
     "person_id .* plain digits": f"{HEADER}1.23457E+11,5,0,2020-01-01,1\n",
     "mixes Windows and Unix line ends": f"{HEADER}{GOOD[:-1]}\r\n{GOOD}",
@@ -149,6 +152,15 @@ def test_a_bad_file_is_named_and_no_patient_is(tmp_path, caplog, message):
     with pytest.raises(WarehouseError, match=message) as refusal:
         count(cdm, tmp_path)
     assert PERSON not in "".join(traceback.format_exception(refusal.value)) + caplog.text
+
+
+def test_ids_may_be_written_as_pandas_and_r_write_them(tmp_path):
+    cdm = write(tmp_path / "cdm")
+    (cdm / "CONDITION_OCCURRENCE.csv").write_text(f"{HEADER}1.2e+07,5.0,1e+05,31JAN2020,\n")
+    with open_warehouse(cdm) as warehouse:
+        sql = warehouse.event_rows("condition_occurrence")
+        [row] = warehouse.engine.table(sql, EVENT_ROWS, "the events").to_pylist()
+    assert (row["person_id"], row["concept_id"], row["source_concept_id"]) == (12e6, 5, 1e5)
 
 
 def test_a_gzip_that_was_cut_short_is_refused(tmp_path):
