@@ -144,7 +144,7 @@ def _find_encoder(source: str) -> tuple[Path | None, str | None]:
     if source.lower() == "none":
         return None, "The sentence encoder is turned off."
     try:
-        return find_encoder(source), None
+        return find_encoder(str(Path(source).expanduser())), None
     except EncoderUnavailableError as error:
         log.warning("%s", error)
         return None, str(error)

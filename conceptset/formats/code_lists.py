@@ -35,6 +35,10 @@ _SYSTEMS = {
 }
 _PASTED_TOKEN = re.compile(r"""[^\s,;|()\[\]{}"'\u2018-\u201d\u200b]+""")
 _NAMED_CODE = re.compile(r"[a-zA-Z][\w-]{0,30}:\w[^:]{0,50}")
+#: What stands before an entry: a bullet, "1." or "1)", or the position that R prints, "[1]".
+_BULLET = re.compile(r"^ {0,9}[-*\u2022][ \t]", re.MULTILINE)
+_POSITION = re.compile(r"^ {0,9}(?:(\d{1,7})[.)]|\[(\d{1,7})\])[ \t]+(?=\S)", re.MULTILINE)
+_GROUPED_DIGITS = re.compile(r"(?<![\w.,:])[1-9]\d{0,2}(?:,\d{3}){1,3}(?![\w.]|,\w)")
 _CODE_SHAPE = re.compile(r"[a-zA-Z]{0,4}\d[\w.*%/-]{0,30}")
 
 
@@ -103,8 +107,13 @@ def lost_zeros_notes(vocabulary: Vocabulary, found: Mapping[Code, list[int]]) ->
 
 def pasted_set(text: str, name: str, source: str, vocabulary: Vocabulary) -> ImportedSet:
     """Ids, codes and VOCABULARY:code, between commas, spaces or line breaks, or as R's c(...)."""
-    codes = _pasted_codes(text, source, vocabulary)
+    codes = _pasted_codes(_without_markers(text), source, vocabulary)
     ids = {code: _as_id(code) for code in codes}
+    if all(str(code).isdigit() for code in codes) and (grouped := _GROUPED_DIGITS.search(text)):
+        raise InputError(
+            f'{source}: "{grouped[0]}" could be one concept id or several. Write ids in plain '
+            "digits, with a space after each comma between them."
+        )
     if any(not code.system and ids[code] is None for code in codes):
         # Among bare codes, 4019 is a code without its dot if any vocabulary has it.
         found = look_up(vocabulary, codes, source)
@@ -120,6 +129,13 @@ def pasted_set(text: str, name: str, source: str, vocabulary: Vocabulary) -> Imp
         else:
             unknown.append(str(code))
     return ImportedSet(name, tuple(dict.fromkeys(items)), source, unknown_codes=tuple(unknown))
+
+
+def _without_markers(text: str) -> str:
+    first = _POSITION.search(text)
+    if first and "1" in first.groups():
+        text = _POSITION.sub("", text)
+    return _BULLET.sub("", text)
 
 
 def _as_id(code: Code) -> int | None:

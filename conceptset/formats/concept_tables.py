@@ -53,9 +53,9 @@ def is_concept_header(keys: list[str]) -> bool:
 
 
 def sets_from_table(table: Table, name: str, vocabulary: Vocabulary) -> list[ImportedSet]:
-    flags = read_flags(table)
     id_column = _id_column(table)
     entries = list(_entries(table, id_column, vocabulary))
+    flags = read_flags(table, [row for row, listed in enumerate(entries) if listed])
     codes = [entry for row in entries for entry in row if isinstance(entry, Code)]
     found = look_up(vocabulary, codes, table.source)
     ids = [
@@ -83,7 +83,7 @@ def sets_from_table(table: Table, name: str, vocabulary: Vocabulary) -> list[Imp
             str(entry)
             for row in rows
             for entry in entries[row]
-            if flags.kept[row] and isinstance(entry, Code) and not found[entry]
+            if row in flags.kept and isinstance(entry, Code) and not found[entry]
         )
         sets.append(
             ImportedSet(
@@ -177,13 +177,13 @@ def _items(
 ) -> tuple[tuple[Item, ...], tuple[int, ...]]:
     """The items, and the concepts that the reviewer turned down."""
     items = dict.fromkeys(
-        Item(concept_id, flags.descendants[row], flags.excluded[row], flags.mapped[row])
+        Item(concept_id, row in flags.descendants, row in flags.excluded, row in flags.mapped)
         for row in rows
-        if flags.kept[row]
+        if row in flags.kept
         for concept_id in ids[row]
     )
     refused = {
-        i for row in rows if not flags.kept[row] and not flags.excluded[row] for i in ids[row]
+        i for row in rows if row not in flags.kept and row not in flags.excluded for i in ids[row]
     }
     rejected = sorted(refused - {item.concept_id for item in items})
     if rejected:  # A kept parent's descendants must not bring them back.

@@ -58,8 +58,9 @@ def parse_json(text: str, filename: str) -> Any:
     except orjson.JSONDecodeError as error:
         if "depth" in error.msg:
             raise LimitError(f"{filename} is nested more than 1,024 levels deep.") from None
+        place = f"line {error.lineno}" if "\n" in text.rstrip() else f"character {error.pos + 1}"
         raise InputError(
-            f"{filename}, line {error.lineno}, is not valid JSON: {error.msg}. Export it again."
+            f"{filename}, {place}, is not valid JSON: {error.msg}. Correct it, or export it again."
         ) from None
 
 

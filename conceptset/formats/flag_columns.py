@@ -1,7 +1,8 @@
 """A table's yes-or-no columns: ATLAS's three flags, and reviewers' columns such as "Include?"."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import compress
 
 from conceptset.errors import InputError
 from conceptset.formats.tables import EMPTY, Table
@@ -26,16 +27,20 @@ _IS_REMARK = re.compile(r"reason|comment|note|criteri|why|rationale|date|by$|cou
 
 @dataclass(frozen=True)
 class FlagColumns:
-    """Each list has one value a row."""
+    """For each flag, the rows that have it."""
 
-    descendants: list[bool]
-    excluded: list[bool]
-    mapped: list[bool]
-    kept: list[bool]
+    descendants: set[int]
+    excluded: set[int]
+    mapped: set[int]
+    kept: set[int]
     notes: list[str]
 
 
-def read_flags(table: Table) -> FlagColumns:
+def read_flags(table: Table, rows: list[int]) -> FlagColumns:
+    """Only `rows` name a concept: a heading or a total needs no answer."""
+    table = replace(
+        table, rows=[table.rows[row] for row in rows], lines=[table.lines[row] for row in rows]
+    )
     flags: dict[re.Pattern[str], list[bool]] = {}
     kept: list[bool] | None = None
     notes: list[str] = []
@@ -51,12 +56,11 @@ def read_flags(table: Table) -> FlagColumns:
                 f'The column "{table.header[column]}" was not applied. If it should be, rename it '
                 '"Include", "Exclude", "Descendants" or "Mapped".'
             )
-    unset = [False] * len(table.rows)
     return FlagColumns(
-        descendants=flags.get(_DESCENDANTS, unset),
-        excluded=flags.get(_EXCLUDED, unset),
-        mapped=flags.get(_MAPPED, unset),
-        kept=kept or [True] * len(table.rows),
+        descendants=set(compress(rows, flags.get(_DESCENDANTS, []))),
+        excluded=set(compress(rows, flags.get(_EXCLUDED, []))),
+        mapped=set(compress(rows, flags.get(_MAPPED, []))),
+        kept=set(compress(rows, kept) if kept else rows),
         notes=notes,
     )
 

@@ -30,7 +30,7 @@ def read_library(
     if str(location).lower().startswith(("http://", "https://")):
         found: Iterable[ImportedSet] = _from_webapi(str(location), token)
     else:
-        found = _from_files(Path(location), vocabulary)
+        found = _from_files(Path(location).expanduser(), vocabulary)
     distinct: dict[frozenset[Item], ImportedSet] = {}
     for concept_set in found:
         if concept_set.items:

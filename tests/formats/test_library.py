@@ -20,6 +20,11 @@ def write(folder, files):
     return folder
 
 
+def test_a_path_from_the_settings_file_may_start_at_home(vocabulary, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(write(tmp_path, {"sets/a.json": [named("Fever", 1)]})))
+    assert [each.name for each in read_library("~/sets", vocabulary)] == ["Fever"]
+
+
 def test_a_phenotype_library_counts_each_set_once(vocabulary, tmp_path):
     checkout = {
         "inst/cohorts/2.json": {"ConceptSets": [named("Again", 99, 1), named("Cough", 3)]},
@@ -42,7 +47,7 @@ def test_other_files_are_skipped_but_a_damaged_set_is_not(vocabulary, tmp_path, 
     write(tmp_path, {"a/moon.csv": "concept_id\n1", "notes.txt": "Hello", ".git/x.json": "{"})
     assert [each.name for each in read_library(tmp_path, vocabulary)] == ["moon"]
     assert "notes.txt" in caplog.text
-    with pytest.raises(InputError, match=r"cut\.json, line 1"):
+    with pytest.raises(InputError, match=r"cut\.json, character 12"):
         read_library(write(tmp_path, {"cut.json": '{"items": ['}), vocabulary)
 
 

@@ -131,6 +131,30 @@ def test_a_reviewers_column_is_honoured(read, title, cells):
     assert found.notes == (f'The column "{title}" keeps 1 of 2 rows.',)
 
 
+def test_a_heading_or_a_total_needs_no_answer(read):
+    found = read("concept_id,Name,Include?\n,Fevers,\n1,Moon,y\n2,Waxing,n\nTotal,,1\n,,2\n")
+    assert (found.items, found.rejected) == ((Item(1),), (2,))
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["1. 3\n2. 4000000", "1) 3\n2) 4000000", " [1] 3\n [2] 4000000", "- 3\n\u2022 4000000"],
+)
+def test_the_markers_of_a_list_are_not_ids(read, text):
+    assert ids(read(text)) == [3, 4_000_000]
+
+
+def test_an_id_with_commas_in_it_is_not_taken_for_several(read):
+    with pytest.raises(InputError, match='"4,000,100" could be one concept id or several'):
+        read("3\n4,000,100\n")
+    assert ids(read("3,100,4000000")) == [3, 100, 4_000_000]
+
+
+def test_one_line_of_bad_json_is_placed_by_character(read):
+    with pytest.raises(InputError, match="character 12, is not valid JSON"):
+        read('{"items": [x]}\n')
+
+
 def test_a_rejected_concept_does_not_return_as_a_descendant(read):
     found = read("concept_id,descendants,Include?\n1,TRUE,y\n2,FALSE,n\n")
     assert found.items == (Item(1, descendants=True), Item(2, excluded=True))
