@@ -6,7 +6,7 @@ from itertools import groupby
 from conceptset.audit.check import Check
 from conceptset.audit.codes import SourceCodes
 from conceptset.audit.compare import Comparison
-from conceptset.audit.concepts import ConceptList, count_text
+from conceptset.audit.concepts import Concept, ConceptList, count_text
 from conceptset.audit.drift import Change, Changes, Drift, SetDrift
 from conceptset.audit.findings import label
 from conceptset.formats.scripts import one_line
@@ -109,7 +109,7 @@ def show_drift(drift: Drift) -> None:
     say(f"Old: snapshot {drift.old_snapshot}, vocabulary {drift.old_vocabulary}")
     say(f"New: snapshot {drift.new_snapshot}, vocabulary {drift.new_vocabulary}")
     if drift.old_snapshot == drift.new_snapshot:
-        say("There is no other snapshot, so only saved sets can differ from what they were.")
+        say("There is no earlier snapshot, so only saved sets can differ from what they were.")
     for report in drift.sets:
         print()
         _show_set_drift(report, drift.threshold)
@@ -129,13 +129,16 @@ def _show_set_drift(report: SetDrift, threshold: int) -> None:
 
 
 def _show_changes(changes: Changes, threshold: int) -> None:
+    def state(side: Concept | None) -> str:
+        if side is None:
+            return "absent"
+        status = "standard" if side.standard else "non-standard" if side.valid else "retired"
+        return f"{status} {side.domain}, {count_text(side.records, threshold)} records"
+
     def row(change: Change) -> list[str]:
-        sides = [
-            f"{side.domain}, {count_text(side.records, threshold)} records" if side else "absent"
-            for side in (change.old, change.new)
-        ]
         concept = change.new or change.old
-        return [sides[0], "->", sides[1], label(concept) if concept else str(change.concept_id)]
+        name = label(concept) if concept else str(change.concept_id)
+        return [state(change.old), "->", state(change.new), name]
 
     kind = changes.kind.replace("_", " ").capitalize()
     say(f"{kind}: {_size(changes.total, changes.records, threshold)}", 1)

@@ -113,5 +113,5 @@ def test_a_snapshot_that_is_not_current_is_compared_with_the_one_before(store):
 def test_the_report_on_the_command_line(store):
     out = invoke("drift", "--store", store.path).out
     assert "Mine (saved:1): 7 concepts, 485 records -> 5 concepts, 230 records" in out
-    assert 'Condition, 300 records  ->  Condition, <11 records  3 "Fever 3"' in out
+    assert 'standard Condition, 300 records  ->  retired Condition, <11 records  3 "Fever 3"' in out
     assert 'Proposed: Replace 3 "Fever 3" with 9 "Fever 9".' in out
