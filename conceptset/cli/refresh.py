@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from conceptset.cli.options import StorePath
+from conceptset.cli.options import Cdm, CdmSchema, StorePath, VocabularySchema, VocabularySource
 from conceptset.progress import logs_json
 
 if TYPE_CHECKING:
@@ -18,16 +18,10 @@ app = typer.Typer()
 @app.command()
 def refresh(
     store: StorePath,
-    cdm: Annotated[
-        str | None, typer.Option(help="A database URL, or a folder or zip of CDM tables.")
-    ] = None,
-    cdm_schema: Annotated[str | None, typer.Option(help="The CDM's schema.")] = None,
-    vocabulary: Annotated[
-        str | None, typer.Option(help="The vocabulary's folder, zip or URL, if not the CDM's.")
-    ] = None,
-    vocabulary_schema: Annotated[
-        str | None, typer.Option(help="The vocabulary's schema, if not the CDM's.")
-    ] = None,
+    cdm: Cdm = None,
+    cdm_schema: CdmSchema = None,
+    vocabulary: VocabularySource = None,
+    vocabulary_schema: VocabularySchema = None,
     library: Annotated[
         str | None, typer.Option(help="Concept sets to learn from: a folder, file or WebAPI URL.")
     ] = None,

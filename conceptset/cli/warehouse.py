@@ -5,15 +5,10 @@ from typing import Annotated
 
 import typer
 
-from conceptset.cli.options import StorePath
+from conceptset.cli.options import Cdm, CdmSchema, StorePath, VocabularySchema, VocabularySource
 from conceptset.errors import WarehouseError
 
 app = typer.Typer()
-
-CdmSchema = Annotated[str | None, typer.Option(help="The CDM's schema.")]
-VocabularySchema = Annotated[
-    str | None, typer.Option(help="The vocabulary's schema, if not the CDM's.")
-]
 
 
 @app.command()
@@ -56,13 +51,9 @@ def sql(
 @app.command()
 def doctor(
     store: StorePath,
-    cdm: Annotated[
-        str | None, typer.Option(help="A database URL, or a folder or zip of CDM tables.")
-    ] = None,
+    cdm: Cdm = None,
     cdm_schema: CdmSchema = None,
-    vocabulary: Annotated[
-        str | None, typer.Option(help="The vocabulary's folder, zip or URL, if not the CDM's.")
-    ] = None,
+    vocabulary: VocabularySource = None,
     vocabulary_schema: VocabularySchema = None,
 ) -> None:
     """Check the connection, rights, tables, indexes and disk that a refresh needs."""
@@ -74,7 +65,7 @@ def doctor(
     settings = RefreshSettings.load(**flags)
     levels = []
     with open_configured(settings) as warehouse:
-        for level, message in examine(warehouse, settings.store, settings.keep):
+        for level, message in examine(warehouse, settings):
             print(f"{level:<8} {message}")
             levels.append(level)
     if "failed" in levels:

@@ -49,7 +49,8 @@ def parse_url(text: str, password: str | None) -> sqlalchemy.URL:
 
 def safe_name(url: sqlalchemy.URL) -> str:
     """The URL without its password or its options, which may hold a token."""
-    return url.set(query={}).render_as_string(hide_password=True)
+    shown = url.set(drivername=url.get_backend_name(), query={})
+    return shown.render_as_string(hide_password=True)
 
 
 class DatabaseEngine(Engine):
@@ -95,6 +96,9 @@ class DatabaseEngine(Engine):
     def relations(self, schema: str | None, tables: list[str]) -> dict[str, str]:
         with self.reading("the list of tables"):
             catalog = sqlalchemy.inspect(self._connection)
+            # Unless a schema is spelled exactly so, CDM means cdm, as it would in a query.
+            if schema and self.dialect == "postgres" and not catalog.has_schema(schema):
+                schema = schema.lower()
             names = catalog.get_table_names(schema) + catalog.get_view_names(schema)
             with suppress(NotImplementedError):
                 names += catalog.get_materialized_view_names(schema)

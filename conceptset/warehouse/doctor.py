@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 import pyarrow as pa
 
 from conceptset.errors import WarehouseError
+from conceptset.settings import RefreshSettings
 from conceptset.vocabulary.tables import SCHEMAS
 from conceptset.warehouse.cdm import EVENT_ROWS, EVENT_TABLES
 from conceptset.warehouse.connection import Warehouse
@@ -24,7 +25,7 @@ class Finding(NamedTuple):
     message: str
 
 
-def examine(warehouse: Warehouse, store: Path, snapshots_kept: int) -> Iterator[Finding]:
+def examine(warehouse: Warehouse, settings: RefreshSettings) -> Iterator[Finding]:
     """Opening the warehouse has already checked the login, the columns and the right to read."""
     yield Finding("ok", f"Connected to {warehouse.name}; the account may read every table found.")
     for name in [*SCHEMAS, *EVENT_TABLES]:
@@ -40,7 +41,8 @@ def examine(warehouse: Warehouse, store: Path, snapshots_kept: int) -> Iterator[
                 f"{name.upper()} has no index on person_id, so each slice of persons reads all of "
                 f"it. Run: CREATE INDEX ON {relation} (person_id)",
             )
-    yield _disk(store, _concepts(warehouse) * SNAPSHOT_BYTES_PER_CONCEPT, snapshots_kept)
+    yield from _files(settings)
+    yield _disk(settings.store, _concepts(warehouse) * SNAPSHOT_BYTES_PER_CONCEPT, settings.keep)
 
 
 def _table(warehouse: Warehouse, name: str) -> Finding:
@@ -68,6 +70,15 @@ def _without(name: str, state: str) -> Finding:
     if name in EVENT_TABLES:
         return Finding("warning", f"{said}: its concepts will have no counts.")
     return Finding("ok", f"{said}; it is optional.")
+
+
+def _files(settings: RefreshSettings) -> Iterator[Finding]:
+    paths = {"network_counts": settings.network_counts, "aggregates": settings.aggregates}
+    if settings.library and "://" not in (library := settings.library.get_secret_value()):
+        paths["library"] = Path(library).expanduser()
+    for setting, path in paths.items():
+        if path and not os.access(path, os.R_OK):
+            yield Finding("failed", f"{path} is absent or unreadable. Check the setting {setting}.")
 
 
 def _concepts(warehouse: Warehouse) -> int:

@@ -38,7 +38,6 @@ class PostgresEngine(DatabaseEngine):
     def __init__(self, url: sqlalchemy.URL, timeout: float) -> None:
         options = {**_CONNECTION_OPTIONS, **url.query, "client_encoding": "utf8"}
         super().__init__(url.set(drivername="postgresql+psycopg", query=options), timeout)
-        self.name = self.name.replace("+psycopg", "", 1)
 
     def supply(self, table: pa.Table) -> str:
         arrays = (f"'{{{str(column.to_pylist())[1:-1]}}}'::bigint[]" for column in table.columns)

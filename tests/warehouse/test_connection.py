@@ -48,7 +48,7 @@ def test_a_read_only_account_and_two_schemas(postgres_url, tmp_path):
     url = sqlalchemy.make_url(postgres_url)._replace(
         drivername="postgresql", username=reader, password=None
     )
-    options = {"schema": "Our CDM", "vocabulary_schema": "terms", "password": SECRET}
+    options = {"schema": "Our CDM", "vocabulary_schema": "TERMS", "password": SECRET}
     with connect(postgres_url) as admin:
         admin.execute(f"""
             ALTER TABLE terms.concept RENAME TO "CONCEPT";

@@ -33,3 +33,12 @@ def test_it_checks_the_store(tmp_path, monkeypatch):
     monkeypatch.setattr(doctor, "SNAPSHOT_BYTES_PER_CONCEPT", 2**60)
     code, (failure,) = examine(cdm, tmp_path)
     assert (code, "Free some space" in failure) == (3, True)
+
+
+def test_it_looks_for_the_library(tmp_path, monkeypatch):
+    cdm = random_site(4).to_parquet(tmp_path / "cdm")
+    monkeypatch.setenv("CONCEPTSET_LIBRARY", str(tmp_path / "sets"))
+    code, (failure,) = examine(cdm, tmp_path)
+    assert (code, "Check the setting library" in failure) == (3, True)
+    (tmp_path / "sets").mkdir()
+    assert examine(cdm, tmp_path) == (0, [])
