@@ -63,8 +63,8 @@ def recommend(
         ),
     ] = "table",
     out: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="Where to write the set, in --format (atlas)."),
+        str | None,
+        typer.Option(metavar="FILE", help="Where to write the set, in --format or as FILE ends."),
     ] = None,
     batch: Annotated[
         typer.FileBinaryRead | None,
@@ -114,7 +114,7 @@ def recommend(
     if out or output in file_formats:
         proposed = ConceptSet(proposal.name, items_from_json(proposal.expression))
         write_sets(
-            [proposed], cast(Format, output if output in file_formats else "atlas"), snapshot, out
+            [proposed], cast(Format, output) if output in file_formats else None, snapshot, out
         )
 
 
@@ -147,7 +147,7 @@ def _answer_batch(proposer: "Proposer", lines: typer.FileBinaryRead, cut: str) -
             continue
         document = None
         try:
-            document = parse_json(decode(line, "The query"), "The query")
+            document = parse_json(decode(line.strip(), "The query"), "The query")
             query = parse_query({"cut": cut} | document if isinstance(document, dict) else document)
             print(proposer.propose(query).model_dump_json())
         except InputError as error:

@@ -13,7 +13,7 @@ from conceptset.errors import InputError
 from conceptset.formats.files import MAX_BYTES, is_zip, read_file
 from conceptset.formats.imported import UNNAMED, ImportedSet
 from conceptset.formats.library import read_library
-from conceptset.formats.names import Format
+from conceptset.formats.names import Format, format_for
 from conceptset.formats.reader import only_set, read_sets, sets_named
 from conceptset.formats.scripts import one_line
 from conceptset.formats.writer import export
@@ -64,21 +64,24 @@ def print_json(result: object) -> None:
 
 
 def write_sets(
-    sets: Sequence[ConceptSet], format: Format, snapshot: Snapshot, out: Path | None
+    sets: Sequence[ConceptSet], format: Format | None, snapshot: Snapshot, out: str | None
 ) -> None:
     """One set goes to standard output, a file or a folder. Several go to a folder."""
-    if len(sets) != 1 and (out is None or out.is_file() or (out.suffix and not out.is_dir())):
+    target = Path(out or "")
+    to_folder = bool(out and (out.endswith("/") or target.is_dir()))
+    if len(sets) != 1 and not to_folder and (not out or target.suffix or target.is_file()):
         raise InputError(
             f"There are {len(sets)} sets. Choose one with --set, or give --out a folder."
         )
+    format = format or format_for(out)
     for each in sets:
         exported = export(each, format, snapshot.vocabulary, snapshot.counts, snapshot.id)
-        if out is None:
+        if not out:
             if is_zip(exported.data) and sys.stdout.isatty():
                 raise InputError(f"The format {format} is not text. Name a file with --out.")
             sys.stdout.buffer.write(exported.data)
             continue
-        path = _unused(out, exported.filename) if sets[1:] or out.is_dir() else out
+        path = _unused(target, exported.filename) if to_folder or sets[1:] else target
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(exported.data)
         print(f"Wrote {path}", file=sys.stderr)

@@ -3,7 +3,6 @@
 import sys
 from contextlib import closing
 from dataclasses import replace
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -18,8 +17,10 @@ Source = Annotated[str, typer.Argument(help=SOURCE_HELP)]
 SetName = Annotated[str | None, typer.Option("--set", help="Of several sets, the one so named.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print everything, as JSON.")]
 Limit = Annotated[int, typer.Option(min=0, help="Lines to show of each list; 0 for all.")]
-Out = Annotated[Path | None, typer.Option(help="A file or folder, in place of standard output.")]
-OutFormat = Annotated[Format, typer.Option("--format", help="The format to write.")]
+Out = Annotated[str | None, typer.Option(help="A file or a folder/, in place of standard output.")]
+OutFormat = Annotated[
+    Format | None, typer.Option("--format", help="By default, as --out ends, or else atlas.")
+]
 
 
 @app.command()
@@ -113,7 +114,7 @@ def optimize(
     store: StorePath,
     source: Source,
     name: SetName = None,
-    format: OutFormat = "atlas",
+    format: OutFormat = None,
     out: Out = None,
 ) -> None:
     """Write a shorter expression that resolves to the same concepts."""
@@ -140,7 +141,7 @@ def convert(
     store: StorePath,
     source: Source,
     name: SetName = None,
-    format: OutFormat = "atlas",
+    format: OutFormat = None,
     out: Out = None,
 ) -> None:
     """Write sets in another format."""

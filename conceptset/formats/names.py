@@ -1,5 +1,6 @@
 """The formats that a set can be written in. Apart from the writers, so that --help stays quick."""
 
+from pathlib import PurePath
 from typing import Literal
 
 Format = Literal[
@@ -13,3 +14,16 @@ Format = Literal[
     "sql",
     "capr",
 ]
+
+_BY_SUFFIX: dict[str, Format] = {
+    ".zip": "atlas-zip",
+    ".csv": "omopgenerics-csv",
+    ".xlsx": "xlsx",
+    ".sql": "sql",
+    ".r": "capr",
+}
+
+
+def format_for(path: PurePath | str | None) -> Format:
+    """The format that a file's name promises."""
+    return _BY_SUFFIX.get(PurePath(path or "").suffix.lower(), "atlas")

@@ -59,6 +59,15 @@ def test_convert_writes_a_file_for_each_set_and_replaces_none(run, tmp_path):
     assert run("convert sheets --set b --format codelist").out.split() == ["concept_id", "2"]
 
 
+def test_out_is_a_folder_or_a_format_as_it_is_spelled(run, tmp_path):
+    run("convert ids.txt --out lists/")
+    assert json.loads((tmp_path / "lists" / "ids.json").read_bytes())["items"]
+    run("convert ids.txt --out book.XLSX")
+    assert (tmp_path / "book.XLSX").read_bytes().startswith(b"PK")
+    run("convert ids.txt --out plain.csv --format codelist")
+    assert (tmp_path / "plain.csv").read_text().split() == ["concept_id", "1", "2"]
+
+
 def test_a_missing_source_is_one_clear_error(run):
     for source in ("typo.csv", "saved:5"):
         result = run(f"convert {source}")
