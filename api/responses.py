@@ -31,6 +31,8 @@ def refusal(status_code: int, message: str, headers: Mapping[str, str] | None = 
 
 
 def download(data: bytes, filename: str, media_type: str) -> Response:
-    safe_name = quote(re.sub(r'[\x00-\x1f\\/:*?"<>|]', "_", filename))
-    headers = {"Content-Disposition": f"attachment; filename*=UTF-8''{safe_name}"}
+    name = re.sub(r'[\x00-\x1f\\/:*?"<>|]', "_", filename)
+    plain = re.sub(r"[^\w .-]", "_", name, flags=re.ASCII)  # curl reads only this one.
+    names = f"filename=\"{plain}\"; filename*=UTF-8''{quote(name)}"
+    headers = {"Content-Disposition": f"attachment; {names}"}
     return Response(data, media_type=media_type, headers=headers)

@@ -5,6 +5,7 @@ def test_every_readable_export_is_imported_again(api, snapshot):
     for format in {each["format"] for each in api.get("/v1/formats").json()} - {"sql", "capr"}:
         file = api.post("/v1/exports", params={"format": format}, json=pasted | {"name": "a/é"})
         assert "a_%C3%A9." in file.headers["content-disposition"]
+        assert 'filename="a__.' in file.headers["content-disposition"]
         [again] = api.post("/v1/imports", content=file.content).json()
         assert pasted["expression"]["items"][0] in again["expression"]["items"]
 
