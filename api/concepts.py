@@ -37,7 +37,9 @@ def search(
 ) -> Response:
     """Best first. Prefixes, word order and small typos are forgiven."""
     usage = snapshot.counts.descendant_records
-    rows = snapshot.search.ranked(q, usage, domains=domain, standard_only=standard, limit=limit)
+    rows = snapshot.search.ranked(
+        q, usage, domains=domain, standard_only=standard, code_prefixes=True, limit=limit
+    )
     return json_response(describe(snapshot, rows))
 
 

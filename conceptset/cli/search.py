@@ -32,7 +32,9 @@ def search(
         raise InputError(f"There is no domain {unknown[0]}. Use {', '.join(known.values())}.")
     domains = [known[name.lower()] for name in domain or ()]
     text = " ".join(words)
-    rows = snapshot.search.ranked(text, usage, domains=domains, standard_only=standard, limit=limit)
+    rows = snapshot.search.ranked(
+        text, usage, domains=domains, standard_only=standard, code_prefixes=True, limit=limit
+    )
     if not len(rows):
         raise NotFoundError(f'No concept matches "{text}". Try fewer words, or a code.')
 

@@ -13,6 +13,7 @@ from conceptset.arrays import Ints, Links, Rows, save_arrays
 from conceptset.vocabulary.concepts import Vocabulary
 
 _KEY_BYTES = 16
+_MAX_COMPLETIONS = 20_000
 
 
 def write_code_index(codes: pa.ChunkedArray, folder: Path) -> None:
@@ -44,6 +45,24 @@ def find_codes(
     owners, rows = owners[kept], rows[kept]
     ordered = rows[np.lexsort((~vocabulary.is_valid[rows], owners))]
     return np.split(ordered, np.searchsorted(owners, np.arange(len(codes))))[1:]
+
+
+def find_code_prefix(vocabulary: Vocabulary, start: str, vocabulary_id: str | None) -> Rows:
+    """The concepts whose codes begin so, shortest first. A dot that was typed must be there."""
+    start = start.strip().upper()
+    key = start.replace(".", "").encode()
+    if not 3 <= len(key) < _KEY_BYTES or not re.search(r"\d", start):
+        return np.empty(0, np.int32)
+    bounds = np.array([key, key + b"\xff"], f"S{_KEY_BYTES}")
+    begin, end = np.searchsorted(vocabulary.code_keys, bounds)
+    rows = vocabulary.code_rows[begin:end][:_MAX_COMPLETIONS]
+    if vocabulary_id is not None:
+        rows = rows[vocabulary.vocabularies.among(rows, [vocabulary_id])]
+    codes = vocabulary.concepts["concept_code"].chunk(0).take(rows)
+    order = np.argsort(pc.utf8_length(codes).to_numpy(), kind="stable")
+    if "." in start:
+        order = order[np.asarray(pc.starts_with(pc.utf8_upper(codes), start))[order]]
+    return rows[order]
 
 
 def find_exact_codes(vocabulary: Vocabulary, codes: Sequence[str]) -> Rows:

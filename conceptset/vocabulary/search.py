@@ -19,13 +19,15 @@ from conceptset.arrays import (
     save_arrays,
 )
 from conceptset.errors import LimitError
-from conceptset.vocabulary.codes import find_codes, vocabulary_named
+from conceptset.vocabulary.codes import find_code_prefix, find_codes, vocabulary_named
 from conceptset.vocabulary.concepts import Vocabulary
+from conceptset.vocabulary.general import general_concept
 from conceptset.vocabulary.words import WordIndex, build_word_index, split_words, words_of
 
 MAX_QUERY_LENGTH = 1_000
 
 _BLOCK = 50_000
+_COMPARED = 300
 _LEXICAL_LIMIT = 100
 _READ_LABELS = 2_000
 _FILLERS = frozenset(("a", "an", "and", "in", "of", "s", "the", "to"))
@@ -73,9 +75,13 @@ class Search:
         *,
         domains: Sequence[str] | None = None,
         standard_only: bool = False,
+        code_prefixes: bool = False,
         limit: int = 20,
     ) -> Rows:
-        """The best concepts for words, a code or an id. `usage` holds the records of every row."""
+        """The best concepts for words, a code or an id. `usage` holds the records of every row.
+
+        `code_prefixes` adds the codes that begin with the text, for a person to choose among.
+        """
         text = _checked(text).strip()
         vocabulary, words = self._vocabulary, words_of(text)
 
@@ -83,10 +89,13 @@ class Search:
             fits = vocabulary.domains.among(rows, domains) if domains else np.ones(len(rows), bool)
             return fits & vocabulary.is_standard[rows] if standard_only else fits
 
-        named = self._named(text)
+        code, vocabulary_id = self._as_code(text)
+        named = np.append(self._with_id(text), find_codes(vocabulary, [code], vocabulary_id)[0])
         named = named[allowed(named)]
+        coded = find_code_prefix(vocabulary, code, vocabulary_id) if code_prefixes else named
+        coded = coded[allowed(coded)]
         rows, scores = self._matches(words, allowed, forgiving=False)
-        if not len(rows) and not len(named):
+        if not len(rows) and not len(named) and not len(coded):
             words = [word for word in words if word not in _FILLERS]
             rows, scores = self._matches(words, allowed, forgiving=True)
 
@@ -95,7 +104,12 @@ class Search:
         scores += _STANDARD * vocabulary.is_standard[rows] + _VALID * vocabulary.is_valid[rows]
         if usage is not None:
             scores += _TENFOLD_USE * np.log10(1.0 + usage[rows])
-        return _best(rows, scores, limit)
+        best = _best(rows, scores, max(limit, _COMPARED))
+        if len(best) and scores.max() < _SAME_WORDS:
+            above = vocabulary.ancestors.of(best[0])
+            above = above[vocabulary.is_standard[above] & allowed(above)]
+            best = np.append(general_concept(vocabulary, text, best[:_COMPARED], above), best)
+        return _first_of_each(np.append(best, coded))[:limit]
 
     def containing(self, text: str) -> Rows:
         """WebAPI's search: `text` is part of the name or the code, or it is the id. By name."""
@@ -134,12 +148,11 @@ class Search:
         rows = self._vocabulary.rows([int(text)] if is_id else [])
         return rows[rows != ABSENT]
 
-    def _named(self, text: str) -> Rows:
-        """The concepts that have `text` as their id or code, or as vocabulary:code."""
+    def _as_code(self, text: str) -> tuple[str, str | None]:
+        """The code, and its vocabulary if `text` is written as vocabulary:code."""
         prefix, _, code = text.partition(":")
         vocabulary_id = vocabulary_named(self._vocabulary, prefix) if code else None
-        coded = find_codes(self._vocabulary, [code if vocabulary_id else text], vocabulary_id)[0]
-        return np.concatenate([self._with_id(text), coded])
+        return code if vocabulary_id else text, vocabulary_id
 
     def _matches(
         self, words: list[str], allowed: Callable[[Rows], Flags], *, forgiving: bool
@@ -201,8 +214,11 @@ def _lowered(text: str) -> str:
 def _best(rows: Rows, scores: Floats, limit: int) -> Rows:
     """The distinct rows of highest score. A row comes once for each of its matching labels."""
     high = _highest(scores, 100 * limit)
-    ordered = rows[high][np.lexsort((rows[high], -scores[high]))]
-    return ordered[np.sort(np.unique(ordered, return_index=True)[1])[:limit]]
+    return _first_of_each(rows[high][np.lexsort((rows[high], -scores[high]))])[:limit]
+
+
+def _first_of_each(rows: Rows) -> Rows:
+    return rows[np.sort(np.unique(rows, return_index=True)[1])]
 
 
 def _highest(scores: Floats, count: int) -> Ints:

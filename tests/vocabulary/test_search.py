@@ -129,3 +129,52 @@ def test_plain_search_equals_a_scan(tmp_path, seed):
 def test_lexical_search_wants_every_word_in_one_label(small, text, ids):
     vocabulary, search = small
     assert vocabulary.ids[search.lexical(text, lambda rows: rows >= 0)].tolist() == ids
+
+
+@pytest.fixture(scope="module")
+def branched(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("branched")
+    codes = {20: "Q11.65", 21: "Q11.9", 22: "Q1.19", 23: "Q12.0"}
+    concepts = {
+        1: "Ailment",
+        2: "Scarring of gill",
+        3: "Mild branchial scar",
+        4: "Severe branchial scar",
+        5: "Recurrent branchial scar",
+        6: "Slow fin rot",
+        7: "SFR flare",
+        8: "Scale loss of any known cause",
+        9: "Wet scale loss",
+        10: "Dry scale loss",
+        11: "Whirling and bloat",
+        12: "Wet bloat",
+        13: "Dry bloat",
+        **{n: concept("Coded", vocabulary="ICD10CM", code=code) for n, code in codes.items()},
+    }
+    is_a = [(2, 1), (3, 2), (4, 2), (5, 2), (6, 1), (7, 6), (8, 1), (9, 8), (10, 8)]
+    is_a += [(12, 11), (13, 11)]
+    return indexed(invent(folder, concepts, is_a=is_a), folder)
+
+
+@pytest.mark.parametrize(
+    ("text", "ids"),
+    [
+        ("scale loss", [8, 9, 10]),
+        ("branchial scar", [2, 3, 4, 5]),
+        ("sfr", [6, 7]),
+        ("bloat", [12, 13, 11]),
+        ("mild branchial", [3]),
+        ("dry scale loss", [10]),
+    ],
+)
+def test_a_general_concept_leads_its_subtypes_unless_one_is_meant(branched, text, ids):
+    assert ranked(branched, text) == ids
+
+
+@pytest.mark.parametrize(
+    ("text", "ids"),
+    [("q11", [21, 22, 20]), ("Q11.", [21, 20]), ("icd10cm:Q11.6", [20]), ("q1", [])],
+)
+def test_the_start_of_a_code_is_completed_only_on_request(branched, text, ids):
+    assert ranked(branched, text, code_prefixes=True) == ids
+    assert ranked(branched, text) == []
