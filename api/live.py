@@ -1,15 +1,18 @@
 """The snapshot being served, which follows the store's current one without a pause."""
 
+import ctypes
+import gc
 import logging
 import threading
+import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
-from conceptset.expansion.proposer import Proposer
 
 from conceptset.errors import ConceptsetError, StoreError
+from conceptset.expansion.proposer import Proposer
 from conceptset.expansion.schema import Query
 from conceptset.store.snapshot import Snapshot
 from conceptset.store.snapshots import Store
@@ -46,7 +49,11 @@ class Live:
 
     def _follow(self, stop: threading.Event) -> None:
         refused, waited = None, 0.0
+        last = weakref.ref(self.served)
         while not stop.wait(POLL_SECONDS):
+            if last() is not self.served:
+                _give_back_memory()
+                last = last if last() else weakref.ref(self.served)
             waited += POLL_SECONDS
             wanted = None
             try:
@@ -73,6 +80,13 @@ def open_whole(store: Store) -> Snapshot:
             raise
         log.error("%s", error)
         return store.open(previous)
+
+
+def _give_back_memory() -> None:
+    """A replaced snapshot holds cycles, and glibc would keep its encoder's freed pages."""
+    gc.collect()
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
 
 
 def _warm(snapshot: Snapshot) -> Served:

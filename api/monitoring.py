@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import time
 from collections.abc import Iterator
 
@@ -51,11 +52,13 @@ class RequestLog:
             return await self._app(scope, receive, send_noting_status)
         finally:
             _record(scope, status, time.perf_counter() - started)
+            # An idle connection keeps its last scope, which must not keep a replaced snapshot.
+            scope.pop("served", None)
 
 
 def _record(scope: Scope, status: int, seconds: float) -> None:
     method = scope["method"] if scope["method"] in METHODS else "other"
-    route = getattr(scope.get("route"), "path", "other")
+    route = _pattern(scope)
     LATENCY.labels(method, route, status).observe(seconds)
     if route in POLLED and status == 200:
         return
@@ -68,6 +71,13 @@ def _record(scope: Scope, status: int, seconds: float) -> None:
         "snapshot": scope["served"].snapshot.id if "served" in scope else None,
     }
     log.info("%(method)s %(route)s %(status)s %(milliseconds)s ms", fields, extra=fields)
+
+
+def _pattern(scope: Scope) -> str:
+    """A route does not know the prefixes that it was included under. They precede its match."""
+    route = scope.get("route")
+    own = route and re.search(route.path_regex.pattern.removeprefix("^"), scope["path"])
+    return scope["path"][: own.start()] + route.path if route and own else "other"
 
 
 class _StoreMetrics(Collector):

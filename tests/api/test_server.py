@@ -1,9 +1,11 @@
 """The server as a real process: swaps, kills, a full disk and shutdown."""
 
+import gc
 import json
 import shutil
 import socket
 import threading
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
@@ -149,3 +151,21 @@ def test_a_port_in_use_gets_one_message(own_store, api):
     result = invoke("serve", "--store", own_store, "--port", api.base_url.port)
     assert result.code == 2
     assert "--port" in result.err
+
+
+def test_the_log_names_a_whole_route_and_nothing_that_was_typed(server):
+    server.client.get("/WebAPI/vocabulary/CONCEPTSET/concept/987654321")
+    wait_for(lambda: "GET /WebAPI/vocabulary/CONCEPTSET/concept/{" in server.log.read_text(), 5)
+    assert "987654321" not in server.log.read_text()
+
+
+def test_a_replaced_snapshot_is_freed_without_waiting_for_the_collector(own_store):
+    store = Store(own_store)
+    with app_client(own_store) as client:
+        names = weakref.ref(client.app.state.live.served.snapshot.names)
+        gc.disable()
+        try:
+            store.promote(add_copy(store))
+            wait_for(lambda: names() is None, 20)
+        finally:
+            gc.enable()
