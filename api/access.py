@@ -1,6 +1,7 @@
 """Decides who is calling, before any route runs."""
 
 import getpass
+from functools import lru_cache
 from urllib.parse import urlsplit
 
 from starlette.concurrency import run_in_threadpool
@@ -91,6 +92,7 @@ def _is_forwarded(scope: Scope) -> bool:
     )
 
 
+@lru_cache(maxsize=16)
 def _names_loopback(host: str) -> bool:
     try:
         return is_loopback(urlsplit(f"//{host}").hostname or "")

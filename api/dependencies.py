@@ -13,18 +13,18 @@ from .identity import Identity
 from .live import Served
 
 
-def _served(request: Request) -> Served:
+def served_for(request: Request) -> Served:
     """Fixed at first use, so that one answer never mixes two snapshots."""
     request.scope.setdefault("served", request.app.state.live.served)
     return request.scope["served"]
 
 
 async def _snapshot(request: Request) -> Snapshot:
-    return _served(request).snapshot
+    return served_for(request).snapshot
 
 
 async def _proposer(request: Request) -> Proposer:
-    return _served(request).proposer
+    return served_for(request).proposer
 
 
 async def _store_folder(request: Request) -> Path:

@@ -1,11 +1,11 @@
 """Recommendations, where ATLAS asks for PHOEBE's."""
 
 import numpy as np
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Request, Response
 
 from conceptset.formats.atlas import concepts_json
 
-from ..dependencies import CurrentProposer, CurrentSnapshot
+from ..dependencies import served_for
 from ..fields import ConceptId
 from ..responses import json_response
 from .lookups import known_rows
@@ -18,16 +18,12 @@ router = APIRouter()
 
 
 @router.post("/vocabulary/{source_key}/lookup/recommended")
-async def recommended(
-    snapshot: CurrentSnapshot,
-    proposer: CurrentProposer,
-    source_key: str,
-    concept_ids: list[ConceptId],
-) -> Response:
+async def recommended(request: Request, source_key: str, concept_ids: list[ConceptId]) -> Response:
     """What the set is likely to lack. Any source key will do, so a proxy can pass a site's own."""
-    vocabulary = snapshot.vocabulary
+    served = served_for(request)  # Not as dependencies, which would add a tenth to the time.
+    vocabulary = served.snapshot.vocabulary
     found = await run(
-        lambda: proposer.recommend(known_rows(vocabulary, concept_ids)),
+        lambda: served.proposer.recommend(known_rows(vocabulary, concept_ids)),
         is_brief=len(concept_ids) <= _BRIEF_IDS,
     )
     concepts = concepts_json(vocabulary, np.array([row for row, _ in found], np.int64))
