@@ -1,6 +1,8 @@
 """Readiness, and what is being served."""
 
+import json
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any, Literal
 
 from fastapi import APIRouter, Request, Response
@@ -8,6 +10,7 @@ from pydantic import BaseModel, Field
 
 import conceptset
 from conceptset.errors import NotFoundError
+from conceptset.evaluation.report import Table, sections
 from conceptset.store.snapshots import RefreshRecord
 
 from .dependencies import Caller, CurrentSnapshot, StoreFolder
@@ -38,6 +41,18 @@ class Status(BaseModel):
     has_report: bool = Field(description="Whether `conceptset evaluate` has written a report.")
     last_refresh: RefreshRecord | None
     problem: str | None = Field(description="Why a newer snapshot is not being served.")
+
+
+class ReportSection(BaseModel):
+    title: str
+    paragraphs: list[str]
+    tables: list[Table]
+
+
+class Evaluation(BaseModel):
+    snapshot: str
+    created_at: datetime
+    sections: list[ReportSection]
 
 
 @router.get("/health")
@@ -71,8 +86,22 @@ def status(request: Request, snapshot: CurrentSnapshot, caller: Caller) -> Statu
 @router.get("/v1/status/report", response_class=Response)
 def report(store: StoreFolder) -> Response:
     """The report that `conceptset evaluate` wrote, as one HTML file."""
+    return download(_evaluated(store, "report.html"), "evaluation.html", "text/html")
+
+
+@router.get("/v1/status/evaluation")
+def evaluation(store: StoreFolder) -> Evaluation:
+    """The text and tables of that report."""
+    measured = json.loads(_evaluated(store, "report.json"))
+    return Evaluation(
+        snapshot=measured["snapshot"],
+        created_at=measured["created_at"],
+        sections=[ReportSection(**vars(section)) for section in sections(measured)],
+    )
+
+
+def _evaluated(store: Path, name: str) -> bytes:
     try:
-        page = (store / "evaluation" / "report.html").read_bytes()
+        return (store / "evaluation" / name).read_bytes()
     except FileNotFoundError:
         raise NotFoundError("There is no report yet. Run `conceptset evaluate`.") from None
-    return download(page, "evaluation.html", "text/html")

@@ -3,7 +3,6 @@
 /** What the server says of itself. `main.js` fills it in before any view is shown. */
 export const site = {};
 
-const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
 const dates = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeStyle: "short" });
 const spans = new Intl.RelativeTimeFormat("en", { numeric: "auto" });
 
@@ -11,7 +10,8 @@ export const number = (value) => value.toLocaleString("en");
 export const count = (value, one, many = `${one}s`) =>
   `${number(value)} ${value === 1 ? one : many}`;
 export const records = (value) => (value ? number(value) : `<${site.threshold}`);
-export const roughRecords = (value) => (value ? compact.format(value) : records(value));
+/** The threshold counts persons, who may have any number of records. */
+export const inRecords = (value) => (value ? count(value, "record") : "few or no records");
 export const moment = (text) => dates.format(new Date(text));
 
 /** A model is never sure, so only a person's word shows as 0% or 100%. */

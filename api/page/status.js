@@ -2,6 +2,7 @@
 import { download, useAction, useRead } from "./api.js";
 import { ago, count, moment, number } from "./format.js";
 import { Await, Failure, Notes } from "./parts/states.js";
+import { Table } from "./parts/table.js";
 import { html } from "./preact.js";
 
 const OUTCOMES = {
@@ -30,6 +31,7 @@ export function Status() {
   const body = (status) => html`
     <${Failure} error=${status.problem && { message: status.problem }} />
     <div class="halves"><${Snapshot} ...${status} /><${Evaluation} ...${status} /></div>
+    ${status.has_report && html`<${Report} served=${status.snapshot} />`}
     <p class="quiet">conceptset ${status.release} · <a href="docs">API documentation</a></p>
   `;
   return html`<div class="view stack"><h1>Status</h1><${Await} read=${read}>${body}<//></div>`;
@@ -75,10 +77,34 @@ function Evaluation({ evaluation, library_sets, has_report }) {
       <${Notes} notes=${notes} />
       ${
         has_report
-          ? html`<div><button onClick=${getReport}>Download the evaluation report</button></div>`
+          ? html`<div><button onClick=${getReport}>Download the report, with plots</button></div>`
           : html`<p class="quiet">Run <code>conceptset evaluate</code> for the full report.</p>`
       }
       <${Failure} error=${action.error} />
     </section>
   `;
+}
+
+function Report({ served }) {
+  const read = useRead("status/evaluation");
+  const table = ({ title, columns, rows, detail }) => html`
+    <details open=${!detail}>
+      <summary>${title}</summary>
+      <${Table} rows=${rows}
+        columns=${columns.map((name, at) => [name, (row) => row[at], at ? "figure" : ""])} />
+    </details>
+  `;
+  const section = ({ title, paragraphs, tables }) => html`
+    <section class="card stack report">
+      <h3>${title}</h3>
+      ${paragraphs.map((text) => html`<p>${text}</p>`)} ${tables.map(table)}
+    </section>
+  `;
+  const body = ({ snapshot, created_at, sections }) => html`
+    <p class="quiet">
+      Measured ${ago(created_at)}, on ${snapshot === served ? "this" : "another"} snapshot.
+    </p>
+    ${sections.map(section)}
+  `;
+  return html`<h2>Evaluation report</h2><${Await} read=${read}>${body}<//>`;
 }

@@ -1,5 +1,6 @@
 """The page in Chromium, against a running server."""
 
+import base64
 import json
 import re
 
@@ -8,6 +9,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
+from conceptset.evaluation.report_output import save_report
 from conceptset.formats.atlas import expression_json, items_from_json
 from conceptset.store.saved import sets
 from conceptset.store.saved.database import open_file, open_saved_work
@@ -311,3 +313,38 @@ def test_status_and_the_api_documentation_work_offline(page, server, snapshot):
     page.goto(f"{server.url}/docs")
     page.get_by_text("/v1/proposals", exact=True).click()
     expect(button(page, "Try it out")).to_be_visible()
+
+
+def test_status_shows_the_evaluation_report(page, own_store, snapshot):
+    evaluation = {
+        "snapshot": snapshot.id,
+        "created_at": "2026-01-01T00:00:00+00:00",
+        "vocabulary_version": snapshot.vocabulary.version,
+        "seed": 0,
+        "missing_evidence": [],
+        "proposals": {"skipped": MARKUP},
+    }
+    (own_store / "evaluation").mkdir(exist_ok=True)
+    save_report(evaluation, own_store / "evaluation")
+    with serve(own_store) as server:
+        page.goto(f"{server.url}/#/status")
+        expect(page.get_by_text(f"Not run. {MARKUP}")).to_be_visible()
+        expect(page.get_by_text("on this snapshot")).to_be_visible()
+        assert_accessible(page)
+
+
+def test_a_suggested_group_starts_a_class(page, server):
+    rows = [
+        f"v{n},cigarettes smoked a day {when}" for n, when in enumerate(("now", "ever", "then"))
+    ]
+    content = base64.b64encode("\n".join(["variable_id,description", *rows]).encode()).decode()
+    new = {"name": "Habits", "dictionary": {"filename": "habits.csv", "content": content}}
+    project = server.client.post("/v1/variables/projects", json=new).json()
+    page.goto(f"{server.url}/#/variables/{project['id']}")
+    button(page, "Suggest classes").click()
+    expect(page.get_by_label("Name of the new class")).to_have_value(re.compile("smoked", re.I))
+    assert_accessible(page)
+    page.get_by_label("Name of the new class").fill("Smoking")
+    button(page, "Start this class").click()
+    expect(page.get_by_text("1 answered of 3")).to_be_visible()
+    expect(button(page, "Smoking")).to_be_visible()

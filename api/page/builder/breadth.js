@@ -1,4 +1,4 @@
-import { count, number, records, roughRecords } from "../format.js";
+import { count, inRecords, number } from "../format.js";
 import { html } from "../preact.js";
 
 const CUTS = { narrow: "Narrow", balanced: "Balanced", broad: "Broad" };
@@ -11,7 +11,7 @@ export function Breadth({ cuts, cut, change }) {
     <div class="breadth">
       <p class="size">
         <strong id="size">${size(cut)}</strong>
-        <span>${records(cuts[cut].records)} records here</span>
+        <span>${inRecords(cuts[cut].records)} here</span>
       </p>
       <div>
         <input type="range" min="0" max=${names.length - 1} value=${names.indexOf(cut)}
@@ -21,7 +21,7 @@ export function Breadth({ cuts, cut, change }) {
           ${names.map(
             (name) => html`
               <span class=${name === cut ? "" : "quiet"} onClick=${() => change({ cut: name })}
-                title="${size(name)}, ${roughRecords(cuts[name].records)} records">
+                title="${size(name)}, ${inRecords(cuts[name].records)}">
                 ${CUTS[name]} ${number(cuts[name].concepts)}
               </span>
             `,

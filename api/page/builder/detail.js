@@ -1,6 +1,6 @@
 // The selected concept: why it is in or out, the user's say on it, and its place in the vocabulary.
 import { useRead } from "../api.js";
-import { number, likelihood, records } from "../format.js";
+import { inRecords, likelihood, number, records } from "../format.js";
 import { Await } from "../parts/states.js";
 import { TextField } from "../parts/text-field.js";
 import { html } from "../preact.js";
@@ -42,7 +42,7 @@ export function Detail({
     <p class="quiet">
       ${concept.concept_id} · ${concept.vocabulary} ${concept.code} · ${concept.domain}
       ${!concept.valid ? " · retired" : !concept.standard && " · not standard"}<br />
-      ${records(concept.records)} records
+      ${inRecords(concept.records)}
       ${children.total > 0 && `, ${records(concept.descendant_records)} with descendants`}
     </p>
     <div class="bar">

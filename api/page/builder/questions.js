@@ -1,4 +1,4 @@
-import { likelihood, records } from "../format.js";
+import { inRecords, likelihood } from "../format.js";
 import { html } from "../preact.js";
 import { Mark } from "./line.js";
 
@@ -10,7 +10,7 @@ export function Questions({ outline, lines, questions, select, decide }) {
     const line = lines.get(id);
     const facts = [
       likelihood(line.probability, outline.calibrated),
-      `${records(line.records)} records`,
+      `${inRecords(line.records)}`,
       ...line.reasons,
     ];
     const button = (accepted, label) => html`
@@ -21,13 +21,9 @@ export function Questions({ outline, lines, questions, select, decide }) {
     return html`
       <li>
         <${Mark} line=${line} />
-        <div class="grow">
-          <button class=${index ? "link cut" : "link"} title=${line.name} onClick=${() => select(id)}>
-            ${line.name}
-          </button>
-          <div class="quiet cut" title=${facts.join(" · ")}>${facts.join(" · ")}</div>
-        </div>
+        <button class="link" onClick=${() => select(id)}>${line.name}</button>
         ${button(true, "Yes")} ${button(false, "No")}
+        <div class="quiet cut" title=${facts.join(" · ")}>${facts.join(" · ")}</div>
       </li>
     `;
   }

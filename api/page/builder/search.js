@@ -1,5 +1,5 @@
 import { useRead } from "../api.js";
-import { records } from "../format.js";
+import { inRecords } from "../format.js";
 import { html, useEffect, useState } from "../preact.js";
 
 const SUGGESTIONS = 9;
@@ -15,7 +15,7 @@ const describe = (concept) => html`
   <span class="quiet">
     ${concept.standard ? concept.domain : `${concept.vocabulary} ${concept.code}`}
   </span>
-  <span class="figure">${records(concept.descendant_records)} records</span>
+  <span class="figure">${inRecords(concept.descendant_records)}</span>
 `;
 
 /**

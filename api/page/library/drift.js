@@ -1,6 +1,6 @@
 // What a new vocabulary, or new data, did to each set.
 import { call, useAction, useRead } from "../api.js";
-import { count, number, records, site } from "../format.js";
+import { count, inRecords, number, records, site } from "../format.js";
 import { Exports } from "../parts/exports.js";
 import { Await, Failure } from "../parts/states.js";
 import { Table } from "../parts/table.js";
@@ -20,7 +20,7 @@ const KINDS = {
 function state(concept) {
   if (!concept) return html`<span class="quiet">Not in the vocabulary</span>`;
   const standing = !concept.valid ? "retired" : concept.standard ? "standard" : "not standard";
-  return `${concept.domain}, ${standing}, ${records(concept.records)} records`;
+  return `${concept.domain}, ${standing}, ${inRecords(concept.records)}`;
 }
 
 const COLUMNS = [
@@ -68,7 +68,7 @@ function SetDrift({ set, isOpen, toggle, reload }) {
     reload();
   }
   const changes = ({ kind, total, concepts, records: affected }) => html`
-    <h3>${KINDS[kind]}: ${count(total, "concept")}, ${records(affected)} records</h3>
+    <h3>${KINDS[kind]}: ${count(total, "concept")}, ${inRecords(affected)}</h3>
     <${Table} columns=${COLUMNS} rows=${concepts} />
   `;
   const repairs = () => html`
@@ -95,7 +95,7 @@ function SetDrift({ set, isOpen, toggle, reload }) {
         ${set.set_id && html`<a href="#/sets/${set.set_id}">Saved version ${set.version}</a>`}
         <span class="quiet">
           ${number(set.old_concepts)} → ${count(set.new_concepts, "concept")} ·${" "}
-          ${records(set.old_records)} → ${records(set.new_records)} records
+          ${records(set.old_records)} → ${inRecords(set.new_records)}
         </span>
       </div>
       ${isOpen && [set.changes.map(changes), set.repaired && repairs()]}

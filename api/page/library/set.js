@@ -1,7 +1,7 @@
 // One set exactly as it was saved or imported. Editing starts a draft and leaves it as it is.
 import { call, download, useAction, useRead } from "../api.js";
 import { slim, startDraft } from "../builder/draft.js";
-import { count, moment, records, site } from "../format.js";
+import { count, inRecords, moment, site } from "../format.js";
 import { Exports } from "../parts/exports.js";
 import { Await, Failure, Notes } from "../parts/states.js";
 import { Table } from "../parts/table.js";
@@ -107,7 +107,7 @@ function SavedVersion({ about, expression, work, versions, show, reload }) {
 function SetBody({ set, check, edit, actions, children }) {
   const action = useAction();
   const size = (set) =>
-    ` · ${count(set.concepts, "concept")} · ${records(set.records)} records here`;
+    ` · ${count(set.concepts, "concept")} · ${inRecords(set.records)} here`;
   const downloadCodes = () => action.run(() => download("POST", "codes?format=csv", set));
   return html`
     <div class="view stack">

@@ -1,6 +1,6 @@
 // A set's versions, and the difference between any two.
 import { useRead } from "../api.js";
-import { count, moment, number, records } from "../format.js";
+import { count, inRecords, moment, number } from "../format.js";
 import { Await } from "../parts/states.js";
 import { CONCEPT_COLUMNS, Table } from "../parts/table.js";
 import { html, useState } from "../preact.js";
@@ -44,7 +44,7 @@ function Difference({ about, expression, other }) {
     <div class="stack">
       <h3>
         Only in ${name}: ${count(only.total, "concept")}
-        ${only.total > 0 && `, ${records(only.records)} records`}
+        ${only.total > 0 && `, ${inRecords(only.records)}`}
       </h3>
       ${
         only.total > 0 &&

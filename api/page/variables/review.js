@@ -6,6 +6,7 @@ import { useKeys } from "../parts/keys.js";
 import { Await, Failure, Notes } from "../parts/states.js";
 import { Table } from "../parts/table.js";
 import { html, useEffect, useRef, useState } from "../preact.js";
+import { NewClasses } from "./new-classes.js";
 
 const EXPORTS = { csv: "CSV", xlsx: "Excel", usagi: "Usagi" };
 const PAGE_ROWS = 50;
@@ -65,6 +66,7 @@ function Project({ path, first }) {
         <${Progress} progress=${review.progress}
           buildSet=${(name) => action.run(() => buildSet(name))} />
       </div>
+      <${NewClasses} path=${path} answer=${answer} />
       <${Mapping} path=${path} review=${review} />
     </div>
   `;
@@ -73,6 +75,7 @@ function Project({ path, first }) {
 function Question({ question, classes, answer }) {
   const other = useRef(null);
   const { variable_id, name, description, study, suggestions } = question;
+  const source = [...new Set([variable_id, name, study])].filter(Boolean);
   const choices = suggestions
     .filter((each) => each.class !== null)
     .map((each, index) => ({ ...each, key: `${index + 1}` }));
@@ -101,7 +104,7 @@ function Question({ question, classes, answer }) {
     <section class="card stack">
       <h2>Which class is this variable?</h2>
       <div aria-live="polite">
-        <p class="quiet" id="variable">${[variable_id, name, study].filter(Boolean).join(" · ")}</p>
+        <p class="quiet" id="variable">${source.join(" · ")}</p>
         <p class="asked">${description}</p>
       </div>
       ${choices.map(button)}
