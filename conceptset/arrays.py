@@ -53,6 +53,10 @@ def positions_in(ascending: Ints, values: Ints) -> Ints:
 
 def among(ascending: Ints, values: Ints) -> Flags:
     """Which of the values a sorted array holds."""
+    span = int(ascending[-1]) - int(ascending[0]) if len(ascending) else 0
+    # For many values, a table of the span is several times quicker than a search for each.
+    if len(values) > 3_000 and 0 < span < 1_000 * len(values) and len(ascending) < 10 * len(values):
+        return np.isin(values, ascending, kind="table")
     return positions_in(ascending, values) != ABSENT
 
 

@@ -36,7 +36,7 @@ def look_alike_shifts(
     among_answered = covariance[answered] + OWN * np.eye(len(answered))
     shifts = covariance @ _residuals(among_answered, before, is_accepted[answered])
     # Many small additions are no sign that a large branch is wanted.
-    return np.minimum(shifts, MAX_RISE - np.log(case.features["branch_size"]) / 2)
+    return np.minimum(shifts, np.maximum(MAX_RISE - np.log(case.features["branch_size"]) / 2, 0))
 
 
 def _covariance(evidence: Evidence, case: Case, answered: Ints) -> Floats:

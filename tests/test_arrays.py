@@ -1,0 +1,19 @@
+import numpy as np
+import pytest
+
+from conceptset.arrays import Links, among, distinct
+
+
+@pytest.mark.parametrize("count", [0, 50, 5_000])
+@pytest.mark.parametrize("kinds", [(np.int32, np.int64), (np.int64, np.int32)])
+def test_among_equals_set_membership(count, kinds):
+    random = np.random.default_rng(count)
+    held = distinct(random.integers(9_000, size=count // 2)).astype(kinds[0])
+    values = random.integers(-1, 10_000, size=count).astype(kinds[1])
+    as_set = set(held.tolist())
+    assert among(held, values).tolist() == [value in as_set for value in values.tolist()]
+
+
+def test_links_reverse():
+    links = Links.from_lists([np.array([2, 0]), np.empty(0, int), np.array([2])]).reversed(4)
+    assert [links.of(row).tolist() for row in range(4)] == [[0], [], [0, 2], []]
