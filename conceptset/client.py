@@ -16,7 +16,7 @@ from conceptset.expansion.schema import Candidate, Cut, Proposal, parse_query
 from conceptset.formats.atlas import expression_json, items_from_json
 from conceptset.formats.files import read_file
 from conceptset.formats.imported import ImportedSet
-from conceptset.formats.names import Format
+from conceptset.formats.names import Format, format_for
 from conceptset.formats.reader import read_set, read_sets
 from conceptset.formats.writer import export
 from conceptset.settings import Settings
@@ -73,7 +73,7 @@ class Client:
         draft: AnySet | None = None,
         accepted: Sequence[int] = (),
         rejected: Sequence[int] = (),
-        domains: Sequence[str] | None = None,
+        domains: str | Sequence[str] | None = None,
         cut: Cut = "balanced",
     ) -> ProposedSet:
         """Grow a set from concept ids, codes or words, or from a draft whose items are binding."""
@@ -86,7 +86,7 @@ class Client:
             "expression": drafted and self.expression(drafted),
             "accepted": accepted,
             "rejected": [*rejected, *self._rejected_in(drafted)],
-            "domains": domains,
+            "domains": _listed(domains),
             "cut": cut,
         }
         return ProposedSet.model_construct(**dict(self._proposer.propose(parse_query(fields))))
@@ -95,7 +95,7 @@ class Client:
         self,
         text: str,
         *,
-        domains: Sequence[str] | None = None,
+        domains: str | Sequence[str] | None = None,
         standard_only: bool = False,
         limit: int = 20,
     ) -> "pandas.DataFrame":
@@ -103,7 +103,12 @@ class Client:
         usage = self.snapshot.counts.descendant_records
         return self._concepts(
             self.snapshot.search.ranked(
-                text, usage, domains=domains, standard_only=standard_only, limit=limit
+                text,
+                usage,
+                domains=_listed(domains),
+                standard_only=standard_only,
+                code_prefixes=True,
+                limit=limit,
             )
         )
 
@@ -122,8 +127,9 @@ class Client:
         """A set as ATLAS imports it."""
         return expression_json(self.snapshot.vocabulary, self._as_set(concept_set).items)
 
-    def export(self, concept_set: AnySet, path: Path | str, format: Format = "atlas") -> Path:
-        snapshot = self.snapshot
+    def export(self, concept_set: AnySet, path: Path | str, format: Format | None = None) -> Path:
+        """Without a `format`, the file's ending chooses it."""
+        snapshot, format = self.snapshot, format or format_for(path)
         exported = export(
             self._as_set(concept_set), format, snapshot.vocabulary, snapshot.counts, snapshot.id
         )
@@ -158,6 +164,10 @@ class Client:
             counts = getattr(self.snapshot.counts, column)[rows]
             table = table.append_column(column, pa.array(counts, pa.int64(), mask=counts == 0))
         return _frame(table.drop_columns(["valid_start_date", "valid_end_date"]))
+
+
+def _listed(names: str | Sequence[str] | None) -> Sequence[str] | None:
+    return [names] if isinstance(names, str) else names
 
 
 def _frame(table: pa.Table) -> "pandas.DataFrame":

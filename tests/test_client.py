@@ -38,9 +38,16 @@ def test_a_suppressed_count_is_missing_not_zero(site, known):
     assert (records.dropna() >= 11).all()
 
 
-@pytest.mark.parametrize(("name", "format"), [("set.json", "atlas"), ("set.xlsx", "xlsx")])
-def test_an_exported_proposal_reads_back(site, proposal, tmp_path, name, format):
-    path = site.export(proposal, tmp_path / name, format)
+def test_one_domain_needs_no_list(site, known, proposal):
+    domain = site.members(known).domain_id[0]
+    assert set(site.search(known.name, domains=domain).domain_id) == {domain}
+    assert site.propose(*proposal.seeds, domains=domain).members
+
+
+@pytest.mark.parametrize(("name", "start"), [("set.json", b"{"), ("set.xlsx", b"PK")])
+def test_an_exported_proposal_reads_back(site, proposal, tmp_path, name, start):
+    path = site.export(proposal, tmp_path / name)
+    assert path.read_bytes().startswith(start)
     assert sorted(site.members(path).concept_id) == sorted(proposal.members)
     assert site.read_all(path) == [site.read(path)]
 
