@@ -14,17 +14,19 @@ from typing import Self
 import psutil
 from pydantic import TypeAdapter
 
-import conceptset
+import conceptset.sql
 from conceptset.errors import StoreError
 from conceptset.progress import track
-from conceptset.store.files import find_damage, seal, write_atomically
-from conceptset.store.manifest import FORMAT_VERSION, Manifest, Stage
+from conceptset.store.files import find_damage, seal, source_digest, write_atomically
+from conceptset.store.manifest import Manifest, Stage
 from conceptset.store.snapshot import Parts
 from conceptset.store.snapshots import Store
 
 log = logging.getLogger(__name__)
 
 _STAGES = TypeAdapter(dict[str, Stage])
+#: An upgrade from git changes the code and not the release's number.
+_SOURCE = source_digest(*(Path(package.__path__[0]) for package in (conceptset, conceptset.sql)))
 
 
 class Building(Parts):
@@ -45,13 +47,13 @@ class Building(Parts):
     def stage(
         self, name: str, build: Callable[[Path], object], *inputs: object, lasting: bool = False
     ) -> str:
-        """Fill the folder `name`, unless that was done before from the same inputs.
+        """Fill the folder `name`, unless that was done before by the same code and inputs.
 
         `inputs` is everything that the result depends on, the keys of earlier stages included.
         An interrupted refresh's work is taken over; for a `lasting` stage, a snapshot's is too.
         Returns this stage's key.
         """
-        identity = (conceptset.__version__, FORMAT_VERSION, name, inputs)
+        identity = (conceptset.__version__, _SOURCE, name, inputs)
         key = hashlib.sha256(repr(identity).encode()).hexdigest()
         if lasting:
             self._lasting.add(name)

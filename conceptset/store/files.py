@@ -51,6 +51,13 @@ def sha256(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def source_digest(*folders: Path) -> str:
+    """Changes with any Python or SQL file in the folders, wherever they are installed."""
+    files = (path for folder in folders for path in sorted(folder.rglob("*")))
+    sums = [sha256(path) for path in files if path.suffix in (".py", ".sql")]
+    return hashlib.sha256("".join(sums).encode()).hexdigest()
+
+
 def find_damage(folder: Path, checksums: Mapping[str, Checksum], *, thorough: bool) -> str | None:
     """What is wrong with the first damaged file, if any.
 

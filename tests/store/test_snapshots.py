@@ -8,6 +8,7 @@ import pytest
 
 from conceptset.errors import ConflictError, NotFoundError, StoreError
 from conceptset.store.building import Building
+from conceptset.store.files import source_digest
 from conceptset.store.gate import objections
 from conceptset.store.manifest import FORMAT_VERSION, Manifest
 from conceptset.store.snapshots import Store
@@ -160,6 +161,16 @@ def test_a_lasting_stage_is_linked_while_its_inputs_stay(store):
     third = promoted(store, text="three", inputs="other", lasting=True)
     assert part(store, second).samefile(part(store, first))
     assert part(store, third).read_text() == "three"
+
+
+@pytest.mark.parametrize(("name", "text"), [("a.py", "two"), ("b.sql", "two"), ("c.pyc", "one")])
+def test_a_stage_is_built_anew_by_other_code(store, tmp_path_factory, monkeypatch, name, text):
+    package = tmp_path_factory.mktemp("package")
+    for written in ("one", "two"):
+        (package / name).write_text(written)
+        monkeypatch.setattr("conceptset.store.building._SOURCE", source_digest(package))
+        last = promoted(store, text=written, lasting=True)
+    assert part(store, last).read_text() == text
 
 
 def test_other_stages_are_built_anew_and_keep_their_key_to_themselves(store):
