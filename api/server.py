@@ -12,6 +12,7 @@ from functools import partial
 
 import uvicorn
 from fastapi import FastAPI
+from threadpoolctl import threadpool_limits
 from uvicorn.supervisors import Multiprocess
 
 from conceptset.errors import InputError
@@ -70,6 +71,8 @@ def _start_worker(settings: ServeSettings, address: str) -> FastAPI:
     gc.freeze()  # Collections then skip the libraries' objects, and pause for far less time.
     # A small request waits this long for a busy thread each time that it wants the interpreter.
     sys.setswitchinterval(0.0005)
+    # A request's matrices are small, and idle BLAS threads spin on the cores of other requests.
+    threadpool_limits(1, "blas")
     app = create_app(settings)
     log.info("Serving snapshot %s at %s", app.state.live.served.snapshot.id, address)
     return app

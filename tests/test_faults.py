@@ -1,5 +1,6 @@
 """Real faults in real processes: yesterday's snapshot serves on, and the next run succeeds."""
 
+import gc
 import itertools
 import os
 import shutil
@@ -131,6 +132,7 @@ def test_a_full_disk(small_disk, own_store, snapshot, new_release, options):
     for room in [0, *(sum(sizes[:n]) + size // 2 for n, size in enumerate(sizes)), sum(sizes)]:
         ballast.unlink(missing_ok=True)
         shutil.rmtree(Store(store).building, ignore_errors=True)
+        gc.collect()  # The last round's deleted files take room for as long as they are mapped.
         ballast.write_bytes(bytes(shutil.disk_usage(small_disk).free - room))
         result = refresh(store, new_release, options)
         assert (result.code, "is full" in result.err) == (4, True), result.err
