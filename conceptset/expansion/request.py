@@ -185,13 +185,12 @@ class RequestReader:
                     f"{cause} Choose a standard concept: `conceptset search` finds them."
                 )
             self._notes.append(cause)
-        return standard[vocabulary.ids[standard] != 0]
+        return standard
 
     def _is_usable(self, rows: Rows) -> Flags:
         vocabulary = self._vocabulary
-        return (
-            vocabulary.is_standard[rows] | vocabulary.is_classification[rows]
-        ) & vocabulary.is_valid[rows]
+        is_target = vocabulary.is_standard[rows] | vocabulary.is_classification[rows]
+        return is_target & vocabulary.is_valid[rows]
 
     def _standing_for(self, row: int) -> Rows:
         rows = np.array([row])
