@@ -7,7 +7,7 @@ import { DriftView } from "./library/drift.js";
 import { Library } from "./library/library.js";
 import { ImportedSetView, SavedSetView } from "./library/set.js";
 import { Await } from "./parts/states.js";
-import { html, render, useEffect, useState } from "./preact.js";
+import { html, render, useLayoutEffect, useState } from "./preact.js";
 import { Status } from "./status.js";
 import { Projects } from "./variables/projects.js";
 import { ProjectView } from "./variables/review.js";
@@ -32,11 +32,11 @@ function App() {
   const [pattern, tab, View] = ROUTES.find(([route]) => route.test(address));
   Object.assign(site, status.data);
 
-  useEffect(() => {
+  useLayoutEffect(() => {
     addEventListener("hashchange", () => setAddress(location.hash));
     addEventListener("token-needed", () => setNeedsToken(true));
   }, []);
-  useEffect(() => void (document.title = `${tab} · conceptset`), [tab]);
+  useLayoutEffect(() => void (document.title = `${tab} · conceptset`), [tab]);
 
   const view = () => html`<${View} key=${address} id=${address.match(pattern)[1]} />`;
   return html`

@@ -2,7 +2,7 @@
 import { call, useAction, useRead } from "../api.js";
 import { ago, count } from "../format.js";
 import { Failure, Loading, Notes } from "../parts/states.js";
-import { html, useEffect, useRef, useState } from "../preact.js";
+import { html, useLayoutEffect, useRef, useState } from "../preact.js";
 import { slim, startDraft } from "./draft.js";
 import { ConceptSearch } from "./search.js";
 
@@ -24,7 +24,7 @@ export function Start() {
   const [isOver, setIsOver] = useState(false);
   const search = useRef(null);
   const picker = useRef(null);
-  useEffect(() => search.current.focus(), []);
+  useLayoutEffect(() => search.current.focus(), []);
 
   const begin = (work, name = work.name) => action.run(() => startDraft(work, { name }));
   const read = (bytes) =>
