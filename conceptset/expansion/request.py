@@ -158,7 +158,6 @@ class RequestReader:
         return self._by_words(query.name or "")
 
     def _standard(self, rows: Rows, *, optional: bool = False) -> Rows:
-        vocabulary = self._vocabulary
         is_usable = self._is_usable(rows)
         found = [rows[is_usable]]
         mapped: list[int] = []
