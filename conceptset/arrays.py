@@ -84,6 +84,12 @@ class Links:
         return cls(starts, targets[order].astype(np.int32, copy=False)), order
 
     @classmethod
+    def from_distinct_pairs(cls, sources: Ints, targets: Ints, size: int) -> Self:
+        """A pair that is given several times is one link."""
+        keys = distinct(sources.astype(np.int64) << 32 | targets)
+        return cls.from_pairs(keys >> 32, keys & 0xFFFFFFFF, size)[0]
+
+    @classmethod
     def from_lists(cls, lists: Sequence[Ints]) -> Self:
         """The links from each list's position to its values."""
         sources = np.repeat(np.arange(len(lists)), [len(targets) for targets in lists])

@@ -50,7 +50,7 @@ def review(
         fields = query.model_dump(
             include={"name", "description", "seeds", "expression"}, exclude_none=True
         )
-        session = Review.start(snapshot, saved, author, Work(**fields))
+        session = Review(snapshot, saved, author, Work(**fields))
     try:
         _converse(session, snapshot.counts.threshold)
     finally:

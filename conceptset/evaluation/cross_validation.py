@@ -42,17 +42,16 @@ def cross_validate(
     evidence: Evidence, library: Sequence[ConceptSet], folds: int = 5, seed: int = 0
 ) -> dict[str, Any]:
     resolved = [resolve_set(evidence, concept_set) for concept_set in library]
-    teacher = Teacher(evidence, [known for known in resolved if len(known.members)], seed)
-    families = len(set(teacher.memory.family.tolist()))
-    if families < folds:
+    teacher = Teacher(evidence, resolved, seed)
+    if teacher.families < folds:
         raise InputError(
-            f"The library has {families} distinct phenotypes, and {folds} folds need at least "
-            f"{folds}. Refresh with a larger --library."
+            f"The library has {teacher.families} distinct phenotypes, and {folds} folds need at "
+            f"least {folds}. Refresh with a larger --library."
         )
     results = list(hold_out(teacher, folds, seed))
     return summarise(evidence, results, seed) | {
         "folds": folds,
-        "families": families,
+        "families": teacher.families,
         "sets": len(teacher.sets),
         "coverage": coverage(library, resolved),
     }
@@ -167,6 +166,6 @@ def _precision_recall(found: list[Outcome]) -> dict[str, list[float]]:
 
 def _importance(results: Sequence[HeldOut]) -> dict[str, float]:
     """Each feature's share of all that moved the held-out log odds, largest first."""
-    total = np.sum([result.moved for result in results], axis=0)
-    names = results[0].feature_names
+    total = np.sum([list(result.moved.values()) for result in results], axis=0)
+    names = list(results[0].moved)
     return {names[i]: round(float(total[i] / (total.sum() or 1)), 4) for i in np.argsort(-total)}

@@ -6,11 +6,9 @@ import numpy as np
 
 from conceptset.active.stakes import best_questions, question_values
 from conceptset.arrays import Flags, Floats
-from conceptset.expansion.answers import look_alike_shifts
 from conceptset.model.candidates import Candidates
-from conceptset.model.cut import best_cuts, members
+from conceptset.model.decision import Answers, Decision
 from conceptset.model.evidence import Evidence
-from conceptset.model.growth import Growth
 from conceptset.model.held_out import HeldOut, f1
 
 CHECKPOINTS = (5, 10, 20)
@@ -35,17 +33,15 @@ def review_curves(evidence: Evidence, results: Sequence[HeldOut], seed: int) -> 
 
 
 def _review(evidence: Evidence, result: HeldOut, order: Order) -> list[float]:
-    lesson, case, candidates = result.lesson, result.lesson.case, result.lesson.case.candidates
+    lesson, candidates = result.lesson, result.lesson.case.candidates
     is_asked, scores = np.zeros(len(candidates), bool), []
     for answered in range(max(CHECKPOINTS) + 1):
-        answers = is_asked & lesson.is_member, is_asked & ~lesson.is_member
-        shifts = look_alike_shifts(evidence, case, result.log_odds, *answers)
-        growth = Growth.of(candidates, result.log_odds + shifts[:, None]).given(*answers)
-        probabilities = growth.probabilities()
-        chosen = best_cuts(growth, probabilities)["balanced"]
+        accepted = candidates.rows[is_asked & lesson.is_member]
+        rejected = candidates.rows[is_asked & ~lesson.is_member]
+        answers = Answers(accepted, rejected, accepted, rejected)
+        decision = Decision(evidence, lesson.case, result.log_odds, answers)
         if answered in CHECKPOINTS:
-            proposed = members(evidence.vocabulary, candidates, chosen, case.brief.subtree)
-            scores.append(f1(proposed, lesson.example.truth.members))
-        values = order(candidates, probabilities, chosen)
-        is_asked[best_questions(values, ~is_asked & ~candidates.is_seed, 1)] = True
+            scores.append(f1(decision.sets["balanced"], lesson.example.truth.members))
+        values = order(candidates, decision.probabilities, decision.chosen["balanced"])
+        is_asked[best_questions(values, decision.is_open, 1)] = True
     return scores

@@ -31,15 +31,12 @@ class Proposer:
         snapshot, vocabulary = self._snapshot, self._snapshot.vocabulary
         request = RequestReader(snapshot).read(query)
         judged = self._judge.judge(request)
-        candidates, chosen, members = (
-            judged.case.candidates,
-            judged.chosen[query.cut],
-            judged.sets[query.cut],
-        )
+        candidates, decision = judged.case.candidates, judged.decision
+        chosen, members = decision.chosen[query.cut], decision.sets[query.cut]
         values = question_values(
-            judged.probabilities, chosen, candidates.weights, candidates.lower, candidates.upper
+            decision.probabilities, chosen, candidates.weights, candidates.lower, candidates.upper
         )
-        questions = best_questions(values, judged.is_open, MAX_QUESTIONS)
+        questions = best_questions(values, decision.is_open, MAX_QUESTIONS)
         ranked = rank(snapshot.evidence, self._judge.model.memory, judged, chosen, questions)
         return Proposal.model_construct(
             id=query.id,
@@ -56,7 +53,7 @@ class Proposer:
                 cut: CutSummary(
                     concepts=len(rows), records=int(snapshot.counts.records[rows].sum())
                 )
-                for cut, rows in judged.sets.items()
+                for cut, rows in decision.sets.items()
             },
             calibrated=not judged.uncalibrated_domains,
             library_set=judged.anchor.name if judged.anchor else None,

@@ -19,13 +19,13 @@ def rank(
     evidence: Evidence, memory: Memory, judged: Judgement, chosen: Flags, questions: Ints
 ) -> list[Candidate]:
     """The seeds' subtree, the members of any cut, the questions and the best outsiders."""
-    candidates, vocabulary = judged.case.candidates, evidence.vocabulary
-    ranked = np.argsort(-judged.probabilities, kind="stable")
-    is_shown = candidates.is_inside | judged.chosen["broad"] | ~judged.is_open
+    candidates, decision, vocabulary = judged.case.candidates, judged.decision, evidence.vocabulary
+    ranked = np.argsort(-decision.probabilities, kind="stable")
+    is_shown = candidates.is_inside | decision.chosen["broad"] | ~decision.is_open
     is_shown[ranked[~candidates.is_inside[ranked]][:RANKED_OUTSIDERS]] = is_shown[questions] = True
 
     rows, names = candidates.rows, vocabulary.names(candidates.rows)
-    before = routes(evidence, judged.case, judged.growth)
+    before = routes(evidence, judged.case, decision.growth)
     reasons = Reasons(evidence, memory, judged, names, before, chosen)
     settled_by = {
         position: [reason]
@@ -33,7 +33,7 @@ def rank(
         for position in np.flatnonzero(flags).tolist()
     }
     ids, domains = vocabulary.ids[rows].tolist(), vocabulary.domains.of(rows)
-    records, probabilities = evidence.counts.records[rows].tolist(), judged.probabilities.tolist()
+    records, probabilities = evidence.counts.records[rows].tolist(), decision.probabilities.tolist()
     return [
         Candidate(
             concept_id=ids[at],
@@ -52,7 +52,7 @@ def rank(
 
 def _settlements(judged: Judgement, chosen: Flags) -> Iterator[tuple[Flags, str]]:
     """Reasons that take the place of the model's. Of two for one concept, the later holds."""
-    request, candidates = judged.request, judged.case.candidates
+    answers, candidates = judged.request.answers, judged.case.candidates
     if anchor := judged.anchor:
         is_member = among(anchor.members, candidates.rows)
         yield is_member & chosen, f'in the library set "{anchor.name}"'
@@ -60,6 +60,6 @@ def _settlements(judged: Judgement, chosen: Flags) -> Iterator[tuple[Flags, str]
             candidates.is_inside & ~is_member & ~chosen,
             f'left out of the library set "{anchor.name}"',
         )
-    yield among(request.included, candidates.rows), "you included it"
+    yield among(answers.included, candidates.rows), "you included it"
     yield candidates.is_seed, "seed"
-    yield among(request.excluded, candidates.rows), "you excluded it"
+    yield among(answers.excluded, candidates.rows), "you excluded it"

@@ -58,7 +58,7 @@ class Reasons:
     ) -> None:
         case, scores = judged.case, judged.scores
         self._evidence, self._memory, self._case = evidence, memory, case
-        self._shifts = judged.shifts.tolist()
+        self._shifts = judged.decision.shifts.tolist()
         self._features, self._names, self._before = scores.features, names, before
         candidates = case.candidates
         self._rows = candidates.rows

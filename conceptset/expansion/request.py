@@ -9,6 +9,7 @@ from conceptset.errors import InputError, NotFoundError
 from conceptset.expansion.schema import Query
 from conceptset.formats.atlas import items_from_json
 from conceptset.formats.imported import some
+from conceptset.model.decision import Answers
 from conceptset.model.examples import top_members
 from conceptset.model.title import parse_title
 from conceptset.store.snapshot import Snapshot
@@ -27,12 +28,7 @@ class Request:
     #: The seeds as given, and those together with the top concepts of the draft.
     given: Rows
     seeds: Rows
-    #: What must be in the set and what must not: the seeds, the draft and the answers.
-    included: Rows
-    excluded: Rows
-    #: The answers, and the draft's own items: what a person has looked at.
-    accepted: Rows
-    rejected: Rows
+    answers: Answers
     domains: list[str] | None
     notes: list[str]
 
@@ -79,10 +75,12 @@ class RequestReader:
             description=query.description or "",
             given=given,
             seeds=seeds,
-            included=included,
-            excluded=excluded,
-            accepted=looked_at[among(included, looked_at)],
-            rejected=looked_at[among(excluded, looked_at)],
+            answers=Answers(
+                included,
+                excluded,
+                accepted=looked_at[among(included, looked_at)],
+                rejected=looked_at[among(excluded, looked_at)],
+            ),
             domains=self._domains(query.domains),
             notes=self._notes,
         )

@@ -34,6 +34,22 @@ class Work(BaseModel):
     cut: Cut = "balanced"
 
 
+class DraftContent(BaseModel):
+    """Work as it is kept between answers."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    name: str = Field(
+        "",
+        max_length=5_000,
+        pattern=r"^[^\x00]*$",  # PostgreSQL cannot store NUL.
+        description="Only a label: renaming changes no proposal.",
+    )
+    work: Work
+    set_id: int | None = Field(None, ge=0, lt=2**31 - 1, description="The saved set it edits.")
+    base_version: int | None = Field(None, ge=0, lt=2**31 - 1)
+
+
 def query_of(vocabulary: Vocabulary, work: Work) -> Query:
     """A query in which no concept is both accepted and rejected."""
     drafted = items_from_json(work.expression) if work.expression else ()

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from conceptset.arrays import Links, distinct, map_table, save_table
+from conceptset.arrays import Links, map_table, save_table
 from conceptset.vocabulary.concepts import Vocabulary
 
 _CATEGORY = r"^(?P<category>[A-Za-z0-9]{2,4})(?:\.[A-Za-z0-9]+)?$"
@@ -48,7 +48,7 @@ def build_categories(vocabulary: Vocabulary, folder: Path) -> None:
 
     members = table["row_list"].combine_chunks()
     owners, targets = vocabulary.maps_to.pairs(pc.list_flatten(members).to_numpy())
-    keys = distinct(pc.list_parent_indices(members).to_numpy()[owners] << 32 | targets)
-    categories, concepts = keys >> 32, keys & 0xFFFFFFFF
-    Links.from_pairs(categories, concepts, len(table))[0].save(folder, "category_concepts")
-    Links.from_pairs(concepts, categories, len(vocabulary))[0].save(folder, "concept_categories")
+    categories = pc.list_parent_indices(members).to_numpy()[owners]
+    concepts = Links.from_distinct_pairs(categories, targets, len(table))
+    concepts.save(folder, "category_concepts")
+    concepts.reversed(len(vocabulary)).save(folder, "concept_categories")

@@ -106,9 +106,9 @@ def build_word_index(vocabulary: Vocabulary, rows: Rows, folder: Path) -> WordIn
     save_table(folder, "words", table)
 
     Links.from_pairs(text_rows, np.arange(len(texts)), len(vocabulary))[0].save(folder, "texts")
-    text_words = _distinct_links(owners, words, len(texts))
+    text_words = Links.from_distinct_pairs(owners, words, len(texts))
     text_words.save(folder, "text_words")
-    word_concepts = _distinct_links(words, text_rows[owners], len(table))
+    word_concepts = Links.from_distinct_pairs(words, text_rows[owners], len(table))
     word_concepts.save(folder, "word_concepts")
     rarity = np.log1p(len(rows) / np.diff(word_concepts.starts)).astype(np.float32)
 
@@ -149,11 +149,6 @@ def _stems(spellings: pa.Array) -> tuple[Ints, pa.Table]:
     firsts = np.unique(by_stem.indices.to_numpy(), return_index=True)[1]
     table = pa.table({"stem": by_stem.dictionary, "spelling": forms.take(common_first[firsts])})
     return form_words[codes], table
-
-
-def _distinct_links(sources: Ints, targets: Ints, size: int) -> Links:
-    keys = distinct(sources.astype(np.int64) << 32 | targets)
-    return Links.from_pairs(keys >> 32, keys & 0xFFFFFFFF, size)[0]
 
 
 def _contrasts(

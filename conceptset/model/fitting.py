@@ -41,8 +41,10 @@ class Teacher:
     """Holds what every model of one site shares, so that folds differ in their families alone."""
 
     def __init__(self, evidence: Evidence, sets: Sequence[KnownSet], seed: int) -> None:
-        self.evidence, self.sets, self._seed = evidence, sets, seed
-        self.memory = Memory.of(evidence, sets)
+        self.evidence, self._seed = evidence, seed
+        self.sets = [known for known in sets if len(known.members)]
+        self.memory = Memory.of(evidence, self.sets)
+        self.families = len(np.unique(self.memory.family))
         random = np.random.default_rng(seed)
 
         groupings = Groupings(evidence, random)

@@ -5,11 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from conceptset.arrays import Floats, Rows
-from conceptset.model.cut import best_cuts, members
+from conceptset.arrays import Flags, Floats, Rows
+from conceptset.model.decision import Answers, Decision
+from conceptset.model.evidence import Evidence
 from conceptset.model.fitting import Lesson, Teacher
-from conceptset.model.growth import Growth
 from conceptset.model.overrules import overrule
+from conceptset.model.set_model import SetModel
+
+SCORED_TASKS = ("grow", "complete")
 
 
 @dataclass(frozen=True)
@@ -18,41 +21,30 @@ class HeldOut:
     log_odds: Floats
     probabilities: Floats
     members: Rows
-    feature_names: list[str]
     #: How far each feature moved the log odds of the likelier candidates.
-    moved: Floats
+    moved: dict[str, float]
 
 
 def hold_out(teacher: Teacher, folds: int, seed: int) -> Iterator[HeldOut]:
-    family, vocabulary = teacher.memory.family, teacher.evidence.vocabulary
-    fold_of_family = np.random.default_rng(seed).permutation(family.max() + 1) % folds
+    fold_of_family = np.random.default_rng(seed).permutation(teacher.families) % folds
     for fold in range(folds):
-        visible = fold_of_family[family] != fold
+        visible = fold_of_family[teacher.memory.family] != fold
         model = teacher.fit(visible)
         for lesson in teacher.lessons:
-            if fold_of_family[lesson.family] == fold and lesson.example.task in (
-                "grow",
-                "complete",
-            ):
-                case = lesson.case
-                scores = model.score(case, visible)
-                log_odds = overrule(vocabulary, case, scores.log_odds, model.known_domains)
-                growth = Growth.of(case.candidates, log_odds)
-                probabilities = growth.probabilities()
-                chosen = best_cuts(growth, probabilities)["balanced"]
-                proposed = members(vocabulary, case.candidates, chosen, case.brief.subtree)
-                moves = np.where(
-                    case.candidates.is_inside[:, None], scores.keep_moves, scores.entry_moves
-                )
-                moved = probabilities @ np.abs(moves) / probabilities.sum()
-                yield HeldOut(
-                    lesson,
-                    log_odds,
-                    probabilities,
-                    proposed,
-                    list(scores.features),
-                    moved,
-                )
+            if fold_of_family[lesson.family] == fold and lesson.example.task in SCORED_TASKS:
+                yield _propose(teacher.evidence, model, visible, lesson)
+
+
+def _propose(evidence: Evidence, model: SetModel, visible: Flags, lesson: Lesson) -> HeldOut:
+    case = lesson.case
+    scores = model.score(case, visible)
+    log_odds = overrule(evidence.vocabulary, case, scores.log_odds, model.known_domains)
+    decision = Decision(evidence, case, log_odds, Answers(included=case.brief.seeds))
+    probabilities = decision.probabilities
+    moves = np.where(case.candidates.is_inside[:, None], scores.keep_moves, scores.entry_moves)
+    moved = probabilities @ np.abs(moves) / probabilities.sum()
+    by_feature = dict(zip(scores.features, moved.tolist(), strict=True))
+    return HeldOut(lesson, log_odds, probabilities, decision.sets["balanced"], by_feature)
 
 
 def f1(proposed: Rows, true: Rows) -> float:

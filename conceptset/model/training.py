@@ -24,8 +24,8 @@ def train(
 ) -> dict[str, Any]:
     """Write the model to `folder`, and return a summary for the manifest."""
     resolved = [resolve_set(evidence, concept_set) for concept_set in library]
-    sets = [known for known in resolved if len(known.members)]
-    teacher = Teacher(evidence, sets, seed)
+    teacher = Teacher(evidence, resolved, seed)
+    sets = teacher.sets
     model = teacher.fit(np.ones(len(sets), bool))
     model.save(folder)
     save_anchors(sets, len(evidence.vocabulary), folder / "anchors")
@@ -33,14 +33,13 @@ def train(
         evidence, sets if model.calibrated_domains else teacher.groupings, folder / "related", seed
     )
 
-    families = len(set(teacher.memory.family.tolist()))
     quality = None
-    if families >= CHECK_FOLDS * MIN_FAMILIES:
+    if teacher.families >= CHECK_FOLDS * MIN_FAMILIES:
         checks = hold_out(teacher, CHECK_FOLDS, seed)
         quality = round(fmean(f1(c.members, c.lesson.example.truth.members) for c in checks), 4)
     return {
         "quality": quality,
-        "families": families,
+        "families": teacher.families,
         "calibrated_domains": model.calibrated_domains,
         "coverage": coverage(library, resolved),
         "notes": _notes(resolved, model.calibrated_domains),
