@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import onnxruntime
-from tokenizers import Padding, Tokenizer, Truncation
+from tokenizers import Tokenizer, Truncation
 
 from conceptset.arrays import Floats
 from conceptset.errors import ConceptsetError
@@ -14,7 +14,7 @@ from conceptset.errors import ConceptsetError
 DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
 MODEL_FILE, TOKENIZER_FILE = "onnx/model.onnx", "tokenizer.json"
 MAX_TOKENS = 64
-BATCH = 64
+BATCH = 32
 HUB_TIMEOUT = 15
 
 
@@ -57,7 +57,7 @@ class Encoder:
 
     def __init__(self, folder: Path, threads: int = 0) -> None:
         tokenizer = Tokenizer.from_file(folder / TOKENIZER_FILE)
-        tokenizer.truncation, tokenizer.padding = Truncation(MAX_TOKENS), Padding()
+        tokenizer.truncation, tokenizer.padding = Truncation(MAX_TOKENS), None
         self._tokenizer = tokenizer.compile()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
@@ -69,19 +69,21 @@ class Encoder:
         self.dimensions: int = self._session.get_outputs()[0].shape[-1]
 
     def encode(self, texts: Sequence[str]) -> Floats:
+        tokens = [encoding.ids for encoding in self._tokenizer.encode_batch(list(texts))]
         vectors = np.empty((len(texts), self.dimensions), np.float32)
-        # Texts of like length share a batch, so that little of it is padding.
-        order = np.argsort([len(text) for text in texts], kind="stable")
+        # Texts with as many tokens share a batch, so that little of it is padding.
+        order = np.argsort([len(ids) for ids in tokens], kind="stable")
         for start in range(0, len(texts), BATCH):
             batch = order[start : start + BATCH]
-            vectors[batch] = self._encode_batch([texts[position] for position in batch])
+            vectors[batch] = self._encode_batch([tokens[position] for position in batch])
         return vectors
 
-    def _encode_batch(self, texts: list[str]) -> Floats:
-        encodings = self._tokenizer.encode_batch(texts)
-        ids = np.array([encoding.ids for encoding in encodings], np.int64)
-        mask = np.array([encoding.attention_mask for encoding in encodings], np.int64)
+    def _encode_batch(self, tokens: list[list[int]]) -> Floats:
+        lengths = np.array([len(ids) for ids in tokens])
+        mask = (np.arange(lengths.max()) < lengths[:, None]).astype(np.int64)
+        ids = np.zeros_like(mask)
+        ids[mask == 1] = np.concatenate(tokens)
         feed = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
-        tokens = self._session.run(None, {name: feed[name] for name in self._inputs})[0]
-        pooled = np.einsum("btd,bt->bd", tokens, mask.astype(np.float32))
+        outputs = self._session.run(None, {name: feed[name] for name in self._inputs})[0]
+        pooled = np.einsum("btd,bt->bd", outputs, mask.astype(np.float32))
         return pooled / np.linalg.norm(pooled, axis=1, keepdims=True)

@@ -1,12 +1,14 @@
 """Sentence-encoder vectors of names and words, and the search for the nearest concepts."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 import numba
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from conceptset.arrays import ABSENT, Floats, Ints, Links, Rows, map_array, save_arrays
 from conceptset.features.encoder import Encoder, copy_encoder
@@ -22,6 +24,16 @@ CELL_SIZE = 500
 #: Words are ordered by use, and the rarer ones match by spelling only.
 ENCODED_WORDS = 50_000
 ENCODING_BATCH = 10_000
+#: Earlier vectors are taken over if this many of them come out the same again.
+RECHECKED = 32
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """Texts with their stored vectors."""
+
+    texts: pa.ChunkedArray
+    vectors: Ints
 
 
 class MeaningIndex:
@@ -47,6 +59,10 @@ class MeaningIndex:
         vectors = self._vectors[slots] * np.float32(1 / SCALE)
         vectors[slots == ABSENT] = np.nan
         return vectors
+
+    def encoded_names(self, vocabulary: Vocabulary) -> Encoded:
+        """Vectors are stored cell by cell."""
+        return Encoded(vocabulary.concepts["concept_name"].take(self._cells.targets), self._vectors)
 
     def word_similarity(self, left: Ints, right: Ints) -> Floats:
         """Cosines of words; zero where either was not encoded."""
@@ -86,11 +102,18 @@ def _dots(vectors: Ints, slots: Ints, wanted: Ints) -> Floats:
 
 
 def build_meaning_index(
-    vocabulary: Vocabulary, rows: Rows, words: WordIndex, encoder_folder: Path, folder: Path
+    vocabulary: Vocabulary,
+    rows: Rows,
+    words: WordIndex,
+    encoder_folder: Path,
+    folder: Path,
+    earlier: Encoded | None,
 ) -> None:
     copy_encoder(encoder_folder, folder / "encoder")
     encoder = Encoder(encoder_folder)
-    vectors = _encode(encoder, vocabulary.concepts["concept_name"].take(rows))
+    names = vocabulary.concepts["concept_name"].take(rows)
+    is_reusable = earlier is not None and _encodes_alike(encoder, earlier)
+    vectors = _encode(encoder, names, earlier if is_reusable else None)
     word_vectors = _encode(encoder, words.spellings[:ENCODED_WORDS])
 
     domains = vocabulary.domains.codes[rows]
@@ -118,11 +141,23 @@ def build_meaning_index(
     )
 
 
-def _encode(encoder: Encoder, texts: pa.ChunkedArray) -> Ints:
+def _encodes_alike(encoder: Encoder, earlier: Encoded) -> bool:
+    """False after a change of the model, its tokenizer or our use of them."""
+    sample = earlier.texts[:RECHECKED].to_pylist()
+    again, stored = _quantise(encoder.encode(sample)), earlier.vectors[: len(sample)]
+    # Another processor may round the other way.
+    return again.shape == stored.shape and np.allclose(again, stored, rtol=0, atol=1)
+
+
+def _encode(encoder: Encoder, texts: pa.ChunkedArray, earlier: Encoded | None = None) -> Ints:
     vectors = np.empty((len(texts), encoder.dimensions), np.int8)
-    for start in track(range(0, len(texts), ENCODING_BATCH), "Encoding names"):
-        batch = slice(start, start + ENCODING_BATCH)
-        vectors[batch] = _quantise(encoder.encode(texts[batch].to_pylist()))
+    new = np.arange(len(texts))
+    if earlier is not None:
+        slots = pc.index_in(texts, earlier.texts).fill_null(ABSENT).to_numpy()
+        vectors, new = earlier.vectors[slots], np.flatnonzero(slots == ABSENT)
+    for start in track(range(0, len(new), ENCODING_BATCH), "Encoding names"):
+        batch = new[start : start + ENCODING_BATCH]
+        vectors[batch] = _quantise(encoder.encode(texts.take(batch).to_pylist()))
     return vectors
 
 

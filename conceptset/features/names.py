@@ -18,12 +18,21 @@ class NameIndex:
         self.meaning = MeaningIndex(folder / "meaning") if (folder / "meaning").is_dir() else None
 
 
-def build_name_index(vocabulary: Vocabulary, encoder_folder: Path | None, folder: Path) -> None:
+def build_name_index(
+    vocabulary: Vocabulary,
+    encoder_folder: Path | None,
+    folder: Path,
+    earlier: tuple[Vocabulary, NameIndex] | None = None,
+) -> None:
+    """Names that an `earlier` snapshot has are not encoded again, which is most of the work."""
     rows = described_rows(vocabulary)
     words = build_word_index(vocabulary, rows, folder)
     build_categories(vocabulary, folder)
     if encoder_folder is not None:
-        build_meaning_index(vocabulary, rows, words, encoder_folder, folder / "meaning")
+        encoded = None
+        if earlier and (meaning := earlier[1].meaning):
+            encoded = meaning.encoded_names(earlier[0])
+        build_meaning_index(vocabulary, rows, words, encoder_folder, folder / "meaning", encoded)
 
 
 def described_rows(vocabulary: Vocabulary) -> Rows:

@@ -1,12 +1,14 @@
+from unittest import mock
+
 import numpy as np
 import pytest
 
 from conceptset.features import meaning
-from conceptset.features.encoder import EncoderUnavailableError, find_encoder
+from conceptset.features.encoder import Encoder, EncoderUnavailableError, find_encoder
 from conceptset.features.names import NameIndex, build_name_index
 from tests.clinic import ID, NAME, TABLES
 from tests.support import require
-from tests.vocabularies import build_vocabulary, reader
+from tests.vocabularies import build_vocabulary, concept, invent_tables, reader
 
 
 @pytest.fixture(scope="module")
@@ -18,6 +20,14 @@ def vocabulary(tmp_path_factory):
 def index(vocabulary, tmp_path_factory):
     build_name_index(vocabulary, None, folder := tmp_path_factory.mktemp("names"))
     return NameIndex(folder)
+
+
+@pytest.fixture(scope="module")
+def encoder():
+    try:
+        return find_encoder()
+    except EncoderUnavailableError as error:
+        require(False, str(error))
 
 
 def test_word_search_forgives_order_case_and_inflection(vocabulary, index):
@@ -37,11 +47,9 @@ def test_a_concept_is_in_the_category_of_its_source_code(vocabulary, index):
 
 
 @pytest.mark.parametrize("exact_limit", [20_000, 100])
-def test_meaning_finds_a_name_in_other_words(vocabulary, tmp_path, monkeypatch, exact_limit):
-    try:
-        encoder = find_encoder()
-    except EncoderUnavailableError as error:
-        require(False, str(error))
+def test_meaning_finds_a_name_in_other_words(
+    vocabulary, encoder, tmp_path, monkeypatch, exact_limit
+):
     monkeypatch.setattr(meaning, "EXACT_SEARCH_LIMIT", exact_limit)
     monkeypatch.setattr(meaning, "CELL_SIZE", 50)
     build_name_index(vocabulary, encoder, tmp_path)
@@ -53,6 +61,29 @@ def test_meaning_finds_a_name_in_other_words(vocabulary, tmp_path, monkeypatch, 
 
     assert NAME[vocabulary.ids[best[0]]] == "renal cyst"
     assert np.isnan(index.vectors(vocabulary.rows([ID["alphacillin 5 mg tablet"]]))).all()
+
+
+@pytest.mark.parametrize("is_same_encoder", [True, False])
+def test_a_new_vocabulary_has_only_its_new_names_encoded(
+    encoder, tmp_path, monkeypatch, is_same_encoder
+):
+    def names(*texts):
+        concepts = {number: concept(text) for number, text in enumerate(texts, 1)}
+        return build_vocabulary(reader(invent_tables(concepts)), tmp_path / texts[0])
+
+    old, new = names("Sore ear", "Itchy toe"), names("Numb thumb", "Itchy toe", "Sore ear")
+    with monkeypatch.context() as patch:
+        patch.setattr(meaning, "SCALE", meaning.SCALE if is_same_encoder else 300)
+        build_name_index(old, encoder, tmp_path / "old")
+    build_name_index(new, encoder, tmp_path / "fresh")
+    monkeypatch.setattr(meaning, "RECHECKED", 1)
+    with mock.patch.object(Encoder, "encode", autospec=True, side_effect=Encoder.encode) as encode:
+        build_name_index(new, encoder, tmp_path / "reused", (old, NameIndex(tmp_path / "old")))
+
+    encoded = [text for call in encode.call_args_list for text in call.args[1]]
+    assert ("Itchy toe" not in encoded) == is_same_encoder
+    fresh, reused = (NameIndex(tmp_path / name).meaning for name in ("fresh", "reused"))
+    np.testing.assert_allclose(reused.vectors(np.arange(3)), fresh.vectors(np.arange(3)), atol=3e-3)
 
 
 def test_a_folder_without_an_encoder_says_what_it_lacks(tmp_path):
