@@ -11,7 +11,7 @@ import pytest
 from conceptset.store.snapshots import Store
 from tests.support import built_once, require
 
-pytest_plugins = ["tests.postgres", "tests.servers"]
+pytest_plugins = ["tests.encoder", "tests.postgres", "tests.servers"]
 
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 

@@ -8,6 +8,8 @@ from rich.text import Text
 from conceptset.expansion.schema import Candidate, Proposal
 
 SHOWN = 15
+#: Of the other concepts, at most this many are shown, and only those with some chance.
+CLOSE, LEAST_CLOSE = 8, 0.05
 
 
 def print_proposal(proposal: Proposal, threshold: int) -> None:
@@ -30,10 +32,10 @@ def print_proposal(proposal: Proposal, threshold: int) -> None:
 
     table = Table(
         Column("Concept", justify="right", no_wrap=True),
-        Column("Name", ratio=1),
+        Column("Name", ratio=4),
         Column("Prob." if proposal.calibrated else "Score", justify="right"),
         Column("Records", justify="right", no_wrap=True),
-        Column("Why", ratio=1),
+        Column("Why", ratio=5),
         box=box.SIMPLE_HEAD,
         pad_edge=False,
         collapse_padding=True,
@@ -43,11 +45,13 @@ def print_proposal(proposal: Proposal, threshold: int) -> None:
         section(True, True), key=lambda c: (c.concept_id not in proposal.seeds, -(c.records or 0))
     )
     added = section(False, True)
+    others = section(False, False)
+    close = [c for c in others if c.probability >= LEAST_CLOSE or not proposal.calibrated]
     for title, candidates, total in (
         ("Seeds and descendants", kept, size.concepts - len(added)),
         ("Added from elsewhere", added, None),
         ("Descendants left out", section(True, False), None),
-        ("Not taken, but close", section(False, False)[:8], None),
+        ("Not taken, but close", close[:CLOSE], None),
     ):
         if candidates:
             table.add_row("", Text(title, style="bold"))

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import BaseModel, Field
 
-from conceptset.arrays import ABSENT, Flags, Ints, Rows, distinct, positions_in
+from conceptset.arrays import ABSENT, Flags, Ints, Rows, among, distinct, positions_in
 from conceptset.expansion.proposer import Proposer
 from conceptset.expansion.schema import Cut, CutSummary, Proposal
 from conceptset.expansion.work import Work, query_of
@@ -78,14 +78,15 @@ def outline(snapshot: Snapshot, proposer: Proposer, work: Work) -> Outline:
     proposal = proposer.propose(query_of(vocabulary, work))
     seeds, members = vocabulary.rows(_own_seeds(proposal, work)), vocabulary.rows(proposal.members)
     ranked = vocabulary.rows([candidate.concept_id for candidate in proposal.candidates])
-    rows = distinct(np.concatenate([seeds, members, ranked]))
+    below = vocabulary.descendants.union(seeds)
+    seeded = distinct(np.concatenate([seeds, below[vocabulary.is_valid[below]]]))
+    rows = distinct(np.concatenate([seeded, members, ranked]))
     hidden = max(len(rows) - MAX_LINES, 0)
     if hidden:
         order = np.lexsort((-snapshot.counts.descendant_records[rows], ~np.isin(rows, ranked)))
         rows = np.sort(rows[order[:MAX_LINES]])
 
-    is_member = np.isin(rows, members)
-    is_seeded = np.isin(rows, np.concatenate([seeds, vocabulary.descendants.union(seeds)]))
+    is_member, is_seeded = among(members, rows), among(seeded, rows)
     sections = np.select([is_seeded, is_member], [0, 1], 2)
     lines = _lines(snapshot, rows, sections, is_member)
     for position, candidate in zip(positions_in(rows, ranked), proposal.candidates, strict=True):

@@ -6,15 +6,17 @@ from conceptset.active.stakes import best_questions, question_values
 from conceptset.arrays import Rows
 from conceptset.expansion.judge import Judge, Judgement
 from conceptset.expansion.ranking import rank
-from conceptset.expansion.request import RequestReader
+from conceptset.expansion.request import read_request
 from conceptset.expansion.schema import CutSummary, Proposal, Query
 from conceptset.formats.atlas import expression_json
 from conceptset.formats.imported import some
+from conceptset.model.brief import Brief
 from conceptset.model.related import Related
 from conceptset.store.snapshot import Snapshot
 from conceptset.vocabulary.shortest import shortest_expression
 
 MAX_QUESTIONS = 20
+NAMED_SEEDS = 2
 #: Review is no longer worth it when the best question's value is under this.
 WORTH_ASKING = 0.01
 
@@ -29,7 +31,7 @@ class Proposer:
 
     def propose(self, query: Query) -> Proposal:
         snapshot, vocabulary = self._snapshot, self._snapshot.vocabulary
-        request = RequestReader(snapshot).read(query)
+        request = read_request(snapshot, query)
         judged = self._judge.judge(request)
         candidates, decision = judged.case.candidates, judged.decision
         chosen, members = decision.chosen[query.cut], decision.sets[query.cut]
@@ -40,7 +42,7 @@ class Proposer:
         ranked = rank(snapshot.evidence, self._judge.model.memory, judged, chosen, questions)
         return Proposal.model_construct(
             id=query.id,
-            name=request.name or judged.case.brief.title.whole,
+            name=request.name or _name_after_seeds(judged.case.brief),
             seeds=vocabulary.ids[request.seeds].tolist(),
             members=vocabulary.ids[members].tolist(),
             ranking=[(candidate.concept_id, candidate.probability) for candidate in ranked],
@@ -70,9 +72,17 @@ class Proposer:
         return self._related.table()
 
 
+def _name_after_seeds(brief: Brief) -> str:
+    names = brief.phrases[brief.seed_columns][:NAMED_SEEDS]
+    others = len(brief.seeds) - len(names)
+    return " or ".join([*names, f"{others:,} more"] if others else names)
+
+
 def _notes(judged: Judgement) -> Iterator[str]:
     if phrases := judged.case.brief.title.ruled_out:
         yield f"Read as ruled out: {some(phrases)}."
+    if judged.case.is_beside_subtype.any() and not (judged.anchor or judged.unknown_domains):
+        yield "The name asks for a subtype of the seed, so the other descendants are left out."
     if judged.anchor:
         yield f'This starts from the library set "{judged.anchor.name}".'
     elif judged.unknown_domains:

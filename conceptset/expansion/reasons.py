@@ -21,6 +21,9 @@ MAX_REASONS = 3
 LEAST_MOVE = 0.1
 #: Answers shift everything a little. This far, they are the reason.
 LEAST_SHIFT = 2.0
+#: From this probability up, what speaks against a concept is only noise.
+SURE = 0.9
+WIDE_USE = np.log(1_000)
 
 #: The first pattern that a feature's name matches gives its theme.
 THEMES = {
@@ -58,6 +61,8 @@ class Reasons:
     ) -> None:
         case, scores = judged.case, judged.scores
         self._evidence, self._memory, self._case = evidence, memory, case
+        self._is_sure = (judged.decision.probabilities >= SURE).tolist()
+        self._is_beside_subtype = case.is_beside_subtype & ~chosen
         self._shifts = judged.decision.shifts.tolist()
         self._features, self._names, self._before = scores.features, names, before
         candidates = case.candidates
@@ -81,16 +86,22 @@ class Reasons:
 
     def of(self, position: int) -> list[str]:
         """The strongest reasons: those for the concept first, then those against it."""
-        found = list(islice(self._strongest_first(position), MAX_REASONS))
-        pros, cons = ([text for text, is_for in found if is_for == side] for side in (True, False))
+        found = self._strongest_first(position)
+        if self._is_sure[position]:
+            found = (reason for reason in found if reason[1])
+        told = list(islice(found, MAX_REASONS))
+        pros, cons = ([text for text, is_for in told if is_for == side] for side in (True, False))
         if pros and cons:
             cons[0] = f"but {cons[0]}"
         return [*pros, *cons] or ["only loosely related to the seeds"]
 
     def _strongest_first(self, position: int) -> Iterator[tuple[str, bool]]:
         under = f"under {self._names[self._before[position]]}"
-        if self._case.is_ruled_out[position]:
+        if self._case.is_ruled_out[position] and not self._is_sure[position]:
             yield "the name or description rules it out", False
+            return
+        if self._is_beside_subtype[position]:
+            yield "not of the subtype that the name asks for", False
             return
         if (parent := self._dropped_parents.get(position)) is not None:
             yield f"under {self._names[parent]}, which is left out", False
@@ -148,16 +159,15 @@ class Reasons:
             return "often in the same visit"
         if self._value("dice_lifetime", position) > 0.02:
             return "often in the same patients"
-        return (
-            "recorded in similar patients"
-            if self._value("cosine_lifetime", position) > 0.6
-            else None
-        )
+        if self._value("cosine_lifetime", position) > 0.6:
+            return "recorded in similar patients"
+        return None
 
     def _usage(self, position: int, is_for: bool) -> str | None:
-        return (
-            "widely recorded" if is_for and self._value("usage", position) > np.log(1000) else None
-        )
+        if is_for and self._value("usage", position) > WIDE_USE:
+            is_local = self._evidence.network_records is None
+            return "often recorded here" if is_local else "often recorded in the OHDSI network"
+        return None
 
     def _title(self, position: int, is_for: bool) -> str | None:
         subject = "the set's name" if self._case.brief.is_named else "the seed's name"
@@ -168,11 +178,9 @@ class Reasons:
             return f"matches {subject}"
         if has_words:
             return f"has the words of {subject}"
-        return (
-            f"close in meaning to {subject}"
-            if self._value("part_meaning", position) > 0.55
-            else None
-        )
+        if self._value("part_meaning", position) > 0.55:
+            return f"close in meaning to {subject}"
+        return None
 
     def _seed_name(self, position: int, is_for: bool) -> str | None:
         if not self._case.brief.is_named and self._title(position, is_for):
@@ -192,10 +200,6 @@ class Reasons:
             return None if steps <= 3 else "far from the seeds in the hierarchy"
         if self._value("branch_share_inside", position) > 0:
             return "shares descendants with the seeds"
-        return (
-            "a sibling of a seed"
-            if steps == 2
-            else "near the seeds in the hierarchy"
-            if steps <= 4
-            else None
-        )
+        if steps == 2:
+            return "a sibling of a seed"
+        return "near the seeds in the hierarchy" if steps <= 4 else None

@@ -60,9 +60,8 @@ def write_brief(
     seed_names = vocabulary.names(leading)
     title = parse_title(name, description)
     if not name:
-        title = Title(
-            seed_names[0], tuple(p for p in (seed_names[0], *title.parts) if p), title.ruled_out
-        )
+        parts = tuple(dict.fromkeys(filter(None, (*seed_names, *title.parts))))
+        title = Title(seed_names[0], parts, title.ruled_out)
     phrases = (title.whole, *title.parts, *title.ruled_out, *seed_names)
 
     vectors = None

@@ -8,7 +8,7 @@ from conceptset.arrays import Flags, Floats, Ints, Numbers, Rows
 from conceptset.model.brief import Brief
 from conceptset.model.candidates import Candidates, gather
 from conceptset.model.evidence import Evidence
-from conceptset.model.exclusions import ruled_out
+from conceptset.model.exclusions import ruled_out_or_under
 from conceptset.model.memory import Memory, own_words
 from conceptset.model.name_features import meaning_features, word_features
 from conceptset.model.structure_features import (
@@ -18,6 +18,7 @@ from conceptset.model.structure_features import (
     pair_features,
     record_features,
 )
+from conceptset.model.subtypes import beside_the_subtype
 
 #: What the trees see for a feature that is unknown. It lies below every known value.
 UNKNOWN = -100.0
@@ -31,6 +32,7 @@ class Case:
     features: dict[str, Numbers]
     own_words: tuple[Ints, Ints]
     is_ruled_out: Flags
+    is_beside_subtype: Flags
 
     def with_library(self, memory: Memory, visible: Flags) -> dict[str, Numbers]:
         return self.features | memory.features(self.candidates, self.own_words, visible)
@@ -50,8 +52,14 @@ def open_case(evidence: Evidence, brief: Brief, wanted: Rows | None = None) -> C
         features |= describe(evidence, brief, candidates)
     features |= branch_features(candidates, features)
     features = {name: values.astype(np.float32) for name, values in features.items()}
-    is_ruled_out = ruled_out(evidence.vocabulary, brief, candidates.rows)
-    return Case(brief, candidates, features, own_words(evidence, candidates.rows), is_ruled_out)
+    return Case(
+        brief,
+        candidates,
+        features,
+        own_words(evidence, candidates.rows),
+        is_ruled_out=ruled_out_or_under(evidence.vocabulary, brief, candidates.rows),
+        is_beside_subtype=beside_the_subtype(candidates, features),
+    )
 
 
 def as_matrix(features: dict[str, Numbers]) -> Floats:

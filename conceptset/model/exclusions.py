@@ -3,18 +3,27 @@
 import numpy as np
 import pyarrow as pa
 
-from conceptset.arrays import Flags, Rows, distinct
+from conceptset.arrays import Flags, Rows, among, distinct
 from conceptset.features.words import split_words, stem
 from conceptset.model.brief import Brief
 from conceptset.vocabulary.concepts import Vocabulary
+
+
+def ruled_out_or_under(vocabulary: Vocabulary, brief: Brief, rows: Rows) -> Flags:
+    """Gestational diabetes does not say "pregnancy", but one of its ancestors does."""
+    if not brief.title.ruled_out:
+        return np.zeros(len(rows), bool)
+    owners, above = vocabulary.ancestors.pairs(rows)
+    # What is true of a seed cannot be what the title means to leave out.
+    suspects = np.setdiff1d(above, vocabulary.ancestors.union(brief.seeds))
+    barred = suspects[ruled_out(vocabulary, brief, suspects)]
+    return np.bincount(owners, among(barred, above), len(rows)) > 0
 
 
 def ruled_out(vocabulary: Vocabulary, brief: Brief, rows: Rows) -> Flags:
     """Whose name has all the words of a ruled-out phrase. It reads the names themselves, so it
     reaches drug products and concepts too deep to score."""
     found = np.zeros(len(rows), bool)
-    if not brief.title.ruled_out:
-        return found
     owners, spellings = split_words(vocabulary.concepts["concept_name"].chunk(0).take(rows))
     encoded = spellings.dictionary_encode()
     stems, codes = (

@@ -5,12 +5,12 @@ import numpy as np
 from conceptset.arrays import Floats, among
 from conceptset.model.anchors import Anchor
 from conceptset.model.case import Case
-from conceptset.model.growth import MEMBER, OUT_OF_REACH
+from conceptset.model.growth import DROPPED, MEMBER, OUT_OF_REACH
 from conceptset.vocabulary.concepts import Vocabulary
 
 #: Log odds of a decision that is settled, though an answer can still undo it.
 SETTLED = 5.0
-#: What a library set lacks, or a title rules out, is still worth a reviewer's look.
+#: What a library set lacks, or a title does not ask for, is still worth a reviewer's look.
 UNLIKELY = -3.0
 
 
@@ -23,6 +23,12 @@ def overrule(
 ) -> Floats:
     rows, log_odds = case.candidates.rows, log_odds.copy()
 
+    if (is_beside := case.is_beside_subtype).any():
+        # The subtype may lie under descendants that are left out.
+        is_subtype = case.candidates.is_inside & ~is_beside
+        log_odds[is_subtype, DROPPED] = log_odds[is_subtype, MEMBER]
+        log_odds[is_beside] = _at_most(log_odds[is_beside], UNLIKELY)
+
     # Where the model has seen no such sets: keep every descendant, and let no branch in.
     is_unknown = ~vocabulary.domains.among(rows, known_domains)
     is_unknown |= not vocabulary.domains.among(case.brief.seeds, known_domains).any()
@@ -34,7 +40,7 @@ def overrule(
         log_odds[among(anchor.members, rows)] = SETTLED
 
     if anchor is None or anchor.is_amended:
-        log_odds[case.is_ruled_out] = _at_most(log_odds[case.is_ruled_out], UNLIKELY)
+        log_odds[case.is_ruled_out] = _at_most(log_odds[case.is_ruled_out], -SETTLED)
     return log_odds
 
 

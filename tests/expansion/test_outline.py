@@ -47,6 +47,16 @@ def test_an_accepted_branch_is_an_addition_and_a_rejected_one_is_left_out(lay_ou
     assert (sections[stranger.concept_id], kinds[child.concept_id]) == ("added", "left out")
 
 
+def test_descendants_that_are_left_out_unscored_still_have_lines(lay_out, seed, monkeypatch):
+    monkeypatch.setattr("conceptset.model.candidates.MAX_INSIDE", 3)
+    seeded = [line for line in lay_out(seeds=[seed]).lines if line.section == "seeded"]
+    child = max(seeded[1:], key=lambda line: line.below)
+    assert child.below
+    answer = Answer(concept_id=child.concept_id, accepted=False)
+    lines = lay_out(seeds=[seed], answers=[answer]).lines
+    assert sum(line.section == "seeded" for line in lines) == len(seeded)
+
+
 def test_past_the_limit_lines_are_cut_and_the_expression_is_not(lay_out, seed, monkeypatch):
     whole = lay_out(seeds=[seed])
     monkeypatch.setattr(module, "MAX_LINES", 20)

@@ -72,6 +72,31 @@ def test_a_description_rules_a_descendant_out(first_day):
     assert "rules it out" in " ".join(candidate(proposal, "recurrent nasal cyst").reasons)
 
 
+def test_what_is_ruled_out_is_in_no_cut_nor_is_what_lies_under_it(first_day):
+    proposal = first_day("cyst", description="excluding nasal disorder", cut="broad")
+    assert "renal cyst" in names(proposal)
+    assert not names(proposal) & branch("nasal cyst")
+
+
+def test_a_name_that_asks_for_a_subtype_leaves_the_other_descendants_out(first_day):
+    proposal = first_day("cyst", name="Chronic renal cyst")
+    assert "chronic renal cyst" in names(proposal)
+    assert not names(proposal) & {"acute nasal cyst", "nasal cyst"}
+    assert "subtype" in proposal.notes[0]
+    assert "subtype" in candidate(proposal, "nasal cyst").reasons[0]
+    assert branch("nasal cyst") <= names(first_day("cyst", name="Cyst or chronic renal cyst"))
+
+
+def test_an_unnamed_set_is_called_after_its_seeds(first_day):
+    assert first_day("nasal cyst", "renal cyst").name == "Renal cyst or Nasal cyst"
+    assert first_day("nasal cyst", "renal cyst", "ulcer").name.endswith(" or 1 more")
+
+
+def test_a_list_of_codes_gets_one_note_of_each_kind(first_day):
+    proposal = first_day(*(f"K{number:02}.9" for number in range(8)))
+    assert [note[:7] for note in proposal.notes[:2]] == ["8 seeds", "8 non-s"]
+
+
 def test_a_seed_that_anchors_a_library_set_gets_it_back(propose):
     proposal = propose("renal edema", name="swelling of the kidney")
     assert proposal.library_set == "Swelling of the kidney"

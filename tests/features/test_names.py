@@ -7,7 +7,6 @@ from conceptset.features import meaning
 from conceptset.features.encoder import Encoder, EncoderUnavailableError, find_encoder
 from conceptset.features.names import NameIndex, build_name_index
 from tests.clinic import ID, NAME, TABLES
-from tests.support import require
 from tests.vocabularies import build_vocabulary, concept, invent_tables, reader
 
 
@@ -20,14 +19,6 @@ def vocabulary(tmp_path_factory):
 def index(vocabulary, tmp_path_factory):
     build_name_index(vocabulary, None, folder := tmp_path_factory.mktemp("names"))
     return NameIndex(folder)
-
-
-@pytest.fixture(scope="module")
-def encoder():
-    try:
-        return find_encoder()
-    except EncoderUnavailableError as error:
-        require(False, str(error))
 
 
 def test_word_search_forgives_order_case_and_inflection(vocabulary, index):

@@ -1,0 +1,154 @@
+"""Seeds as people give them (ids, codes, words), and the standard concepts that they stand for."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from conceptset.arrays import ABSENT, Flags, Rows, distinct
+from conceptset.errors import InputError, NotFoundError
+from conceptset.expansion.phrases import is_known_as, paraphrases
+from conceptset.formats.imported import some
+from conceptset.model.title import parse_title
+from conceptset.store.snapshot import Snapshot
+from conceptset.vocabulary.codes import find_codes, vocabulary_named
+from conceptset.vocabulary.relations import replacements
+
+#: Each seed in words is a search.
+MAX_WORDED_SEEDS = 200
+WEIGHED_HITS = 10
+#: More notes of one kind than this become one.
+MAX_LIKE_NOTES = 5
+
+
+class SeedReader:
+    """Reads the seeds of one query, and notes what it took them for."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot, self._vocabulary = snapshot, snapshot.vocabulary
+        self.notes: list[str] = []
+        #: A seed in words that says more than the concept that it found.
+        self.title = ""
+
+    def find(self, seeds: Sequence[int | str]) -> Rows:
+        texts = list(dict.fromkeys(filter(None, (str(seed).strip() for seed in seeds))))
+        found, worded = [self.by_ids([int(text) for text in texts if _is_id(text)])], []
+        for text in texts:
+            system, colon, code = text.partition(":")
+            if colon and (name := vocabulary_named(self._vocabulary, system.strip())):
+                found.append(self._by_code(name, code))
+            elif not _is_id(text):
+                worded.append(text)
+        return distinct(np.concatenate([*found, self.by_words(worded)]))
+
+    def by_ids(self, concept_ids: list[int]) -> Rows:
+        rows = self._vocabulary.rows(concept_ids)
+        if len(unknown := np.array(concept_ids)[rows == ABSENT]):
+            raise NotFoundError(
+                f"Not in this vocabulary ({self._vocabulary.version}): concept "
+                f"{some(unknown.tolist())}. Check the id, or give a name or a code such as "
+                "ICD10CM:E11.9."
+            )
+        return distinct(rows)
+
+    def by_words(self, texts: list[str]) -> Rows:
+        if len(texts) > MAX_WORDED_SEEDS:
+            raise InputError(
+                f"At most {MAX_WORDED_SEEDS} seeds may be words. "
+                "Give concept ids, or codes such as ICD10CM:E11.9."
+            )
+        readings = list(map(self._read, texts))
+        plain = sum(is_plain for _, _, is_plain in readings)
+        if plain > MAX_LIKE_NOTES:
+            self.notes.append(f"{plain:,} seeds were found by their exact name or code.")
+        for text, (words, row, is_plain) in zip(texts, readings, strict=True):
+            if not is_plain or plain <= MAX_LIKE_NOTES:
+                self.notes.append(f'"{words}" was read as {self._label(row)}.')
+            if words != text or (not is_plain and len(texts) == 1):
+                self.title = self.title or text
+        return distinct(np.array([row for _, row, _ in readings], int))
+
+    def standard(self, rows: Rows, *, optional: bool = False) -> Rows:
+        """What the rows stand for. Unless `optional`, it is an error if that is nothing."""
+        is_usable = self.is_usable(rows)
+        targets = {row: replacements(self._vocabulary, row) for row in rows[~is_usable].tolist()}
+        mapped = [row for row, found in targets.items() if len(found)]
+        if len(mapped) > MAX_LIKE_NOTES:
+            self.notes.append(
+                f"{len(mapped):,} non-standard seeds were mapped to standard concepts."
+            )
+        else:
+            self.notes += [
+                f"{self._label(row)} is not standard; "
+                f"it maps to {some(map(self._label, targets[row].tolist()))}."
+                for row in mapped
+            ]
+        standard = distinct(np.concatenate([rows[is_usable], *targets.values()]))
+        if stranded := [row for row, found in targets.items() if not len(found)]:
+            labels = some(map(self._label, stranded))
+            cause = f"Not standard, and mapped to no standard concept: {labels}."
+            if not len(standard) and not optional:
+                raise InputError(
+                    f"{cause} Choose a standard concept: `conceptset search` finds them."
+                )
+            self.notes.append(cause)
+        return standard
+
+    def is_usable(self, rows: Rows) -> Flags:
+        vocabulary = self._vocabulary
+        is_target = vocabulary.is_standard[rows] | vocabulary.is_classification[rows]
+        return is_target & vocabulary.is_valid[rows]
+
+    def _by_code(self, vocabulary_id: str, code: str) -> Rows:
+        [rows] = find_codes(self._vocabulary, [code], vocabulary_id)
+        if not len(rows):
+            raise NotFoundError(
+                f"{vocabulary_id} has no code {code.strip()!r} here. Check it, or give a name."
+            )
+        return rows[:1]
+
+    def _read(self, text: str) -> tuple[str, int, bool]:
+        """The words that found a concept, its row, and whether they are just its name or code.
+
+        A title such as "malaise or fatigue" is no concept's name, but its first part may be.
+        """
+        title = parse_title(text)
+        phrases = dict.fromkeys([text, title.whole, *title.parts])
+        words, hits = next(((w, hits) for w in phrases if (hits := self._search(w))), (text, {}))
+        if hits and self._is_plain(words, *next(iter(hits.items()))):
+            return words, next(iter(hits)), True
+        standard = np.array(list(hits.values()), int)
+        if len(meant := paraphrases(self._snapshot, title.whole, standard)):
+            return title.whole, int(meant[0]), False
+        if hits:
+            return words, next(iter(hits)), False
+        raise NotFoundError(
+            f"No concept matches {text!r}. Try other words, a code or a concept id."
+        )
+
+    def _search(self, words: str) -> dict[int, int]:
+        """The best hits, each with the first standard concept that it stands for."""
+        usage = self._snapshot.counts.descendant_records
+        rows = self._snapshot.search.ranked(words, usage)
+        hits = [
+            (row, target)
+            for row, is_usable in zip(rows.tolist(), self.is_usable(rows), strict=True)
+            for target in ([row] if is_usable else replacements(self._vocabulary, row)[:1].tolist())
+        ]
+        return dict(hits[:WEIGHED_HITS])
+
+    def _is_plain(self, words: str, row: int, target: int) -> bool:
+        index = self._snapshot.names.words
+        is_code = row in find_codes(self._vocabulary, [words], None)[0]
+        # Drug products and classes have no name index, and are not asked for in other words.
+        return is_code or not len(index.texts.of(target)) or is_known_as(index, target, words)
+
+    def _label(self, row: int) -> str:
+        vocabulary, rows = self._vocabulary, np.array([row])
+        key = vocabulary.ids[row]
+        if not vocabulary.is_standard[row]:
+            key = f"{vocabulary.vocabularies.of(rows)[0]}:{vocabulary.codes(rows)[0]}"
+        return f"{key} {vocabulary.names(rows)[0]}"
+
+
+def _is_id(text: str) -> bool:
+    return text.isascii() and text.isdigit() and len(text) < 20 and int(text) < 2**63
