@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel
 
 from conceptset.arrays import ABSENT, Links
-from conceptset.audit.concepts import Concept, ConceptList, concept_list, describe
+from conceptset.audit.concepts import Concept, ConceptList, concept_list, describe, search
 from conceptset.errors import NotFoundError
 
 from .dependencies import CurrentSnapshot
@@ -28,7 +28,7 @@ class ConceptDetail(BaseModel):
 
 
 @router.get("", response_model=list[Concept])
-def search(
+def search_concepts(
     snapshot: CurrentSnapshot,
     q: Annotated[str, Query(max_length=500, description="Words, an id or a code.")],
     domain: Annotated[list[str] | None, Query()] = None,
@@ -36,11 +36,7 @@ def search(
     limit: Annotated[int, Query(ge=1, le=1_000)] = 20,
 ) -> Response:
     """Best first. Prefixes, word order and small typos are forgiven."""
-    usage = snapshot.counts.descendant_records
-    rows = snapshot.search.ranked(
-        q, usage, domains=domain, standard_only=standard, code_prefixes=True, limit=limit
-    )
-    return json_response(describe(snapshot, rows))
+    return json_response(describe(snapshot, search(snapshot, q, domain, standard, limit)))
 
 
 @router.get("/{concept_id}", response_model=ConceptDetail)

@@ -31,6 +31,7 @@ class NamedExpression(BaseModel):
 
 class Imported(BaseModel):
     name: str
+    title: str | None = Field(description="The name, unless it is only the file's or the sheet's.")
     expression: dict[str, Any] = Field(description="With this vocabulary's details.")
     rejected: list[int] = Field(description='Concepts that a column such as "Include?" says no to.')
     unknown_ids: list[int]
@@ -66,6 +67,7 @@ def imported_json(vocabulary: Vocabulary, concept_set: ImportedSet) -> dict[str,
     """The set in the shape of `Imported`."""
     return {
         "name": concept_set.name,
+        "title": concept_set.title,
         "expression": expression_json(vocabulary, concept_set.items, concept_set.details),
         "rejected": concept_set.rejected,
         "unknown_ids": unknown_ids(vocabulary, concept_set),

@@ -1,50 +1,52 @@
 """The Python API: a store's answers, for a script or a notebook."""
 
-from collections.abc import Sequence
+import logging
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from itertools import compress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import pyarrow as pa
-
-from conceptset.arrays import ABSENT, Rows
 from conceptset.audit.check import Check, check
+from conceptset.audit.codes import SourceCode, source_codes
 from conceptset.audit.compare import Comparison, compare
-from conceptset.expansion.proposer import Proposer
+from conceptset.audit.concepts import concept_columns, search
+from conceptset.audit.drift import Drift, drift
+from conceptset.audit.frames import Tabular, columns_of, field_names, frame
+from conceptset.audit.sources import saved_sets, sets_at
 from conceptset.expansion.schema import Candidate, Cut, Proposal, parse_query
-from conceptset.formats.atlas import expression_json, items_from_json
-from conceptset.formats.files import read_file
-from conceptset.formats.imported import ImportedSet
+from conceptset.formats.atlas import expression_json, items_from_json, sets_from_json
+from conceptset.formats.imported import UNNAMED, ImportedSet, as_imported
 from conceptset.formats.names import Format, format_for
-from conceptset.formats.reader import read_set, read_sets
+from conceptset.formats.reader import only_set, read_sets, sets_named
 from conceptset.formats.writer import export
 from conceptset.settings import Settings
 from conceptset.store.snapshots import Store
 from conceptset.vocabulary.expression import ConceptSet, resolve
+from conceptset.vocabulary.shortest import optimized
 
 if TYPE_CHECKING:
-    import pandas
+    from pandas import DataFrame
 
-#: A set as any method takes it: also a proposal, an ATLAS expression, or the path of a file.
-AnySet = ConceptSet | Proposal | dict[str, Any] | Path | str
+    from conceptset.expansion.proposer import Proposer
+
+#: A set as any method takes it: also a proposal, an ATLAS expression, a path, or ids and codes.
+AnySet = ConceptSet | Proposal | dict[str, Any] | Path | str | Iterable[int | str]
+Names = str | Sequence[str] | None
+
+log = logging.getLogger(__name__)
 
 
-class ProposedSet(Proposal):
-    """A proposal that a notebook shows as a table."""
+class ProposedSet(Proposal, Tabular):
+    """The answer of `POST /v1/proposals`."""
 
-    def to_frame(self) -> "pandas.DataFrame":
+    def to_frame(self) -> "DataFrame":
         """The ranked candidates, best first."""
-        rows = pa.Table.from_pylist([candidate.model_dump() for candidate in self.candidates])
-        return _frame(rows).reindex(columns=list(Candidate.model_fields))
+        return frame(columns_of(self.candidates, Candidate.model_fields))
 
     def __repr__(self) -> str:
         return f"<Proposal {self.name!r}: {len(self.members):,} concepts>"
 
     __str__ = __repr__
-
-    def _repr_html_(self) -> str | None:
-        return self.to_frame()._repr_html_()
 
 
 class Client:
@@ -56,14 +58,16 @@ class Client:
     """
 
     def __init__(self, store: Path | str | None = None) -> None:
-        self.snapshot = Store(store or Settings.load().store).current()
+        self._store = Store(store or Settings.load().store)
+        self.snapshot = self._store.current()
 
     def __repr__(self) -> str:
         return f"<Client of snapshot {self.snapshot.id}>"
 
-    @cached_property
-    def _proposer(self) -> Proposer:
-        return Proposer(self.snapshot)
+    @property
+    def library(self) -> list[ImportedSet]:
+        """The sets that the snapshot learnt from."""
+        return self.snapshot.library
 
     def propose(
         self,
@@ -71,109 +75,111 @@ class Client:
         name: str | None = None,
         description: str | None = None,
         draft: AnySet | None = None,
-        accepted: Sequence[int] = (),
-        rejected: Sequence[int] = (),
-        domains: str | Sequence[str] | None = None,
+        accepted: Iterable[int] = (),
+        rejected: Iterable[int] = (),
+        domains: Names = None,
         cut: Cut = "balanced",
     ) -> ProposedSet:
         """Grow a set from concept ids, codes or words, or from a draft whose items are binding."""
         drafted = None if draft is None else self._as_set(draft)
-        fields = {
+        query = {
             # A data frame's ids are numpy's integers, which a query does not take.
             "seeds": [seed.item() if hasattr(seed, "item") else seed for seed in seeds],
-            "name": name or (drafted and drafted.name) or None,
+            "name": name or (drafted and drafted.title),
             "description": description,
-            "expression": drafted and self.expression(drafted),
-            "accepted": accepted,
-            "rejected": [*rejected, *self._rejected_in(drafted)],
+            "expression": drafted and expression_json(self.snapshot.vocabulary, drafted.binding),
+            "accepted": list(accepted),
+            "rejected": list(rejected),
             "domains": _listed(domains),
             "cut": cut,
         }
-        return ProposedSet.model_construct(**dict(self._proposer.propose(parse_query(fields))))
+        return self.propose_all([query])[0]
+
+    def propose_all(self, queries: Iterable[Mapping[str, Any]]) -> list[ProposedSet]:
+        """A proposal for each query, given with the fields of `POST /v1/proposals`."""
+        proposals = map(self._proposer.propose, [parse_query(query) for query in queries])
+        return [ProposedSet.model_construct(**dict(proposal)) for proposal in proposals]
 
     def search(
-        self,
-        text: str,
-        *,
-        domains: str | Sequence[str] | None = None,
-        standard_only: bool = False,
-        limit: int = 20,
-    ) -> "pandas.DataFrame":
+        self, text: str, *, domains: Names = None, standard_only: bool = False, limit: int = 20
+    ) -> "DataFrame":
         """Concepts by words, id or code, best first."""
-        usage = self.snapshot.counts.descendant_records
-        return self._concepts(
-            self.snapshot.search.ranked(
-                text,
-                usage,
-                domains=_listed(domains),
-                standard_only=standard_only,
-                code_prefixes=True,
-                limit=limit,
-            )
-        )
+        rows = search(self.snapshot, str(text), _listed(domains), standard_only, limit)
+        return frame(concept_columns(self.snapshot, rows))
 
-    def read(self, path: Path | str, name: str | None = None) -> ImportedSet:
-        """The set in a file of any known format. Of several, `name` chooses one."""
-        return read_set(Path(path), self.snapshot.vocabulary, name)
+    def read(self, source: Path | str, name: str | None = None) -> ImportedSet:
+        """The set in a file of any known format, or saved:12. Of several, `name` chooses one."""
+        return _noted(only_set(sets_named(self.read_all(source), name)))
 
-    def read_all(self, path: Path | str) -> list[ImportedSet]:
-        return read_sets(read_file(Path(path)), Path(path).name, self.snapshot.vocabulary)
+    def read_all(self, source: Path | str) -> list[ImportedSet]:
+        """Every set in a file or a folder."""
+        return sets_at(source, self._store.path, self.snapshot.vocabulary)
 
-    def members(self, concept_set: AnySet) -> "pandas.DataFrame":
+    def members(self, concept_set: AnySet) -> "DataFrame":
         """The concepts that a set resolves to."""
-        return self._concepts(resolve(self.snapshot.vocabulary, self._as_set(concept_set).items))
+        rows = resolve(self.snapshot.vocabulary, self._as_set(concept_set).items)
+        return frame(concept_columns(self.snapshot, rows))
 
     def expression(self, concept_set: AnySet) -> dict[str, Any]:
         """A set as ATLAS imports it."""
-        return expression_json(self.snapshot.vocabulary, self._as_set(concept_set).items)
+        found = self._as_set(concept_set)
+        return expression_json(self.snapshot.vocabulary, found.items, found.details)
+
+    def optimize(self, concept_set: AnySet) -> ImportedSet:
+        """The same concepts in no more items."""
+        return optimized(self.snapshot.vocabulary, self._as_set(concept_set))
 
     def export(self, concept_set: AnySet, path: Path | str, format: Format | None = None) -> Path:
         """Without a `format`, the file's ending chooses it."""
-        snapshot, format = self.snapshot, format or format_for(path)
-        exported = export(
-            self._as_set(concept_set), format, snapshot.vocabulary, snapshot.counts, snapshot.id
-        )
-        Path(path).write_bytes(exported.data)
-        return Path(path)
+        snapshot, path = self.snapshot, Path(path).expanduser()
+        found, format = self._as_set(concept_set), format or format_for(path)
+        exported = export(found, format, snapshot.vocabulary, snapshot.counts, snapshot.id)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(exported.data)
+        return path
 
-    def check(self, concept_set: AnySet) -> Check:
-        """What is retired, redundant or likely missing in a set."""
-        return check(self.snapshot, self._as_set(concept_set), self._proposer)
+    def check(self, concept_set: AnySet, *, missing: bool = True) -> Check:
+        """What is retired or redundant in a set and, at a proposal's cost, likely `missing`."""
+        return check(self.snapshot, self._as_set(concept_set), self._proposer if missing else None)
 
     def compare(self, left: AnySet, right: AnySet) -> Comparison:
+        """Source codes count as the standard concepts that they map to."""
         return compare(self.snapshot, self._as_set(left), self._as_set(right))
 
-    def _as_set(self, given: AnySet) -> ConceptSet:
+    def codes(self, concept_set: AnySet, vocabularies: Names = None) -> "DataFrame":
+        """The source codes that are in a set or map into it, with their counts."""
+        found = source_codes(self.snapshot, self._as_set(concept_set), _listed(vocabularies))
+        return frame(columns_of(found.codes, field_names(SourceCode)))
+
+    def drift(self, since: str | None = None) -> Drift:
+        """What changed in each saved and library set, by default since the snapshot before."""
+        return drift(self._store, self.snapshot, saved_sets(self._store.path), since)
+
+    @cached_property
+    def _proposer(self) -> "Proposer":
+        from conceptset.expansion.proposer import Proposer  # The models are slow to import.
+
+        return Proposer(self.snapshot)
+
+    def _as_set(self, given: AnySet) -> ImportedSet:
         if isinstance(given, ConceptSet):
-            return given
+            return as_imported(given)
         if isinstance(given, Proposal):
-            return ConceptSet(given.name, items_from_json(given.expression))
+            return ImportedSet(given.name, items_from_json(given.expression))
         if isinstance(given, Path | str):
             return self.read(given)
-        items = items_from_json(given)
-        return ConceptSet(given.get("name", "") if isinstance(given, dict) else "", items)
-
-    def _rejected_in(self, draft: ConceptSet | None) -> list[int]:
-        """What a reviewer's column in the draft's file said no to."""
-        ids = draft.rejected if isinstance(draft, ImportedSet) else ()
-        return list(compress(ids, self.snapshot.vocabulary.rows(ids) != ABSENT))
-
-    def _concepts(self, rows: Rows) -> "pandas.DataFrame":
-        table = self.snapshot.vocabulary.concepts.take(rows)
-        for column in ("records", "descendant_records"):
-            counts = getattr(self.snapshot.counts, column)[rows]
-            table = table.append_column(column, pa.array(counts, pa.int64(), mask=counts == 0))
-        return _frame(table.drop_columns(["valid_start_date", "valid_end_date"]))
+        if isinstance(given, dict):
+            return only_set(sets_from_json(given, UNNAMED, "The expression"))
+        entries = getattr(given, "concept_id", given)  # A data frame stands for that column.
+        pasted = "\n".join(map(str, entries)).encode()
+        return _noted(only_set(read_sets(pasted, UNNAMED, self.snapshot.vocabulary)))
 
 
-def _listed(names: str | Sequence[str] | None) -> Sequence[str] | None:
+def _noted(concept_set: ImportedSet) -> ImportedSet:
+    for note in concept_set.notes:
+        log.warning("%s: %s", concept_set.name, note)
+    return concept_set
+
+
+def _listed(names: Names) -> Sequence[str] | None:
     return [names] if isinstance(names, str) else names
-
-
-def _frame(table: pa.Table) -> "pandas.DataFrame":
-    try:
-        import pandas
-    except ImportError:
-        raise ImportError("Data frames need pandas: `pip install pandas`.") from None
-    # Nullable, so that a suppressed count does not turn its column into floats.
-    return table.to_pandas(types_mapper={pa.int64(): pandas.Int64Dtype()}.get)

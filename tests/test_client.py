@@ -2,6 +2,8 @@ import pytest
 
 import conceptset
 from conceptset import ConceptSet, ConceptsetError, Item
+from conceptset.store.snapshots import Store
+from tests.audit.sites import add_snapshot, concept_set, icd, retired
 
 
 @pytest.fixture(scope="module")
@@ -21,7 +23,7 @@ def proposal(site, known):
 
 def test_a_search_hit_is_a_seed(site, known):
     hits = site.search(known.name, standard_only=True)
-    assert hits.concept_name[0] == known.name
+    assert hits.name[0] == known.name
     assert site.propose(hits.concept_id[0]).seeds == [hits.concept_id[0]]
 
 
@@ -39,8 +41,8 @@ def test_a_suppressed_count_is_missing_not_zero(site, known):
 
 
 def test_one_domain_needs_no_list(site, known, proposal):
-    domain = site.members(known).domain_id[0]
-    assert set(site.search(known.name, domains=domain).domain_id) == {domain}
+    domain = site.members(known).domain[0]
+    assert set(site.search(known.name, domains=domain.upper()).domain) == {domain}
     assert site.propose(*proposal.seeds, domains=domain).members
 
 
@@ -57,6 +59,54 @@ def test_a_draft_is_binding(site, proposal):
     draft = ConceptSet("Mine", (Item(seed, descendants=True), Item(unwanted, excluded=True)))
     grown = site.propose(draft=draft)
     assert (grown.name, seed in grown.members, unwanted in grown.members) == ("Mine", True, False)
+
+
+def test_a_reviewers_no_is_not_proposed_again(site, proposal, tmp_path):
+    seed, unwanted = proposal.seeds[0], next(c for c in proposal.members if c not in proposal.seeds)
+    (path := tmp_path / "export (3).csv").write_text(f"concept_id,Include?\n{seed},y\n{unwanted},n")
+    grown = site.propose(draft=path)
+    assert unwanted not in grown.members
+    assert "export" not in grown.name
+
+
+def test_a_batch_is_answered_in_order(site, proposal):
+    queries = [{"id": n, "seeds": proposal.seeds, "name": proposal.name} for n in (7, 3)]
+    answers = site.propose_all(queries)
+    assert [(each.id, each.members) for each in answers] == [(n, proposal.members) for n in (7, 3)]
+
+
+@pytest.fixture
+def moon(tmp_path):
+    """A site whose second snapshot retired a concept."""
+    store, library = Store(tmp_path / "store"), [concept_set("1d")]
+    concepts = {1: "Moon fever", 2: "Waxing fever", 3: "Waning fever", 10: icd("Q10.1")}
+    links = {"is_a": [(2, 1), (3, 1)], "maps": [(10, 2)]}
+    add_snapshot(store, concepts, {}, library, **links)
+    add_snapshot(store, concepts | {3: retired("Waning fever")}, {10: 30}, library, **links)
+    return conceptset.Client(store.path)
+
+
+def test_ids_codes_and_a_frame_are_sets_and_what_is_left_out_is_said(moon, caplog):
+    members = moon.members([1, "ICD10CM:Q10.*", "Z99.9"])
+    assert list(members.concept_id) == [1, 10]
+    assert "Z99.9" in caplog.text
+    assert list(moon.members(members[members.standard]).name) == ["Moon fever"]
+
+
+def test_optimize_and_codes(moon):
+    assert moon.optimize([1, 2]).items == (Item(1, descendants=True),)
+    assert moon.codes([2], "icd10cm")[["code", "records"]].values.tolist() == [["Q10.1", 30]]
+
+
+def test_audits_are_tables_too(moon):
+    checked = moon.check([3], missing=False)
+    assert checked.to_frame().values[0, :3].tolist() == ["warning", "retired", 3]
+    assert "Waning fever" in checked._repr_html_()
+    compared = moon.compare([1, 2], ["Q10.1"]).to_frame()
+    assert compared[["side", "concept_id"]].values.tolist() == [["left", 1], ["both", 2]]
+    changed = moon.drift().to_frame()[["set", "change", "old_valid", "new_valid"]]
+    assert changed.values.tolist() == [["Moon", "retired", True, False]]
+    assert moon.drift(since=moon.snapshot.id).to_frame().empty
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, get_args
 
 import numpy as np
@@ -12,13 +11,15 @@ from conceptset.audit import items
 from conceptset.audit.compare import standardized
 from conceptset.audit.concepts import count_text, describe, total_records
 from conceptset.audit.findings import Finding, Kind, label
-from conceptset.expansion.schema import MAX_ANSWERS, Query
+from conceptset.audit.frames import Tabular, columns_of, frame
 from conceptset.formats.atlas import expression_json
-from conceptset.formats.imported import UNNAMED, ImportedSet, gap_notes
+from conceptset.formats.imported import ImportedSet, as_imported, gap_notes
 from conceptset.store.snapshot import Snapshot
 from conceptset.vocabulary.expression import ConceptSet, Item, expand, resolve
 
 if TYPE_CHECKING:
+    from pandas import DataFrame
+
     from conceptset.expansion.proposer import Proposer
 
 #: A concept outside the set is called likely to be missing from this probability on.
@@ -26,7 +27,7 @@ LIKELY = 0.25
 
 
 @dataclass(slots=True)
-class Check:
+class Check(Tabular):
     """`records` is null if under `threshold`. Findings come gravest first."""
 
     name: str
@@ -38,12 +39,13 @@ class Check:
     notes: list[str]
     threshold: int
 
+    def to_frame(self) -> "DataFrame":
+        return frame(columns_of(self.findings, ["severity", "kind", "concept_id", "message"]))
+
 
 def check(snapshot: Snapshot, concept_set: ConceptSet, proposer: "Proposer | None" = None) -> Check:
     """With a proposer, it also looks for missing concepts, which takes a proposal's time."""
-    vocabulary = snapshot.vocabulary
-    if not isinstance(concept_set, ImportedSet):
-        concept_set = ImportedSet(concept_set.name, concept_set.items)
+    vocabulary, concept_set = snapshot.vocabulary, as_imported(concept_set)
     details = concept_set.details
     inclusions = [item for item in concept_set.items if not item.excluded]
     exclusions = [item for item in concept_set.items if item.excluded]
@@ -103,18 +105,16 @@ def _mixed_domains(snapshot: Snapshot, members: Rows) -> Iterator[Finding]:
 def _missing(
     snapshot: Snapshot, concept_set: ImportedSet, members: Rows, proposer: "Proposer"
 ) -> Iterator[Finding]:
+    from conceptset.expansion.schema import Query
+
     vocabulary = snapshot.vocabulary
     held = standardized(vocabulary, members)[0]
     if not vocabulary.is_standard[held].any():
         return
     # What its source codes map to is as good as included.
     targets = map(Item, vocabulary.ids[held[~among(members, held)]].tolist())
-    expression = expression_json(vocabulary, [*concept_set.items, *targets])
-    # A name taken from the file's may say nothing about the set.
-    is_named = concept_set.name not in (UNNAMED, PurePosixPath(concept_set.source).stem)
-    name = concept_set.name[:500] if is_named else None
-    rejected = list(concept_set.rejected[:MAX_ANSWERS])
-    query = Query(name=name, expression=expression, rejected=rejected)
+    expression = expression_json(vocabulary, [*concept_set.binding, *targets])
+    query = Query(name=concept_set.title, expression=expression)
     likely = [
         candidate
         for candidate in proposer.propose(query).candidates
@@ -125,8 +125,9 @@ def _missing(
     is_new = ~among(held, rows) & ~among(members, rows)
     for candidate, concept, wanted in zip(likely, describe(snapshot, rows), is_new, strict=True):
         if wanted:
+            reasons = [f"probability {candidate.probability:.2f}", *candidate.reasons[:2]]
             message = (
-                f"{label(concept)} may be missing (probability {candidate.probability:.2f}), and "
-                f"has {candidate.records:,} records here. {'; '.join(candidate.reasons[:2])}"
+                f"{label(concept)} has {candidate.records:,} records here, and may be missing "
+                f"({'; '.join(reasons)})."
             )
-            yield Finding("missing", concept.concept_id, message.strip(), [concept])
+            yield Finding("missing", concept.concept_id, message, [concept])

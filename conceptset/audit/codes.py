@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from conceptset.arrays import Rows, among, distinct
+from conceptset.audit.concepts import shown_counts
+from conceptset.audit.frames import field_names
 from conceptset.errors import InputError
 from conceptset.formats.tables import write_csv
 from conceptset.store.snapshot import Snapshot
@@ -42,16 +44,6 @@ class SourceCodes:
         return "" if code.concept_id is None else count or f"<{self.threshold}"
 
     def csv(self) -> bytes:
-        titles = [
-            "vocabulary",
-            "code",
-            "name",
-            "concept_id",
-            "records",
-            "persons",
-            "valid",
-            "partial",
-        ]
         rows = (
             (
                 *(code.vocabulary, code.code, code.name, code.concept_id),
@@ -60,7 +52,7 @@ class SourceCodes:
             )
             for code in self.codes
         )
-        return write_csv([titles, *rows])
+        return write_csv([field_names(SourceCode), *rows])
 
 
 def source_codes(
@@ -105,8 +97,8 @@ def _codes(snapshot: Snapshot, rows: Rows, members: Rows) -> Iterator[SourceCode
         vocabulary.codes(rows),
         vocabulary.names(rows),
         vocabulary.ids[rows].tolist(),
-        [count or None for count in counts.records[rows].tolist()],
-        [count or None for count in counts.persons[rows].tolist()],
+        shown_counts(counts.records[rows]),
+        shown_counts(counts.persons[rows]),
         vocabulary.is_valid[rows].tolist(),
         (partial & ~among(members, rows)).tolist(),
     )
@@ -114,11 +106,8 @@ def _codes(snapshot: Snapshot, rows: Rows, members: Rows) -> Iterator[SourceCode
 
 def _local_codes(vocabulary: Vocabulary, members: Rows) -> Iterator[SourceCode]:
     table = vocabulary.local_code_table.take(vocabulary.local_codes.union(members))
-    names = {
-        (row["source_vocabulary_id"] or "", row["source_code"] or ""): row[
-            "source_code_description"
-        ]
-        for row in table.to_pylist()
-    }
+    columns = ("source_vocabulary_id", "source_code", "source_code_description")
+    listed = zip(*(table[column].fill_null("").to_pylist() for column in columns), strict=True)
+    names = {(source, code): name for source, code, name in listed}
     for (source, code), name in names.items():
-        yield SourceCode(source, code, name or "", None, None, None, valid=True, partial=False)
+        yield SourceCode(source, code, name, None, None, None, valid=True, partial=False)

@@ -1,15 +1,20 @@
 """What two sets hold in common and apart, once source codes stand for what they map to."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from conceptset.arrays import Rows, distinct
-from conceptset.audit.concepts import ConceptList, concept_list, total_records
+from conceptset.audit.concepts import Concept, ConceptList, concept_list, total_records
+from conceptset.audit.frames import Tabular, columns_of, field_names, frame
 from conceptset.formats.imported import unknown_ids
 from conceptset.store.snapshot import Snapshot
 from conceptset.vocabulary.concepts import Vocabulary
 from conceptset.vocabulary.expression import ConceptSet, resolve
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 
 @dataclass(slots=True)
@@ -29,7 +34,7 @@ class Side:
 
 
 @dataclass(slots=True)
-class Comparison:
+class Comparison(Tabular):
     """`identical` sets resolve to the same concepts; `equivalent` ones do so after mapping."""
 
     identical: bool
@@ -38,6 +43,13 @@ class Comparison:
     right: Side
     both: ConceptList
     threshold: int
+
+    def to_frame(self) -> "DataFrame":
+        """Every concept after mapping, with the `side` that holds it: left, right or both."""
+        lists = {"left": self.left.only, "right": self.right.only, "both": self.both}
+        sides = [side for side, listed in lists.items() for _ in listed.concepts]
+        concepts = [concept for listed in lists.values() for concept in listed.concepts]
+        return frame({"side": sides} | columns_of(concepts, field_names(Concept)))
 
 
 def compare(

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -34,25 +35,43 @@ class ConceptList:
     concepts: list[Concept]
 
 
-def describe(snapshot: Snapshot, rows: Rows) -> list[Concept]:
-    if not len(rows):
-        return []
-    vocabulary, counts = snapshot.vocabulary, snapshot.counts
-    return list(
-        map(
-            Concept,
-            vocabulary.ids[rows].tolist(),
-            vocabulary.names(rows),
-            vocabulary.domains.of(rows),
-            vocabulary.vocabularies.of(rows),
-            vocabulary.classes.of(rows),
-            vocabulary.codes(rows),
-            vocabulary.is_standard[rows].tolist(),
-            vocabulary.is_valid[rows].tolist(),
-            [count or None for count in counts.records[rows].tolist()],
-            [count or None for count in counts.descendant_records[rows].tolist()],
-        )
+def search(
+    snapshot: Snapshot, text: str, domains: Sequence[str] | None, standard_only: bool, limit: int
+) -> Rows:
+    """What a person is shown: the site's use counts, and the start of a code is completed."""
+    return snapshot.search.ranked(
+        text,
+        snapshot.counts.descendant_records,
+        domains=snapshot.vocabulary.domains_named(domains or ()),
+        standard_only=standard_only,
+        code_prefixes=True,
+        limit=limit,
     )
+
+
+def concept_columns(snapshot: Snapshot, rows: Rows) -> dict[str, list[Any]]:
+    """The fields of `Concept`, in its order."""
+    vocabulary, counts = snapshot.vocabulary, snapshot.counts
+    return {
+        "concept_id": vocabulary.ids[rows].tolist(),
+        "name": vocabulary.names(rows),
+        "domain": vocabulary.domains.of(rows),
+        "vocabulary": vocabulary.vocabularies.of(rows),
+        "concept_class": vocabulary.classes.of(rows),
+        "code": vocabulary.codes(rows),
+        "standard": vocabulary.is_standard[rows].tolist(),
+        "valid": vocabulary.is_valid[rows].tolist(),
+        "records": shown_counts(counts.records[rows]),
+        "descendant_records": shown_counts(counts.descendant_records[rows]),
+    }
+
+
+def shown_counts(counts: Ints) -> list[int | None]:
+    return [count or None for count in counts.tolist()]
+
+
+def describe(snapshot: Snapshot, rows: Rows) -> list[Concept]:
+    return list(map(Concept, *concept_columns(snapshot, rows).values())) if len(rows) else []
 
 
 def describe_each(snapshot: Snapshot, groups: Sequence[Rows]) -> list[list[Concept]]:

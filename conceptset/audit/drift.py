@@ -9,6 +9,7 @@ import numpy as np
 
 from conceptset.arrays import ABSENT, Flags, Ints, among, distinct
 from conceptset.audit.concepts import Concept, describe, known_rows, total_records
+from conceptset.audit.frames import Tabular, columns_of, frame
 from conceptset.audit.repairs import Repair, propose_repairs
 from conceptset.formats.atlas import expression_json
 from conceptset.store.snapshot import Snapshot
@@ -16,6 +17,8 @@ from conceptset.store.snapshots import Store
 from conceptset.vocabulary.expression import ConceptSet, resolve
 
 if TYPE_CHECKING:
+    from pandas import DataFrame
+
     from conceptset.store.saved.sets import SavedSet
 
 Kind = Literal[
@@ -68,7 +71,7 @@ class SetDrift:
 
 
 @dataclass(slots=True)
-class Drift:
+class Drift(Tabular):
     """`sets` holds those that changed, with changes of vocabulary first."""
 
     old_snapshot: str
@@ -78,6 +81,20 @@ class Drift:
     checked: int
     sets: list[SetDrift]
     threshold: int
+
+    def to_frame(self) -> "DataFrame":
+        """A row for each changed concept of each set, old beside new."""
+        groups = [(each.name, changes) for each in self.sets for changes in each.changes]
+        changed = [change for _, changes in groups for change in changes.concepts]
+        columns: dict[str, list[Any]] = {
+            "set": [name for name, changes in groups for _ in changes.concepts],
+            "change": [changes.kind for _, changes in groups for _ in changes.concepts],
+            "concept_id": [change.concept_id for change in changed],
+        }
+        for age, concepts in columns_of(changed, ["old", "new"]).items():
+            details = columns_of(concepts, ["name", "domain", "standard", "valid", "records"])
+            columns |= {f"{age}_{name}": column for name, column in details.items()}
+        return frame(columns)
 
 
 def drift(

@@ -1,23 +1,20 @@
 """Where the commands on sets find their sets, and where they put what they write."""
 
-import re
 import sys
 from collections.abc import Sequence
-from contextlib import closing
 from itertools import chain, count
 from pathlib import Path
 
 import orjson
 
+from conceptset.audit.sources import sets_at
 from conceptset.errors import InputError
-from conceptset.formats.files import MAX_BYTES, is_zip, read_file
+from conceptset.formats.files import MAX_BYTES, is_zip
 from conceptset.formats.imported import UNNAMED, ImportedSet
-from conceptset.formats.library import read_library
 from conceptset.formats.names import Format, format_for
 from conceptset.formats.reader import only_set, read_sets, sets_named
 from conceptset.formats.scripts import one_line
 from conceptset.formats.writer import export
-from conceptset.settings import Settings
 from conceptset.store.snapshot import Snapshot
 from conceptset.vocabulary.expression import ConceptSet
 
@@ -25,16 +22,11 @@ from conceptset.vocabulary.expression import ConceptSet
 def find_sets(
     source: str, store: Path, snapshot: Snapshot, name: str | None = None
 ) -> list[ImportedSet]:
-    """The sets in a file, a folder, standard input (-) or saved work (saved:12)."""
-    vocabulary = snapshot.vocabulary
+    """The sets in a file, a folder, saved work (saved:12) or standard input (-)."""
     if source == "-":
-        sets = read_sets(sys.stdin.buffer.read(MAX_BYTES + 1), UNNAMED, vocabulary)
-    elif saved := re.fullmatch(r"saved:(\d{1,9})", source):
-        sets = [_saved_set(store, int(saved[1]))]
-    elif Path(source).is_dir():
-        sets = read_library(Path(source), vocabulary)
+        sets = read_sets(sys.stdin.buffer.read(MAX_BYTES + 1), UNNAMED, snapshot.vocabulary)
     else:
-        sets = read_sets(read_file(Path(source)), Path(source).name, vocabulary)
+        sets = sets_at(source, store, snapshot.vocabulary)
     return sets_named(sets, name)
 
 
@@ -44,19 +36,14 @@ def find_set(source: str, store: Path, snapshot: Snapshot, name: str | None) -> 
     return found
 
 
-def _saved_set(store: Path, set_id: int) -> ImportedSet:
-    from conceptset.store.saved.database import open_saved_work  # SQLAlchemy is slow to import.
-    from conceptset.store.saved.sets import load_set
-
-    with closing(open_saved_work(store, Settings.load().database)) as saved:
-        found = load_set(saved, set_id)
-    return ImportedSet(found.name, found.items, f"saved:{set_id}")
-
-
 def show_notes(sets: Sequence[ImportedSet]) -> None:
     for each in sets:
-        for note in each.notes:
-            print(one_line(f"{each.name}: {note}"), file=sys.stderr)
+        for text in each.notes:
+            note(each, text)
+
+
+def note(concept_set: ConceptSet, text: str) -> None:
+    print(one_line(f"{concept_set.name}: {text}"), file=sys.stderr)
 
 
 def print_json(result: object) -> None:

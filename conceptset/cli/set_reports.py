@@ -1,5 +1,6 @@
 """The results of `conceptset.audit`, as text for a terminal."""
 
+import sys
 from collections.abc import Sequence
 from itertools import groupby
 
@@ -39,6 +40,24 @@ def _rest(total: int, shown: int, depth: int) -> None:
         say(f"... and {total - shown:,} more (--limit 0 shows all)", depth)
 
 
+def _status(concept: Concept) -> str:
+    return "standard" if concept.standard else "non-standard" if concept.valid else "retired"
+
+
+def show_concepts(concepts: Sequence[Concept], threshold: int) -> None:
+    """A table on a terminal, and tab-separated lines in a pipe."""
+    rows = [("Concept", "Records", "Domain", "Status", "Code", "Name")]
+    for c in concepts:
+        records, code = count_text(c.descendant_records, threshold), f"{c.vocabulary}:{c.code}"
+        if not sys.stdout.isatty():
+            records = records.replace(",", "")
+        rows.append((str(c.concept_id), records, c.domain, _status(c), code, c.name))
+    if sys.stdout.isatty():
+        _table(rows, 0)
+    else:
+        print(*("\t".join(map(one_line, row)) for row in rows), sep="\n")
+
+
 def show_checks(checks: Sequence[Check], limit: int | None) -> None:
     for check in checks:
         size = _size(check.concepts, check.records, check.threshold)
@@ -74,11 +93,11 @@ def show_comparison(comparison: Comparison) -> None:
     else:
         say(f"In both: {_size(comparison.both.total, comparison.both.records, threshold)}")
     for title, side in sides.items():
-        _show_concepts(f"Only on the {title.lower()}", side.only, threshold)
-        _show_concepts(f"Source codes only on the {title.lower()}", side.only_codes, threshold)
+        _show_list(f"Only on the {title.lower()}", side.only, threshold)
+        _show_list(f"Source codes only on the {title.lower()}", side.only_codes, threshold)
 
 
-def _show_concepts(title: str, listed: ConceptList, threshold: int) -> None:
+def _show_list(title: str, listed: ConceptList, threshold: int) -> None:
     if not listed.total:
         return
     print()
@@ -132,8 +151,7 @@ def _show_changes(changes: Changes, threshold: int) -> None:
     def state(side: Concept | None) -> str:
         if side is None:
             return "absent"
-        status = "standard" if side.standard else "non-standard" if side.valid else "retired"
-        return f"{status} {side.domain}, {count_text(side.records, threshold)} records"
+        return f"{_status(side)} {side.domain}, {count_text(side.records, threshold)} records"
 
     def row(change: Change) -> list[str]:
         concept = change.new or change.old

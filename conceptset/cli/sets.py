@@ -1,8 +1,6 @@
 """Commands on concept sets: check, compare, codes, optimize, convert and drift."""
 
 import sys
-from contextlib import closing
-from dataclasses import replace
 from typing import Annotated
 
 import typer
@@ -119,20 +117,14 @@ def optimize(
 ) -> None:
     """Write a shorter expression that resolves to the same concepts."""
     from conceptset.cli import set_files
-    from conceptset.formats.imported import unknown_ids
-    from conceptset.vocabulary import shortest
+    from conceptset.vocabulary.shortest import optimized
 
     snapshot = open_snapshot(store)
-    sets = []
-    for each in set_files.find_sets(source, store, snapshot, name):
-        # What this vocabulary lacks cannot be judged redundant, and may matter at another site.
-        unknown = set(unknown_ids(snapshot.vocabulary, each))
-        known = [item for item in each.items if item.concept_id not in unknown]
-        kept = [item for item in each.items if item.concept_id in unknown]
-        items = (*shortest.optimize(snapshot.vocabulary, known), *kept)
-        summary = f"{len(each.items):,} items before, {len(items):,} after."
-        sets.append(replace(each, items=items, notes=(*each.notes, summary)))
-    set_files.show_notes(sets)
+    given = set_files.find_sets(source, store, snapshot, name)
+    set_files.show_notes(given)
+    sets = [optimized(snapshot.vocabulary, each) for each in given]
+    for before, after in zip(given, sets, strict=True):
+        set_files.note(before, f"{len(before.items):,} items before, {len(after.items):,} after.")
     set_files.write_sets(sets, format, snapshot, out)
 
 
@@ -167,16 +159,13 @@ def drift(
 ) -> None:
     """Show what a new vocabulary or new data changed in each saved and library set."""
     from conceptset.audit import drift as audit
+    from conceptset.audit.sources import saved_sets
     from conceptset.cli import set_files, set_reports
-    from conceptset.settings import Settings
-    from conceptset.store.saved.database import open_saved_work
-    from conceptset.store.saved.sets import latest_sets
     from conceptset.store.snapshots import Store
 
     snapshots = Store(store)
     new = snapshots.open(until) if until else snapshots.current()
-    with closing(open_saved_work(store, Settings.load().database)) as saved:
-        sets = latest_sets(saved)
+    sets = saved_sets(store)
     if as_json:
         set_files.print_json(audit.drift(snapshots, new, sets, since))
     else:

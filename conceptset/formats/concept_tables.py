@@ -5,10 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from conceptset.errors import InputError
-from conceptset.formats.code_lists import Code, look_up, lost_zeros_notes
+from conceptset.formats.code_lists import Code, code_notes, look_up
 from conceptset.formats.files import MAX_SETS, check_limit
 from conceptset.formats.flag_columns import FlagColumns, read_flags
 from conceptset.formats.imported import ImportedSet, some
+from conceptset.formats.pasted import EXCLUDING, split_codes
 from conceptset.formats.tables import EMPTY, NO_ID, Table, whole_number
 from conceptset.vocabulary.codes import vocabulary_named
 from conceptset.vocabulary.concepts import Vocabulary
@@ -17,12 +18,14 @@ from conceptset.vocabulary.expression import Item, resolve
 #: What one row stands for: its concept id or, failing that, its codes.
 Entries = list[int] | list[Code]
 
-_ID_TITLE = re.compile(r".*conceptids?|omopids?")
+_ID_TITLE = re.compile(r".*conceptids?(omop)?|omop(ids?|concepts?)")
 _CODE_TITLES = ("concept_code", "code", "codes", "vocabulary_concept_code", "source_code")
-_CODE_TITLE = re.compile(r"(vocabularyconcept|concept|source|dx|diagnosis|procedure)?codes?")
+_CODE_TITLE = re.compile(r"(vocabularyconcept|concept|source|dx|diagnosis|procedure|icd)?codes?")
 _SYSTEM_TITLE = re.compile(
     r"(icd(?:9|10|11)?(?:cm|pcs|proc)?|snomed(?:ct)?|loinc|rxnorm|cpt4?|hcpcs|ndc|atc)(codes?)?"
 )
+#: Words, with no id or code among them.
+_REMARK = re.compile(r"(?=.*[a-z]{3})(?!.*(\d{5}|[A-Z]\d\d|\d\.\d))", re.DOTALL)
 _VOCABULARY_TITLES = (
     *("vocabulary_id", "vocabulary", "vocab", "source_vocabulary_id"),
     *("code_system", "coding_system", "system", "code_type", "terminology"),
@@ -70,14 +73,14 @@ def sets_from_table(table: Table, name: str, vocabulary: Vocabulary) -> list[Imp
     groups = _groups(table, name, entries)
     check_limit(len(groups), MAX_SETS, "concept sets", table.source)
     notes = flags.notes + _layout_notes(table, entries, id_column, len(groups))
-    notes += lost_zeros_notes(vocabulary, found)
+    notes += code_notes(vocabulary, found)
     sets = []
     for (_, set_name), rows in groups.items():
         items, rejected = _items(vocabulary, rows, ids, flags)
         details = {
             ids[row][0]: _details(table.rows[row], columns)
             for row in rows
-            if columns and entries[row] and isinstance(entries[row][0], int)
+            if columns and len(entries[row]) == 1 and isinstance(entries[row][0], int)
         }
         unknown = dict.fromkeys(
             str(entry)
@@ -117,29 +120,53 @@ def _entries(table: Table, id_column: int | None, vocabulary: Vocabulary) -> Ite
     code_columns = _code_columns(table, vocabulary)
     system_column = table.find(*_VOCABULARY_TITLES)
     for row, cells in enumerate(table.rows):
-        if id_column is not None and cells[id_column].lower() not in NO_ID:
-            concept_id = whole_number(cells[id_column])
-            if concept_id is None:
-                raise InputError(
-                    f'{table.place(row)}: "{cells[id_column][:60]}" under '
-                    f'"{table.header[id_column]}" is not a concept id. Write one id in full, or '
-                    "delete the row."
-                )
-            yield [concept_id]
-            continue
-        system = "" if system_column is None else cells[system_column]
-        yield [
-            Code(text, titled or ("" if system.lower() in EMPTY else system))
-            for column, titled in code_columns.items()
-            for text in _split_codes(cells[column])
-        ]
+        if _is_remark(table, row):
+            yield []
+        elif id_column is not None and cells[id_column].lower() not in NO_ID:
+            yield _ids(table, row, id_column)
+        else:
+            system = "" if system_column is None else cells[system_column]
+            yield [
+                Code(text, titled or ("" if system.lower() in EMPTY else system))
+                for column, titled in code_columns.items()
+                for text in _codes(cells[column])
+            ]
 
 
-def _split_codes(cell: str) -> list[str]:
+def _is_remark(table: Table, row: int) -> bool:
+    """Whether the row is only a heading or a footnote."""
+    cells = table.rows[row]
+    if len(cells) < 2 or cells.count("") < len(cells) - 1 or not _REMARK.match(max(cells)):
+        return False
+    if EXCLUDING.search(max(cells)) and len(max(cells).split()) <= 3:
+        raise InputError(
+            f'{table.place(row)}: "{max(cells)[:60]}" seems to head rows that are excluded. Mark '
+            'them in a column called "Exclude", and delete this row.'
+        )
+    return True
+
+
+def _ids(table: Table, row: int, column: int) -> list[int]:
+    cell = table.rows[row][column]
+    if (concept_id := whole_number(cell)) is not None:
+        return [concept_id]
+    parts = re.split(r"[;|\n]\s*|,\s+", cell)
+    ids = [number for part in parts if (number := whole_number(part)) is not None]
+    if len(ids) < len(parts):
+        raise InputError(
+            f'{table.place(row)}: "{cell[:60]}" under "{table.header[column]}" is not a concept '
+            "id. Write the id in full, or delete the row."
+        )
+    return ids
+
+
+def _codes(cell: str) -> list[str]:
     # A spreadsheet that took 250.1 for a number writes 250,1 in much of Europe.
     if re.fullmatch(r"\d{1,3},\d\d?", cell):
         return [cell.replace(",", ".")]
-    codes = map(str.strip, re.split("[,;|\n]", cell))
+    # What is in brackets, as in "E11.* (not E11.0, E11.1)", must not pass for more codes.
+    parts = [cell] if "(" in cell or EXCLUDING.search(cell) else re.split("[,;|\n]", cell)
+    codes = (code for part in parts for code in split_codes(part) or [part.strip()])
     return [code for code in codes if code.lower() not in EMPTY]
 
 
@@ -201,7 +228,7 @@ def _layout_notes(
     for column, title in enumerate(table.keys):
         if id_column not in (None, column) and _ID_TITLE.fullmatch(title):
             notes.append(f'The concept ids under "{table.header[column]}" were not used.')
-        if sets == 1 and re.search("(category|group|phenotype)$", title):
+        if sets == 1 and re.search("(category|group|phenotype|comorbidity|comorbidities)$", title):
             values = set(table.cells(column))
             if len(values) > 1:
                 notes.append(

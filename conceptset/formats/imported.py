@@ -7,7 +7,7 @@ from itertools import islice
 from conceptset.arrays import ABSENT
 from conceptset.errors import InputError
 from conceptset.vocabulary.concepts import Vocabulary
-from conceptset.vocabulary.expression import ConceptSet
+from conceptset.vocabulary.expression import ConceptSet, Item
 
 UNNAMED = "Concept set"
 
@@ -34,12 +34,28 @@ class ImportedSet(ConceptSet):
     """Its items include those that this vocabulary lacks: another site's may have them."""
 
     source: str = ""
-    details: Details = field(default_factory=dict, hash=False)
+    details: Details = field(default_factory=dict, hash=False, repr=False)
     #: Concepts that a reviewer's column said no to.
     rejected: tuple[int, ...] = ()
     unknown_codes: tuple[str, ...] = ()
     #: What the user should be told about how the file was read.
     notes: tuple[str, ...] = ()
+
+    @property
+    def title(self) -> str | None:
+        """Its name, unless that is only its file's or its sheet's, which may say nothing."""
+        return None if self.name == UNNAMED or self.name in self.source else self.name[:500]
+
+    @property
+    def binding(self) -> tuple[Item, ...]:
+        """Its items as a draft: what a reviewer said no to must not be proposed again."""
+        return (*self.items, *(Item(concept_id, excluded=True) for concept_id in self.rejected))
+
+
+def as_imported(concept_set: ConceptSet) -> ImportedSet:
+    if isinstance(concept_set, ImportedSet):
+        return concept_set
+    return ImportedSet(concept_set.name, concept_set.items)
 
 
 def unknown_ids(vocabulary: Vocabulary, concept_set: ConceptSet) -> list[int]:

@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import chain, islice
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 
 from conceptset.errors import InputError, NotFoundError
 from conceptset.formats.atlas import is_atlas, sets_from_json
-from conceptset.formats.code_lists import pasted_set
 from conceptset.formats.concept_tables import is_concept_header, sets_from_table
 from conceptset.formats.fhir import is_value_set, set_from_fhir
 from conceptset.formats.files import (
@@ -19,15 +18,16 @@ from conceptset.formats.files import (
     decode,
     is_zip,
     parse_json,
-    read_file,
     unzip,
 )
 from conceptset.formats.imported import UNNAMED, ImportedSet, NoSetsError, gap_notes, some
+from conceptset.formats.pasted import pasted_set
 from conceptset.formats.tables import key, read_tables
 from conceptset.vocabulary.concepts import Vocabulary
 
 _SUFFIXES = (".json", ".csv", ".tsv", ".txt", ".xlsx", ".zip")
 _JSON_START = re.compile(r"\s*(\{(?!\s*\d)|\[\s*[\[{])")
+_CODES_IN_PROSE = re.compile(r"\s*(ICD|SNOMED|CPT|LOINC)[\w -]{0,20}:\s+\w?\d", re.IGNORECASE)
 _OFFICE_PART = "[Content_Types].xml"
 _OLD_OFFICE_START = b"\xd0\xcf\x11\xe0"
 _EXPRESSION, _DERIVED = "conceptsetexpression", ("includedconcepts", "mappedconcepts")
@@ -48,11 +48,6 @@ def read_sets(data: bytes, filename: str, vocabulary: Vocabulary) -> list[Import
         )
     check_limit(len(sets), MAX_SETS, "concept sets", filename)
     return [replace(each, notes=(*each.notes, *gap_notes(vocabulary, each))) for each in sets]
-
-
-def read_set(path: Path, vocabulary: Vocabulary, name: str | None = None) -> ImportedSet:
-    """A file's only set, or the one of that name."""
-    return only_set(sets_named(read_sets(read_file(path), path.name, vocabulary), name))
 
 
 def sets_named(sets: list[ImportedSet], name: str | None) -> list[ImportedSet]:
@@ -126,6 +121,8 @@ def _sets(data: bytes, filename: str, vocabulary: Vocabulary) -> list[ImportedSe
         if is_atlas(document):
             return sets_from_json(document, name, filename)
         raise NoSetsError(f'{filename} holds no concept set: an ATLAS expression has "items".')
+    if _CODES_IN_PROSE.match(text):
+        return [pasted_set(text, name, filename, vocabulary)]
     tables = read_tables(data, filename, is_concept_header, "replace", _EXPRESSION)
     if not tables and not is_zip(data):
         return [pasted_set(text, name, filename, vocabulary)]

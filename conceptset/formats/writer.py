@@ -15,7 +15,7 @@ from conceptset.errors import InputError
 from conceptset.formats.atlas import Json, expression_json
 from conceptset.formats.fhir import value_set_json
 from conceptset.formats.files import write_zip
-from conceptset.formats.imported import UNNAMED, ImportedSet
+from conceptset.formats.imported import UNNAMED, as_imported
 from conceptset.formats.names import Format
 from conceptset.formats.scripts import capr_call, one_line, sql_query
 from conceptset.formats.tables import write_csv
@@ -75,7 +75,7 @@ class _Subject:
     @cached_property
     def entries(self) -> list[Json]:
         """ATLAS's items. A concept that the vocabulary lacks keeps what its file said of it."""
-        details = self.concept_set.details if isinstance(self.concept_set, ImportedSet) else {}
+        details = as_imported(self.concept_set).details
         return expression_json(self.vocabulary, self.items, details)["items"]
 
     @cached_property

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from conceptset.arrays import Flags, Ints, Links, Rows, map_array, map_table, positions_in
+from conceptset.errors import InputError
 
 
 class Labels:
@@ -85,6 +86,14 @@ class Vocabulary:
     def rows(self, concept_ids: Sequence[int] | Ints) -> Rows:
         """The row of each concept id, or ABSENT."""
         return positions_in(self.ids, np.asarray(concept_ids, np.int64))
+
+    def domains_named(self, texts: Sequence[str]) -> list[str]:
+        """The domains that a user names, in any letter case."""
+        known = {name.lower(): name for name in sorted(self.domains.names) if name}
+        if unknown := [text for text in texts if text.lower() not in known]:
+            choices = ", ".join(known.values())
+            raise InputError(f'There is no domain "{unknown[0][:60]}". Choose among {choices}.')
+        return [known[text.lower()] for text in texts]
 
     def names(self, rows: Rows) -> list[str]:
         return self.concepts["concept_name"].take(rows).to_pylist()

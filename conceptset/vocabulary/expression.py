@@ -9,7 +9,7 @@ from conceptset.arrays import ABSENT, Ints, Rows, distinct, positions_in
 from conceptset.vocabulary.concepts import Vocabulary
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, order=True)
 class Item:
     concept_id: int
     descendants: bool = False

@@ -19,9 +19,10 @@ from conceptset.arrays import (
     save_arrays,
 )
 from conceptset.errors import LimitError
-from conceptset.vocabulary.codes import find_code_prefix, find_codes, vocabulary_named
+from conceptset.vocabulary.codes import find_code_prefix, split_code
 from conceptset.vocabulary.concepts import Vocabulary
 from conceptset.vocabulary.general import general_concept
+from conceptset.vocabulary.patterns import match_codes
 from conceptset.vocabulary.words import WordIndex, build_word_index, split_words, words_of
 
 MAX_QUERY_LENGTH = 1_000
@@ -89,8 +90,8 @@ class Search:
             fits = vocabulary.domains.among(rows, domains) if domains else np.ones(len(rows), bool)
             return fits & vocabulary.is_standard[rows] if standard_only else fits
 
-        code, vocabulary_id = self._as_code(text)
-        named = np.append(self._with_id(text), find_codes(vocabulary, [code], vocabulary_id)[0])
+        code, vocabulary_id = split_code(vocabulary, text)
+        named = np.append(self._with_id(text), match_codes(vocabulary, [code], vocabulary_id)[0])
         named = named[allowed(named)]
         coded = find_code_prefix(vocabulary, code, vocabulary_id) if code_prefixes else named
         coded = coded[allowed(coded)]
@@ -147,12 +148,6 @@ class Search:
         is_id = text.isascii() and text.isdigit() and len(text) < 19
         rows = self._vocabulary.rows([int(text)] if is_id else [])
         return rows[rows != ABSENT]
-
-    def _as_code(self, text: str) -> tuple[str, str | None]:
-        """The code, and its vocabulary if `text` is written as vocabulary:code."""
-        prefix, _, code = text.partition(":")
-        vocabulary_id = vocabulary_named(self._vocabulary, prefix) if code else None
-        return code if vocabulary_id else text, vocabulary_id
 
     def _matches(
         self, words: list[str], allowed: Callable[[Rows], Flags], *, forgiving: bool

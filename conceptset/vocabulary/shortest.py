@@ -5,12 +5,17 @@ Only its choice of branches is a guess: the other items follow from it, so it is
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import compress
+from typing import TypeVar
 
 import numpy as np
 
 from conceptset.arrays import ABSENT, Flags, Ints, Rows, distinct, positions_in
 from conceptset.vocabulary.concepts import Vocabulary
-from conceptset.vocabulary.expression import Item, coverage, expand, resolve
+from conceptset.vocabulary.expression import ConceptSet, Item, coverage, expand, resolve
+
+_Set = TypeVar("_Set", bound=ConceptSet)
 
 
 def shortest_expression(vocabulary: Vocabulary, rows: Rows) -> tuple[Item, ...]:
@@ -30,7 +35,14 @@ def optimize(vocabulary: Vocabulary, items: Sequence[Item]) -> tuple[Item, ...]:
     """The same concepts in no more items. The author's items stay unless others are fewer."""
     rows = resolve(vocabulary, items)
     choices = (items, shortest_expression(vocabulary, rows))
-    return min((_without_idle_items(vocabulary, choice, rows) for choice in choices), key=len)
+    shorter = min((_without_idle_items(vocabulary, choice, rows) for choice in choices), key=len)
+    # What this vocabulary lacks cannot be judged idle, and may matter at another site.
+    unknown = compress(items, vocabulary.rows([item.concept_id for item in items]) == ABSENT)
+    return (*shorter, *sorted(set(unknown)))
+
+
+def optimized(vocabulary: Vocabulary, concept_set: _Set) -> _Set:
+    return replace(concept_set, items=optimize(vocabulary, concept_set.items))
 
 
 class _Branches:

@@ -22,6 +22,8 @@ def vocabulary(tmp_path_factory):
         21: code("250.1", "ICD9CM"),
         22: code("250.10", "ICD9CM"),
         23: code("V58.6", "ICD9CM"),
+        24: code("4000000", "RxNorm"),
+        5: concept("24 HR moon pill", domain="Drug"),
     }
     links = {"is_a": [(2, 1), (3, 1)], "maps": [(10, 1), (11, 2), (21, 3)]}
     return invent(tmp_path_factory.mktemp("formats"), concepts, **links)

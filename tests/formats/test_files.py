@@ -11,14 +11,15 @@ from conceptset.formats.workbooks import write_xlsx
 CAPPED_READER = """
 import pathlib, resource, sys, openpyxl, psutil
 from conceptset.errors import InputError
-from conceptset.formats.reader import read_set
+from conceptset.formats.files import read_file
+from conceptset.formats.reader import read_sets
 
 memory = psutil.Process().memory_info().vms + (600 << 20)
 resource.setrlimit(resource.RLIMIT_AS, (memory, memory))
 resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
 for path in sys.argv[1:]:
     try:
-        print(read_set(pathlib.Path(path), vocabulary=None))
+        print(read_sets(read_file(pathlib.Path(path)), path, vocabulary=None))
     except InputError as error:
         print(error)
 """

@@ -7,8 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from conceptset.errors import InputError
-from conceptset.formats.files import write_zip
-from conceptset.formats.reader import read_set, read_sets
+from conceptset.formats.code_lists import coded_seed
+from conceptset.formats.files import read_file, write_zip
+from conceptset.formats.reader import only_set, read_sets, sets_named
 from conceptset.formats.workbooks import write_xlsx
 from conceptset.formats.writer import WRITERS, export
 from conceptset.vocabulary.expression import ConceptSet, Item
@@ -90,6 +91,17 @@ def test_every_dialect_gives_the_same_items(read, content, name):
         ("code;vocabulary\n250,1;ICD9CM", [21]),
         ("Id\tCode\tName\tDomain\tVocab\n3\tx\tCough\tCondition\tSNOMED", [3]),
         (",study_concept_id\n7,1\n8,2", [1, 2]),
+        ('Concept ID (OMOP),name\nFevers,\n"1, 2",Moon\nChecked in May 2024,', [1, 2]),
+        ("4000000, Q11.9", [4_000_000, 10]),
+        ("ICD-9: 250.1x, and V58.*", [21, 22, 23]),
+        ("ICD-10-CM codes: Q11 to Q12\nICD9CM\n00840", [10, 11, 20]),
+        ('Disease,ICD9CM,ICD10CM\nMoon,250.x0 or V58.6,"Q11.0\u2013Q12.9"', [22, 23, 10, 11]),
+        ("ids <- c(1, # Moon\n 3) -- 2", [1, 3]),
+        ("WHERE concept_id IN (1, 3)", [1, 3]),
+        ("1 Moon fever\n2,Waxing fever, of the moon\n99 Unknown here", [1, 2, 99]),
+        ("4000000 24 HR star rash", [4_000_000]),
+        ("Moon cough (3)\nStar rash (4000000, 1)", [3, 4_000_000, 1]),
+        ("1, 2\n3, 4000000", [1, 2, 3, 4_000_000]),
     ],
 )
 def test_pasted_ids_and_code_lists(read, text, expected):
@@ -102,9 +114,39 @@ def test_what_is_unknown_is_reported_and_the_rest_is_used(read):
     assert [note.rpartition(": ")[2] for note in found.notes] == ["5.", "99.", "ICD10CM:Z99."]
 
 
-def test_codes_that_may_have_lost_a_zero_are_pointed_out(read):
-    assert "250.1 for 250.10" in read("ICD9CM\n250.1").notes[0]
-    assert not read("ICD9CM\n250.1\n008.40").notes
+@pytest.mark.parametrize("text", ["1, 530\n2, 77\n3, 5", "530\t1\n77\t2\n9\t3"])
+def test_counts_beside_ids_are_not_ids(read, text):
+    found = read(text)
+    assert (ids(found), "There is no header" in found.notes[0]) == ([1, 2, 3], True)
+
+
+def test_a_code_without_the_codes_under_it_is_pointed_out(read):
+    [note] = read("ICD9CM\n250.1").notes
+    assert "write 250.1*" in note
+    assert "final zeros" in note
+    assert "final zeros" not in read("ICD9CM\n250.1\n008.40").notes[0]
+    assert not read("ICD9CM\n250.1\n250.10").notes
+    assert read("250.1*").notes == ("Patterns stand for all their codes: 250.1* (2).",)
+
+
+def test_an_exception_in_a_cell_is_not_read_as_more_codes(read):
+    found = read('ICD10CM,name\n"Q1* except Q11.0, Q12.1",Moon\nQ11.9,Sun')
+    assert (ids(found), len(found.unknown_codes)) == ([10], 1)
+
+
+def test_a_seed_may_be_a_code_or_a_pattern(vocabulary):
+    def seed(text):
+        rows = coded_seed(vocabulary, text)
+        return None if rows is None else vocabulary.ids[rows].tolist()
+
+    assert [seed("icd-10-cm:Q1*"), seed("250.xx"), seed("ICD9 V586")] == [[10, 11], [21, 22], [23]]
+    assert [seed("Moon: waxing"), seed("Q11.9"), seed("Z99.*")] == [None] * 3
+    with pytest.raises(InputError, match="ICD10CM has no code"):
+        seed("ICD10CM:Z99.*")
+
+
+def test_only_a_name_that_the_file_gives_is_a_title(read):
+    assert [read(json.dumps(each)).title for each in (NAMED, ENTRIES)] == ["Moon", None]
 
 
 def test_a_name_in_another_code_page_costs_no_concept(read):
@@ -179,6 +221,12 @@ def test_any_other_column_of_answers_is_pointed_out(read):
         ("id,name\n1,Moon fever", "needs a header row"),
         ("https://atlas.example.org:8080/WebAPI", "neither a concept id nor a code"),
         (" \n", "is empty"),
+        ("1, 5\n2, 5", "no header to tell them apart"),
+        ("1,yes\n2,no", "needs a header row"),
+        ("1,Moon fever,TRUE", "needs a header row"),
+        ("Q11.* code except Q11.9", "needs a header row"),
+        ("concept_id,name\n1,Moon\nExcluded concepts,\n2,Waxing", "line 3: .* seems to head rows"),
+        ("concept_id,name\nabout 4000000,", "is not a concept id"),
         ('{"items": [{"concept": {}}]}', "Item 1 needs a whole number"),
         ('{"items": [{"concept": {"CONCEPT_ID": true}}]}', "Item 1 needs a whole number"),
         ('[{"CONCEPT_ID": 1, "isExcluded": "maybe"}]', 'true or false as "isExcluded"'),
@@ -200,10 +248,11 @@ def test_a_file_is_split_into_its_sets(vocabulary, tmp_path):
         found = read_sets(data, "sets", vocabulary)
         assert {each.name: ids(each) for each in found} == {"A": [1, 2], "B": [3]}
     (path := tmp_path / "sets.csv.gz").write_bytes(gzip.compress(merged_names))
-    assert ids(read_set(path, vocabulary, "b")) == [3]
+    found = read_sets(read_file(path), path.name, vocabulary)
+    assert ids(only_set(sets_named(found, "b"))) == [3]
     for name in (None, "C"):
         with pytest.raises(InputError, match='"A", "B"'):
-            read_set(path, vocabulary, name)
+            only_set(sets_named(found, name))
 
 
 def test_value_sets_by_rule_or_by_expansion(read):

@@ -30,6 +30,8 @@ def test_the_closest_spelling_wins_and_valid_concepts_lead(vocabulary):
         " e119 ": [2, 1],
         "250.0": [3],
         "2500": [3, 4],
+        "2.500": [],
+        "E11.9.": [2, 1],
         "h33..": [5],
         "H33": [5, 6],
         "A-VERY-LONG-LOCAL-CODE-2": [8],
@@ -53,3 +55,7 @@ def test_exact_codes_forgive_nothing(vocabulary):
 def test_names_a_vocabulary_however_it_is_spelled(vocabulary):
     assert vocabulary_named(vocabulary, "icd-10-cm") == "ICD10CM"
     assert vocabulary_named(vocabulary, "ICD11") is None
+    assert [vocabulary_named(vocabulary, text) for text in ("ICD-9", "ICD-10")] == [
+        "ICD9CM",
+        "ICD10",
+    ]

@@ -84,12 +84,16 @@ def test_optimize_keeps_the_set_in_no_more_items(tmp_path, seed):
         assert optimize(vocabulary, draw.sample(items, len(items))) == optimized
         included = expand(vocabulary, [item for item in optimized if not item.excluded])
         for item in optimized:
-            assert np.isin(expand(vocabulary, [item]), included).any()
+            assert item.concept_id == 10**9 or np.isin(expand(vocabulary, [item]), included).any()
 
 
 def test_optimize_keeps_the_authors_flags_when_nothing_is_shorter(tree):
     wanted = Item(4, descendants=True, mapped=True)
-    assert optimize(tree, [wanted, Item(4), Item(5, excluded=True), Item(999)]) == (wanted,)
+    assert optimize(tree, [wanted, Item(4), Item(5, excluded=True)]) == (wanted,)
+
+
+def test_optimize_keeps_what_another_vocabulary_may_have(tree):
+    assert optimize(tree, [Item(999, excluded=True), Item(4)]) == (Item(4), Item(999, False, True))
 
 
 def test_optimize_turns_a_flat_list_into_branches(tree):
