@@ -47,17 +47,27 @@ def positions_in(ascending: Ints, values: Ints) -> Ints:
     """Where each value stands in a sorted array, or ABSENT."""
     if not len(ascending):
         return np.full(len(values), ABSENT)
+    if _table_pays(ascending, values, span_per_value=25):
+        before = np.int64(ascending[0]) - 1
+        table = np.full(ascending[-1] - before + 2, ABSENT)
+        table[ascending[::-1] - before] = np.arange(len(ascending))[::-1]
+        return table.take(values - before, mode="clip")
     found = np.minimum(np.searchsorted(ascending, values), len(ascending) - 1)
     return np.where(ascending[found] == values, found, ABSENT)
 
 
 def among(ascending: Ints, values: Ints) -> Flags:
     """Which of the values a sorted array holds."""
-    span = int(ascending[-1]) - int(ascending[0]) if len(ascending) else 0
-    # For many values, a table of the span is several times quicker than a search for each.
-    if len(values) > 3_000 and 0 < span < 1_000 * len(values) and len(ascending) < 10 * len(values):
+    if _table_pays(ascending, values, span_per_value=1_000):
         return np.isin(values, ascending, kind="table")
     return positions_in(ascending, values) != ABSENT
+
+
+def _table_pays(ascending: Ints, values: Ints, span_per_value: int) -> bool:
+    """For many values, a table of the span is several times quicker than a search for each."""
+    if len(values) < 3_000 or not 0 < len(ascending) < 10 * len(values):
+        return False
+    return int(ascending[-1]) - int(ascending[0]) < span_per_value * len(values)
 
 
 def distinct(values: Ints) -> Ints:

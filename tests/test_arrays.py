@@ -1,17 +1,18 @@
 import numpy as np
 import pytest
 
-from conceptset.arrays import Links, among, distinct
+from conceptset.arrays import Links, among, distinct, positions_in
 
 
 @pytest.mark.parametrize("count", [0, 50, 5_000])
 @pytest.mark.parametrize("kinds", [(np.int32, np.int64), (np.int64, np.int32)])
-def test_among_equals_set_membership(count, kinds):
+def test_among_and_positions_in_equal_a_dictionary(count, kinds):
     random = np.random.default_rng(count)
     held = distinct(random.integers(9_000, size=count // 2)).astype(kinds[0])
     values = random.integers(-1, 10_000, size=count).astype(kinds[1])
-    as_set = set(held.tolist())
-    assert among(held, values).tolist() == [value in as_set for value in values.tolist()]
+    places = {value: place for place, value in enumerate(held.tolist())}
+    assert among(held, values).tolist() == [value in places for value in values.tolist()]
+    assert positions_in(held, values).tolist() == [places.get(v, -1) for v in values.tolist()]
 
 
 def test_links_reverse():

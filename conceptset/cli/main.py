@@ -1,5 +1,7 @@
 """The `conceptset` command: gathers the subcommands, and turns errors into exit codes."""
 
+import atexit
+import gc
 import logging
 import os
 import sys
@@ -40,7 +42,11 @@ EXIT_CODES: dict[type[Exception], int] = {
 }
 
 app = typer.Typer(
-    name="conceptset", no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
+    name="conceptset",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
 )
 for module in COMMANDS:
     app.add_typer(import_module(f"conceptset.cli.{module}").app)
@@ -57,7 +63,7 @@ def _configure(
     config: Annotated[
         Path | None, typer.Option(metavar="FILE", help="A TOML file of settings.")
     ] = None,
-    log_format: Annotated[str | None, typer.Option(help="plain or json.")] = None,
+    log_format: Annotated[str | None, typer.Option(metavar="FORMAT", help="plain or json.")] = None,
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, help="Print the version.")
     ] = False,
@@ -74,6 +80,8 @@ def _configure(
 
 
 def main(arguments: list[str] | None = None) -> None:
+    # Searching the libraries' objects for garbage on the way out would take a third of a command.
+    atexit.register(gc.freeze)
     try:
         app(arguments, prog_name="conceptset")
     except (errors.ConceptsetError, OSError) as error:

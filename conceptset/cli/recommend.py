@@ -21,7 +21,7 @@ app = typer.Typer()
 Seeds = Annotated[
     list[str] | None,
     typer.Argument(
-        metavar="SEED...",
+        metavar="SEED",
         help='Concept ids, codes (ICD10CM:E11.9) or "words in quotes".',
         show_default=False,
     ),

@@ -1,19 +1,19 @@
 """A proposal laid out for a person: as a hierarchy, and as the branches that make it up."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
+import pyarrow.compute as pc
 from pydantic import BaseModel, Field
 
-from conceptset.arrays import ABSENT, Flags, Ints, Rows, among, distinct, positions_in
+from conceptset.arrays import ABSENT, Flags, Rows, among, distinct, positions_in
+from conceptset.expansion.nesting import Tree
 from conceptset.expansion.proposer import Proposer
 from conceptset.expansion.schema import Cut, CutSummary, Proposal
 from conceptset.expansion.work import Work, query_of
 from conceptset.store.snapshot import Snapshot
-from conceptset.vocabulary.concepts import Vocabulary
 
 #: Past this many lines, only those with most records are shown. The expression stays whole.
 MAX_LINES = 50_000
@@ -22,7 +22,8 @@ CONSIDERED = 5
 
 #: Under a seed; a member from elsewhere; considered and not taken.
 Section = Literal["seeded", "added", "nearby"]
-SECTIONS: tuple[Section, ...] = ("seeded", "added", "nearby")
+SECTIONS = np.array(get_args(Section), object)
+SEEDED, ADDED, NEARBY = range(len(SECTIONS))
 Kind = Literal["seed", "added", "left out", "considered"]
 
 
@@ -35,14 +36,14 @@ class Line:
     records: int | None
     #: Null also if the concept has no descendant.
     descendant_records: int | None
+    depth: int
+    #: How many of the lines that follow lie under this one.
+    below: int
+    #: How many of those are members.
+    members_below: int
     probability: float | None = None
     reasons: Sequence[str] = ()
     via: int | None = None
-    depth: int = 0
-    #: How many of the lines that follow lie under this one.
-    below: int = 0
-    #: How many of those are members.
-    members_below: int = 0
 
 
 @dataclass(slots=True)
@@ -77,30 +78,26 @@ def outline(snapshot: Snapshot, proposer: Proposer, work: Work) -> Outline:
     vocabulary = snapshot.vocabulary
     proposal = proposer.propose(query_of(vocabulary, work))
     seeds, members = vocabulary.rows(_own_seeds(proposal, work)), vocabulary.rows(proposal.members)
-    ranked = vocabulary.rows([candidate.concept_id for candidate in proposal.candidates])
     below = vocabulary.descendants.union(seeds)
     seeded = distinct(np.concatenate([seeds, below[vocabulary.is_valid[below]]]))
+    ranked = vocabulary.rows([candidate.concept_id for candidate in proposal.candidates])
     rows = distinct(np.concatenate([seeded, members, ranked]))
-    hidden = max(len(rows) - MAX_LINES, 0)
-    if hidden:
+    if hidden := max(len(rows) - MAX_LINES, 0):
         order = np.lexsort((-snapshot.counts.descendant_records[rows], ~np.isin(rows, ranked)))
         rows = np.sort(rows[order[:MAX_LINES]])
 
-    is_member, is_seeded = among(members, rows), among(seeded, rows)
-    sections = np.select([is_seeded, is_member], [0, 1], 2)
-    lines = _lines(snapshot, rows, sections, is_member)
-    for position, candidate in zip(positions_in(rows, ranked), proposal.candidates, strict=True):
-        if position != ABSENT:
-            line = lines[position]
+    lines = _lines(snapshot, rows, among(seeded, rows), among(members, rows), ranked)
+    candidates = {candidate.concept_id: candidate for candidate in proposal.candidates}
+    for line in lines:
+        if candidate := candidates.get(line.concept_id):
             line.probability, line.reasons = candidate.probability, candidate.reasons
             line.via = candidate.via
 
-    ordered = _nest(lines, _nearest_ancestors(vocabulary, rows, sections, is_member))
     return Outline.model_construct(
         name=proposal.name,
-        lines=ordered,
+        lines=lines,
         hidden_lines=hidden,
-        branches=list(_branches(ordered)),
+        branches=list(_branches(lines)),
         questions=proposal.questions,
         settled=proposal.settled,
         cuts=proposal.cuts,
@@ -117,75 +114,39 @@ def _own_seeds(proposal: Proposal, work: Work) -> list[int]:
     return [seed for seed in proposal.seeds if seed not in added] or proposal.seeds
 
 
-def _lines(snapshot: Snapshot, rows: Rows, sections: Ints, is_member: Flags) -> list[Line]:
+def _lines(
+    snapshot: Snapshot, rows: Rows, is_seeded: Flags, is_member: Flags, ranked: Rows
+) -> list[Line]:
+    """Siblings come by their records, and the concepts that were not taken as they are ranked."""
     vocabulary, counts = snapshot.vocabulary, snapshot.counts
-    has_descendants = vocabulary.descendants.degrees(rows) > 1
+    sections = np.select([is_seeded, is_member], [SEEDED, ADDED], NEARBY)
+    tree = Tree(vocabulary, rows, np.where(sections == NEARBY, ABSENT, sections), is_member)
+    places = np.zeros(len(rows) + 1, int)  # The last is where ABSENT leads.
+    places[positions_in(rows, ranked)] = np.arange(len(ranked))
+    records = counts.records[rows]
+    descendant_records = counts.descendant_records[rows]
+    descendant_records *= vocabulary.descendants.degrees(rows) > 1
+    names = vocabulary.concepts["concept_name"].take(rows)
+    order = tree.reading_order(
+        sections,
+        places[:-1] * (sections == NEARBY),
+        -np.maximum(descendant_records, records).astype(int),
+        pc.rank(names).to_numpy(),
+    )
     return list(
         map(
             Line,
-            vocabulary.ids[rows].tolist(),
-            vocabulary.names(rows),
-            [SECTIONS[section] for section in sections.tolist()],
-            is_member.tolist(),
-            [count or None for count in counts.records[rows].tolist()],
-            [
-                count or None
-                for count in (counts.descendant_records[rows] * has_descendants).tolist()
-            ],
+            vocabulary.ids[rows[order]].tolist(),
+            vocabulary.names(rows[order]),
+            SECTIONS[sections[order]].tolist(),
+            is_member[order].tolist(),
+            [count or None for count in records[order].tolist()],
+            [count or None for count in descendant_records[order].tolist()],
+            tree.depths[order].tolist(),
+            tree.below[order].tolist(),
+            tree.count_below(is_member)[order].tolist(),
         )
     )
-
-
-def _nearest_ancestors(
-    vocabulary: Vocabulary, rows: Rows, sections: Ints, is_member: Flags
-) -> Ints:
-    """For each row, the position of its nearest ancestor in its own section, or ABSENT."""
-    owners, slots = vocabulary.ancestors.slots(rows)
-    above = positions_in(rows, vocabulary.ancestors.targets[slots])
-    # A true ancestor has more descendants, which rules out the row itself and any cycle.
-    sizes = vocabulary.descendants.degrees(rows)
-    fits = (above != ABSENT) & (sections[above] == sections[owners])
-    fits &= sizes[above] > sizes[owners]
-    fits &= sections[owners] != SECTIONS.index("nearby")  # These stay a flat ranking.
-    owners, above, levels = owners[fits], above[fits], vocabulary.ancestor_levels[slots[fits]]
-    # Of several parents, one that shares the row's fate keeps a left-out branch in one piece.
-    order = np.lexsort((sizes[above], is_member[above] != is_member[owners], levels, owners))
-    placed, first = np.unique(owners[order], return_index=True)
-    parents = np.full(len(rows), ABSENT)
-    parents[placed] = above[order][first]
-    return parents
-
-
-def _nest(lines: list[Line], parents: Ints) -> list[Line]:
-    """The lines in reading order, with their depths and totals filled in."""
-    children: defaultdict[int, list[int]] = defaultdict(list)
-    for position, parent in enumerate(parents.tolist()):
-        children[parent].append(position)
-
-    downwards = list(children[ABSENT])
-    for position in downwards:
-        downwards += children.get(position, ())
-    for position in reversed(downwards):
-        line = lines[position]
-        for child in children.get(position, ()):
-            line.below += 1 + lines[child].below
-            line.members_below += lines[child].member + lines[child].members_below
-
-    def rank(position: int) -> tuple[int, float, int, str]:
-        line = lines[position]
-        doubt = -(line.probability or 0) if line.section == "nearby" else 0
-        used = line.descendant_records or line.records or 0
-        return SECTIONS.index(line.section), doubt, -used, line.name
-
-    ordered = []
-    waiting = sorted(children[ABSENT], key=rank, reverse=True)
-    while waiting:
-        position = waiting.pop()
-        ordered.append(lines[position])
-        for child in sorted(children.get(position, ()), key=rank, reverse=True):
-            lines[child].depth = lines[position].depth + 1
-            waiting.append(child)
-    return ordered
 
 
 def _branches(lines: list[Line]) -> Iterator[Branch]:

@@ -1,20 +1,16 @@
-"""Concept sets as things to learn from: resolved, grouped in families, and posed as queries."""
+"""Concept sets as things to learn from: resolved, and posed as queries."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-import scipy.sparse
-from scipy.sparse.csgraph import connected_components
 
-from conceptset.arrays import ABSENT, Ints, Rows, among
+from conceptset.arrays import ABSENT, Rows, among
 from conceptset.model.evidence import Evidence
 from conceptset.vocabulary.concepts import Vocabulary
 from conceptset.vocabulary.expression import ConceptSet, resolve
 
-#: Sets that overlap this much (Jaccard) are versions of one phenotype.
-FAMILY_OVERLAP = 0.3
 OTHER_SEEDS = 2
 
 
@@ -59,22 +55,6 @@ def resolve_set(evidence: Evidence, concept_set: ConceptSet) -> KnownSet:
     members = rows[is_standard] if is_standard.any() else vocabulary.maps_to.union(rows)
     known = vocabulary.rows([item.concept_id for item in concept_set.items]) != ABSENT
     return known_set(evidence, concept_set.name, members, known.sum() / max(len(known), 1))
-
-
-def families(sets: Sequence[KnownSet]) -> Ints:
-    """A number for each set, shared by those that overlap or start from one concept."""
-    if not sets:
-        return np.empty(0, int)
-    sizes = np.array([len(known.members) for known in sets])
-    columns = np.unique(np.concatenate([known.members for known in sets]), return_inverse=True)[1]
-    holds = scipy.sparse.csr_array((np.ones(len(columns)), columns, np.append(0, sizes.cumsum())))
-    shared = (holds @ holds.T).tocoo()
-    left, right = shared.coords
-    anchors = np.array([known.tops[0] for known in sets])
-    overlap = shared.data / (sizes[left] + sizes[right] - shared.data)
-    shared.data = (overlap >= FAMILY_OVERLAP) | (anchors[left] == anchors[right])
-    shared.eliminate_zeros()
-    return connected_components(shared, directed=False)[1]
 
 
 def pose(known: KnownSet, random: np.random.Generator) -> Iterator[Example]:

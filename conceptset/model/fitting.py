@@ -11,6 +11,7 @@ from conceptset.model.brief import FINDING_DOMAINS, write_brief
 from conceptset.model.case import Case, as_matrix, open_case
 from conceptset.model.evidence import Evidence
 from conceptset.model.examples import Example, KnownSet, pose
+from conceptset.model.families import families
 from conceptset.model.groupings import Groupings
 from conceptset.model.growth import MEMBER, true_parent_states
 from conceptset.model.memory import Memory
@@ -43,7 +44,7 @@ class Teacher:
     def __init__(self, evidence: Evidence, sets: Sequence[KnownSet], seed: int) -> None:
         self.evidence, self._seed = evidence, seed
         self.sets = [known for known in sets if len(known.members)]
-        self.memory = Memory.of(evidence, self.sets)
+        self.memory = Memory.of(evidence, self.sets, families(self.sets))
         self.families = len(np.unique(self.memory.family))
         random = np.random.default_rng(seed)
 

@@ -23,7 +23,7 @@ from conceptset.arrays import (
 )
 from conceptset.model.candidates import Candidates
 from conceptset.model.evidence import Evidence
-from conceptset.model.examples import KnownSet, families
+from conceptset.model.examples import KnownSet
 from conceptset.model.grouped import group_max
 
 #: A set that drops more branches than this lists its concepts, and says little about any one.
@@ -45,7 +45,7 @@ class Memory:
     drop_weight: Floats
 
     @classmethod
-    def of(cls, evidence: Evidence, sets: Sequence[KnownSet]) -> Self:
+    def of(cls, evidence: Evidence, sets: Sequence[KnownSet], family: Ints) -> Self:
         vocabulary, words = evidence.vocabulary, len(evidence.names.words.rarity)
         kept, cut, dropped = [], [], []
         for known in sets:
@@ -59,7 +59,7 @@ class Memory:
             dropping=_to_sets(dropped, len(vocabulary)),
             keeping_word=_to_sets([distinct(own_words(evidence, r)[1]) for r in kept], words),
             dropping_word=_to_sets([distinct(own_words(evidence, r)[1]) for r in cut], words),
-            family=families(sets),
+            family=family,
             size=np.array([len(known.members) for known in sets], int),
             drop_weight=np.array([TELLING_DROPS / max(len(rows), TELLING_DROPS) for rows in cut]),
         )

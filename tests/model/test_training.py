@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from conceptset.model.examples import families, resolve_set
+from conceptset.model.examples import resolve_set
+from conceptset.model.families import families
 from conceptset.model.fitting import Teacher
 from conceptset.model.held_out import hold_out
 from conceptset.store.snapshots import Store
