@@ -1,6 +1,5 @@
 """Decides who is calling, before any route runs."""
 
-import getpass
 from functools import lru_cache
 from urllib.parse import urlsplit
 
@@ -11,6 +10,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from conceptset.errors import ConceptsetError
 
+from .accounts import person_calling
 from .errors import explain
 from .identity import Authenticator, Identity, UnknownCallerError
 from .limits import RateLimit
@@ -18,13 +18,13 @@ from .responses import refusal
 from .settings import ServeSettings, is_loopback
 
 #: These hold no data: a browser needs them before it can ask for a token.
-PUBLIC_PATHS = ("/", "/health", "/docs", "/openapi.json")
+PUBLIC_PATHS = ("/", "/health", "/docs", "/openapi.json", "/v1/sign-in")
 PUBLIC_FOLDERS = ("/page/", "/docs/")
 PROXY_HEADERS = (b"forwarded", b"x-forwarded-", b"x-real-ip", b"via")
 
 NEEDS_TOKEN = (
-    "This request needs a token: send `Authorization: Bearer TOKEN`. "
-    "`conceptset tokens create` makes one."
+    "This request needs a token, as does any from a proxy, a service's account or another machine. "
+    "Send `Authorization: Bearer TOKEN`; `conceptset tokens create` makes one."
 )
 
 
@@ -36,7 +36,7 @@ class Access:
         self._authenticator = authenticator
         self._origins = settings.cors_origins
         self._rate = RateLimit(settings.requests_per_minute)
-        self._local = Identity(_account(), True) if settings.trusts_local_callers else None
+        self._trusts_local_callers = settings.trusts_local_callers
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         refused = await self._admit(scope) if scope["type"] == "http" else None
@@ -48,8 +48,8 @@ class Access:
             scope["path"] in PUBLIC_PATHS or scope["path"].startswith(PUBLIC_FOLDERS)
         )
         has_token = "authorization" in headers and not is_public
-        if self._local and not has_token and not _is_forwarded(scope):
-            scope["user"] = self._local
+        if self._trusts_local_callers and not has_token and (person := _direct_caller(scope)):
+            scope["user"] = Identity(person, may_write=True)
             return self._refuse_other_sites(headers)
         if is_public:
             return None
@@ -78,18 +78,14 @@ class Access:
         return None
 
 
-def _account() -> str:
-    try:
-        return getpass.getuser()
-    except (KeyError, OSError):  # A container may run under an id that has no name.
-        return "local"
-
-
-def _is_forwarded(scope: Scope) -> bool:
+def _direct_caller(scope: Scope) -> str | None:
     # Left to its defaults, nginx adds no header, but may give itself away by HTTP/1.0.
-    return scope["http_version"] == "1.0" or any(
+    is_forwarded = scope["http_version"] == "1.0" or any(
         name.startswith(PROXY_HEADERS) for name, _ in scope["headers"]
     )
+    if is_forwarded or not scope["client"]:
+        return None
+    return person_calling(scope["client"], scope["server"])
 
 
 @lru_cache(maxsize=16)

@@ -50,6 +50,7 @@ def create_app(settings: ServeSettings) -> FastAPI:
     """An application that is ready to answer: its snapshot is open, checked and warm."""
     live = Live(Store(settings.store))
     saved = open_saved_work(settings.store, settings.database)
+    authenticator = Authenticator(settings, saved)
 
     @asynccontextmanager
     async def lifespan(_app: FastAPI) -> AsyncIterator[None]:
@@ -68,13 +69,13 @@ def create_app(settings: ServeSettings) -> FastAPI:
         responses={"4XX": {"model": Problem, "description": "The cause, and its remedy."}},
         middleware=[
             Middleware(monitoring.RequestLog),
-            Middleware(BrowserHeaders),
+            Middleware(BrowserHeaders, authenticator.sign_in),
             *([_cors(settings.cors_origins)] if settings.cors_origins else []),
-            Middleware(Access, settings, Authenticator(settings, saved)),
+            Middleware(Access, settings, authenticator),
             Middleware(BodyLimit),
         ],
     )
-    app.state.live, app.state.saved = live, saved
+    app.state.live, app.state.saved, app.state.sign_in = live, saved, authenticator.sign_in
     add_error_handlers(app)
     for router in ROUTERS:
         app.include_router(router)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from json import JSONDecodeError
+from typing import Any
 from urllib.parse import urlsplit
 
 import httpx
@@ -24,6 +25,17 @@ class Identity:
     may_write: bool
 
 
+@dataclass(frozen=True)
+class SignIn:
+    """What the page needs to get a token from the issuer."""
+
+    issuer: str
+    authorization_endpoint: str
+    token_endpoint: str
+    client_id: str
+    scope: str
+
+
 class UnknownCallerError(Exception):
     """The request has no token that this server accepts."""
 
@@ -32,7 +44,20 @@ class Authenticator:
     def __init__(self, settings: ServeSettings, saved: SavedWork) -> None:
         self._settings = settings
         self._saved = saved
-        self._keys = _discover_keys(settings.oidc_issuer) if settings.oidc_issuer else None
+        self._keys: jwt.PyJWKClient | None = None
+        self.sign_in: SignIn | None = None
+        if not (settings.oidc_issuer and settings.oidc_audience):
+            return
+        found = _discover(settings.oidc_issuer)
+        self._keys = jwt.PyJWKClient(found["jwks_uri"], timeout=ISSUER_TIMEOUT_SECONDS)
+        if "authorization_endpoint" in found and "token_endpoint" in found:
+            self.sign_in = SignIn(
+                settings.oidc_issuer,
+                found["authorization_endpoint"],
+                found["token_endpoint"],
+                settings.oidc_client_id or settings.oidc_audience,
+                f"openid profile {settings.oidc_write_scope}",
+            )
 
     def identify(self, secret: str) -> Identity:
         if self._keys and not secret.startswith(tokens.PREFIX):
@@ -63,20 +88,19 @@ class Authenticator:
         return Identity(str(name), self._settings.oidc_write_scope in granted)
 
 
-def _discover_keys(issuer: str) -> jwt.PyJWKClient:
+def _discover(issuer: str) -> dict[str, Any]:
     try:
         _require_tls(issuer)
         address = f"{issuer.rstrip('/')}/.well-known/openid-configuration"
-        reply = httpx.get(address, timeout=ISSUER_TIMEOUT_SECONDS).raise_for_status()
-        keys_address = reply.json()["jwks_uri"]
-        _require_tls(keys_address)
+        found = httpx.get(address, timeout=ISSUER_TIMEOUT_SECONDS).raise_for_status().json()
+        _require_tls(found["jwks_uri"])
     except (httpx.HTTPError, httpx.InvalidURL, ValueError, KeyError) as error:
         cause = str(error).partition("\n")[0]
         raise InputError(
             f"The OIDC issuer {issuer} does not say where its keys are ({cause}). "
             "Check the setting oidc_issuer."
         ) from None
-    return jwt.PyJWKClient(keys_address, timeout=ISSUER_TIMEOUT_SECONDS)
+    return found
 
 
 def _require_tls(address: str) -> None:

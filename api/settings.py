@@ -2,13 +2,24 @@
 
 from ipaddress import ip_address
 from typing import Annotated, Any, Self
+from urllib.parse import urlsplit
 
-from pydantic import Field, StringConstraints, field_validator, model_validator
+from pydantic import AfterValidator, Field, field_validator, model_validator
 from pydantic_settings import NoDecode
 
 from conceptset.settings import Settings
 
-Origin = Annotated[str, StringConstraints(pattern=r"^https?://[^/*\s]+$", to_lower=True)]
+
+def origin_of(address: str) -> str:
+    """As a browser sends it, whichever of the site's addresses was copied."""
+    parts = urlsplit(address.lower())
+    if parts.scheme not in ("http", "https") or not parts.hostname or "*" in parts.netloc:
+        raise ValueError("name each site in full, such as https://atlas.example.org")
+    usual_port = ":443" if parts.scheme == "https" else ":80"
+    return f"{parts.scheme}://{parts.netloc.removesuffix(usual_port)}"
+
+
+Origin = Annotated[str, AfterValidator(origin_of)]
 
 
 class ServeSettings(Settings):
@@ -18,13 +29,15 @@ class ServeSettings(Settings):
     port: int = Field(8000, ge=0, le=65535)
     workers: int = Field(1, ge=1)
 
-    #: Ask local callers for a token too, on a machine that several people use.
+    #: Shuts out the people who have accounts on this machine, unless they have a token too.
     require_token: bool = False
     cors_origins: Annotated[list[Origin], NoDecode] = Field([])
     requests_per_minute: int = Field(60_000, ge=1)
 
     oidc_issuer: str | None = None
     oidc_audience: str | None = None
+    #: What the issuer calls the page, if not the same as the audience.
+    oidc_client_id: str | None = None
     oidc_write_scope: str = "conceptset:write"
 
     @property

@@ -1,4 +1,4 @@
-"""Readiness, and what is being served."""
+"""Readiness, what is being served, and where to sign in."""
 
 import json
 from datetime import UTC, datetime
@@ -14,7 +14,7 @@ from conceptset.evaluation.report import Table, sections
 from conceptset.store.snapshots import RefreshRecord
 
 from .dependencies import Caller, CurrentSnapshot, StoreFolder
-from .identity import Identity
+from .identity import Identity, SignIn
 from .responses import download
 
 router = APIRouter(tags=["status"])
@@ -59,6 +59,12 @@ class Evaluation(BaseModel):
 async def health(snapshot: CurrentSnapshot) -> Health:
     """The server listens only once it is ready, so any answer means that it is."""
     return Health(snapshot=snapshot.id)
+
+
+@router.get("/v1/sign-in")
+async def sign_in(request: Request) -> SignIn | None:
+    """Where the page sends a person for a token. Null without OIDC."""
+    return request.app.state.sign_in
 
 
 @router.get("/v1/status")

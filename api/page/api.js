@@ -1,5 +1,6 @@
 // Calls to the server. Addresses are relative, so that the page also works under a proxy's prefix.
 import { useEffect, useState } from "./preact.js";
+import { currentToken } from "./session.js";
 
 const UNREACHABLE = "The server does not answer. Check that it is running, then try again.";
 
@@ -10,12 +11,8 @@ export class ApiError extends Error {
   }
 }
 
-export function rememberToken(token) {
-  sessionStorage.setItem("token", token);
-}
-
 async function send(method, path, body, signal) {
-  const token = sessionStorage.getItem("token");
+  const token = await currentToken();
   const headers = token ? { Authorization: `Bearer ${token}` } : {};
   if (body !== undefined) {
     const isBytes = body instanceof Blob;

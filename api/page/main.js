@@ -1,13 +1,14 @@
 // The frame around every view, and the view that the address names.
-import { rememberToken, useRead } from "./api.js";
+import { useRead } from "./api.js";
 import { DraftView } from "./builder/builder.js";
 import { Start } from "./builder/start.js";
-import { ago, site } from "./format.js";
+import { site } from "./format.js";
 import { DriftView } from "./library/drift.js";
 import { Library } from "./library/library.js";
 import { ImportedSetView, SavedSetView } from "./library/set.js";
 import { Await } from "./parts/states.js";
 import { html, render, useLayoutEffect, useState } from "./preact.js";
+import { Caller, SignIn } from "./sign-in.js";
 import { Status } from "./status.js";
 import { Projects } from "./variables/projects.js";
 import { ProjectView } from "./variables/review.js";
@@ -48,40 +49,9 @@ function App() {
             html`<a href=${href} aria-current=${name === tab && "page"}>${name}</a>`,
         )}
       </nav>
-      ${
-        site.caller &&
-        html`<span class="quiet">
-        Data refreshed ${ago(site.created_at)} · ${site.caller.name}
-        ${!site.caller.may_write && " (read only)"}
-      </span>`
-      }
+      ${site.caller && html`<${Caller} />`}
     </header>
     <main>${needsToken ? html`<${SignIn} />` : html`<${Await} read=${status}>${view}<//>`}</main>
-  `;
-}
-
-function SignIn() {
-  function submit(event) {
-    event.preventDefault();
-    rememberToken(event.target.token.value.trim());
-    location.reload();
-  }
-  return html`
-    <form class="view narrow stack" onSubmit=${submit}>
-      <h1>Sign in</h1>
-      ${
-        sessionStorage.getItem("token") &&
-        html`<p class="notice bad" role="alert">Your token is unknown, expired or revoked.</p>`
-      }
-      <p>
-        This server needs an access token. Whoever runs it can make one for you
-        with <code>conceptset tokens create</code>. It is kept until you close this tab.
-      </p>
-      <label class="field">
-        Access token <input name="token" type="password" pattern="\\s*[!-~]+\\s*" required />
-      </label>
-      <div><button class="primary">Sign in</button></div>
-    </form>
   `;
 }
 

@@ -1,16 +1,13 @@
-import json
 import socket
-import threading
 import time
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-import jwt
 import pytest
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from conceptset.errors import InputError
 from conceptset.store.saved.database import open_saved_work
 from conceptset.store.saved.tokens import create_token, revoke_token
+from tests.api.issuer import running_issuer
 from tests.servers import app_client
 from tests.support import invoke
 
@@ -69,6 +66,8 @@ def test_tokens_read_or_write_until_revoked(own_store, snapshot):
         for path in ("/v1/sets", "/v1/drafts", "/WebAPI/conceptset", "/v1/variables/projects"):
             assert client.post(path, json=NEW_SET).status_code == 403
 
+        assert client.delete("/v1/drafts/0").status_code == 403
+
         client.headers.update(bearer(writer))
         assert client.post("/v1/sets", json=NEW_SET).json()["saved_by"] == "writer"
         revoke_token(saved, "writer")
@@ -76,17 +75,9 @@ def test_tokens_read_or_write_until_revoked(own_store, snapshot):
     assert writer.encode() not in (own_store / "saved.sqlite").read_bytes()
 
 
-def test_an_account_without_a_name_can_serve(own_store, monkeypatch):
-    for variable in ("LOGNAME", "USER", "LNAME", "USERNAME"):
-        monkeypatch.delenv(variable, raising=False)
-    monkeypatch.setattr("os.getuid", lambda: 2**30)
-    with app_client(own_store) as client:
-        assert client.post("/v1/sets", json=NEW_SET).json()["saved_by"] == "local"
-
-
 def test_cors_opens_for_the_named_origin_only(own_store):
     asks = {"Access-Control-Request-Method": "POST"}
-    with app_client(own_store, cors_origins="https://atlas.example") as client:
+    with app_client(own_store, cors_origins="https://Atlas.example:443/atlas/#/home") as client:
         named = {"Origin": "https://atlas.example"}
         assert client.options("/v1/proposals", headers=named | asks).is_success
         reply = client.get("/v1/sets", headers=named)
@@ -94,6 +85,12 @@ def test_cors_opens_for_the_named_origin_only(own_store):
         assert reply.headers["access-control-allow-origin"] == "https://atlas.example"
         assert client.options("/v1/sets", headers={"Origin": ELSEWHERE} | asks).is_client_error
         assert client.get("/v1/sets", headers={"Origin": ELSEWHERE}).status_code == 403
+
+
+@pytest.mark.parametrize("origin", ["*", "https://*.example", "atlas.example", "null"])
+def test_an_origin_names_one_site(own_store, origin):
+    with pytest.raises(InputError, match="in full"), app_client(own_store, cors_origins=origin):
+        pass
 
 
 def test_the_rate_limit_binds_each_token_but_no_local_caller(own_store):
@@ -125,35 +122,15 @@ def test_on_another_address_a_loopback_host_header_earns_nothing(own_store):
 
 @pytest.fixture
 def issuer():
-    """An OIDC issuer's address, and a function that signs its tokens."""
-    key = ec.generate_private_key(ec.SECP256R1())
-    public = jwt.algorithms.ECAlgorithm.to_jwk(key.public_key(), as_dict=True)
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            documents = {
-                "/.well-known/openid-configuration": {"issuer": url, "jwks_uri": f"{url}/keys"},
-                "/keys": {"keys": [public | {"kid": "1", "use": "sig", "alg": "ES256"}]},
-            }
-            self.send_response(200)
-            self.end_headers()
-            self.wfile.write(json.dumps(documents[self.path]).encode())
-
-    def sign(key=key, algorithm="ES256", **changes):
-        claims = {"iss": url, "aud": "conceptset", "sub": "someone", "exp": time.time() + 300}
-        kept = {name: value for name, value in (claims | changes).items() if value}
-        return bearer(jwt.encode(kept, key, algorithm, {"kid": "1"}))
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        url = f"http://127.0.0.1:{server.server_port}"
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield url, sign
-        server.shutdown()
+    with running_issuer() as running:
+        yield running
 
 
 def test_oidc_tokens_are_checked_in_full(own_store, issuer):
-    url, sign = issuer
-    with app_client(own_store, oidc_issuer=url, oidc_audience="conceptset") as client:
+    def sign(**changes):
+        return bearer(issuer.sign(**changes))
+
+    with app_client(own_store, oidc_issuer=issuer.url, oidc_audience="conceptset") as client:
         assert client.get("/v1/sets", headers=sign()).is_success
         assert client.post("/v1/sets", json=NEW_SET, headers=sign()).status_code == 403
         writer = sign(scope="openid conceptset:write", preferred_username="editor")
@@ -175,6 +152,6 @@ def test_oidc_tokens_are_checked_in_full(own_store, issuer):
 def test_oidc_needs_an_audience(own_store, issuer):
     with (
         pytest.raises(InputError, match="oidc_audience"),
-        app_client(own_store, oidc_issuer=issuer[0]),
+        app_client(own_store, oidc_issuer=issuer.url),
     ):
         pass

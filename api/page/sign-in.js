@@ -1,0 +1,54 @@
+// What stands in for every view while the server asks who is calling, and who that is.
+import { useAction } from "./api.js";
+import { ago, site } from "./format.js";
+import { Failure } from "./parts/states.js";
+import { html } from "./preact.js";
+import * as session from "./session.js";
+
+const hadToken = Boolean(await session.currentToken());
+
+export function SignIn() {
+  const action = useAction();
+  function submit(event) {
+    event.preventDefault();
+    session.rememberToken(event.target.token.value.trim());
+    location.reload();
+  }
+  const refused = hadToken && new Error("Your token is unknown, expired or revoked.");
+  const throughIssuer = html`
+    <div>
+      <button class="primary" onClick=${() => action.run(session.signInAtIssuer)}>
+        Sign in with your organisation
+      </button>
+    </div>
+  `;
+  return html`
+    <div class="view narrow stack">
+      <h1>Sign in</h1>
+      <${Failure} error=${action.error ?? session.signInError ?? refused} />
+      ${session.hasIssuer && throughIssuer}
+      <form class="stack" onSubmit=${submit}>
+        <p>
+          ${session.hasIssuer ? "Or paste an access token." : "This server needs an access token."}
+          ${" "}Whoever runs the server can make one for you
+          with <code>conceptset tokens create</code>. It is kept until you close this tab.
+        </p>
+        <label class="field">
+          Access token <input name="token" type="password" pattern="\\s*[!-~]+\\s*" required />
+        </label>
+        <div><button class=${session.hasIssuer ? "" : "primary"}>Sign in</button></div>
+      </form>
+    </div>
+  `;
+}
+
+export function Caller() {
+  const leave = () => session.signOut().then(() => location.reload());
+  return html`
+    <span class="quiet">
+      Data refreshed ${ago(site.created_at)} · ${site.caller.name}
+      ${!site.caller.may_write && " (read only)"}
+      ${hadToken && html` · <button class="link" onClick=${leave}>Sign out</button>`}
+    </span>
+  `;
+}
