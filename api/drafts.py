@@ -3,28 +3,17 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Path
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel
 
-from conceptset.expansion.work import Work
+from conceptset.expansion.work import DraftContent
 from conceptset.store.saved import drafts
 
 from .dependencies import Author, Caller, Saved
-from .fields import Note, RecordId
-
-RECENT = 8
+from .fields import RecordId
 
 router = APIRouter(prefix="/v1/drafts", tags=["drafts"])
 
 DraftId = Annotated[str, Path(pattern="^[0-9a-f]{1,32}$")]
-
-
-class DraftContent(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
-    name: Note = Field("", description="Only a label: renaming changes no proposal.")
-    work: Work
-    set_id: RecordId | None = Field(None, description="The saved set that it edits, if any.")
-    base_version: RecordId | None = None
 
 
 class DraftChange(BaseModel):
@@ -33,9 +22,9 @@ class DraftChange(BaseModel):
 
 
 @router.get("")
-def recent(saved: Saved, caller: Caller) -> list[drafts.DraftSummary]:
-    """The drafts that the caller changed last."""
-    return drafts.recent_drafts(saved, caller.name, RECENT)
+def list_drafts(saved: Saved, caller: Caller) -> list[drafts.DraftSummary]:
+    """The drafts that the caller was the last to change, newest first."""
+    return drafts.drafts_of(saved, caller.name)
 
 
 @router.post("", status_code=201)
@@ -55,3 +44,9 @@ def change(
     """Refused with 409 if someone has changed it since `base_revision`."""
     name, content = change.content.name, change.content.model_dump()
     return drafts.change_draft(saved, draft_id, name, content, author, change.base_revision)
+
+
+@router.delete("/{draft_id}", status_code=204)
+def discard(draft_id: DraftId, saved: Saved) -> None:
+    """For good. Versions that were saved from it stay."""
+    drafts.discard_draft(saved, draft_id)

@@ -9,6 +9,8 @@ const spans = new Intl.RelativeTimeFormat("en", { numeric: "auto" });
 export const number = (value) => value.toLocaleString("en");
 export const count = (value, one, many = `${one}s`) =>
   `${number(value)} ${value === 1 ? one : many}`;
+export const andMore = (first, total) =>
+  total > 1 ? `${first} and ${number(total - 1)} more` : first;
 export const records = (value) => (value ? number(value) : `<${site.threshold}`);
 /** The threshold counts persons, who may have any number of records. */
 export const inRecords = (value) => (value ? count(value, "record") : "few or no records");

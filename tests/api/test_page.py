@@ -16,6 +16,7 @@ from conceptset.store.saved.database import open_file, open_saved_work
 from conceptset.store.saved.tokens import create_token
 from conceptset.vocabulary.expression import Item, resolve
 from conceptset.vocabulary.relations import replacements
+from tests.api.issuer import running_issuer
 from tests.servers import serve
 
 MARKUP = '<img src="x" onerror="document.title=1"><b>bold</b>'
@@ -135,6 +136,8 @@ def test_versions_are_compared_and_approved_and_text_stays_text(page, draft_addr
     page.get_by_label("Name of the set").fill(MARKUP)
     button(page, "Save").click()
     expect(button(page, "✓ Saved")).to_be_visible()
+    page.reload()
+    expect(button(page, "✓ Saved")).to_be_disabled()
     move_to_a_member(page)
     page.get_by_label("Note").fill(MARKUP)
     button(page, "Reject branch").click()
@@ -220,6 +223,72 @@ def test_a_token_signs_in_and_a_restart_loses_no_answer(page, own_store, seed):
         expect(colleague.locator("#draft-state")).to_contain_text("Read only")
 
 
+def test_a_person_signs_in_at_the_issuer_and_stays_signed_in(page, own_store):
+    settings = {
+        "REQUIRE_TOKEN": "true",
+        "OIDC_AUDIENCE": "conceptset",
+        "OIDC_CLIENT_ID": "the-page",
+    }
+    with running_issuer() as issuer:
+        settings["OIDC_ISSUER"] = issuer.url
+        env = {f"CONCEPTSET_{name}": value for name, value in settings.items()}
+        with serve(own_store, env=env) as server:
+            issuer.admits = False
+            page.goto(f"{server.url}/#/status")
+            button(page, "Sign in with your organisation").click()
+            expect(page.get_by_role("alert")).to_contain_text("access_denied")
+            assert_accessible(page)
+
+            issuer.admits = True
+            page.goto(f"{server.url}/#/status")
+            button(page, "Sign in with your organisation").click()
+            expect(page.get_by_role("heading", name="Status")).to_be_visible()
+            expect(page).to_have_url(f"{server.url}/#/status")
+            expect(page.get_by_role("banner")).to_contain_text("editor")
+            expect(page.get_by_role("banner")).not_to_contain_text("read only")
+
+            page.evaluate("() => { const now = Date.now; Date.now = () => now() + 600_000 }")
+            page.get_by_role("link", name="Library").click()
+            expect(page.get_by_text("Nothing is saved yet")).to_be_visible()
+            expect(page.get_by_role("table")).to_be_visible()
+            assert issuer.renewals == 1
+
+            button(page, "Sign out").click()
+            expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
+
+
+def test_a_draft_with_answers_is_discarded_only_after_asking(page, server, seed):
+    answers = [{"concept_id": seed["concept_id"], "accepted": True}]
+    content = {"name": "Abandoned", "work": {"seeds": [seed["concept_id"]], "answers": answers}}
+    address = f"/v1/drafts/{server.client.post('/v1/drafts', json=content).json()['id']}"
+    page.goto(server.url)
+    expect(page.get_by_role("listitem").first).to_contain_text("unsaved changes")
+    page.once("dialog", lambda dialog: dialog.dismiss())
+    button(page, "Discard Abandoned").click()
+    assert server.client.get(address).is_success
+    page.once("dialog", lambda dialog: dialog.accept())
+    button(page, "Discard Abandoned").click()
+    expect(page.get_by_role("link", name="Abandoned")).to_have_count(0)
+    assert server.client.get(address).status_code == 404
+
+
+def test_many_notes_leave_room_for_the_proposal(page, server, snapshot):
+    vocabulary = snapshot.vocabulary
+    codes = np.flatnonzero(~vocabulary.is_standard & (np.diff(vocabulary.maps_to.starts) > 0))
+
+    def add_notes(route):
+        route.fulfill(json=route.fetch().json() | {"notes": [f"Note {n}." for n in range(40)]})
+
+    page.route("**/v1/outlines", add_notes)
+    page.goto(server.url)
+    page.get_by_label("Or paste ids or codes").fill(" ".join(map(str, vocabulary.ids[codes[:2]])))
+    button(page, "Start from this list").click()
+    expect(page.get_by_label("Name of the set")).to_have_value(re.compile(" and 1 more$"))
+    expect(page.get_by_role("treeitem").nth(8)).to_be_in_viewport()
+    page.get_by_text("39 more notes").click()
+    expect(page.get_by_text("Note 0.")).to_be_visible()
+
+
 def test_a_set_starts_from_a_file_from_pasted_ids_or_from_words(page, server, snapshot, seed):
     page.goto(server.url)
     assert_accessible(page)
@@ -230,6 +299,17 @@ def test_a_set_starts_from_a_file_from_pasted_ids_or_from_words(page, server, sn
     files.set_input_files({"name": "Mine.json", "mimeType": "", "buffer": expression.encode()})
     expect(page.get_by_label("Name of the set")).to_have_value("Mine")
     settle(page)
+    expect(page.locator(".chip")).to_have_text([re.compile("A set of")])
+
+    page.get_by_role("link", name="Build").click()
+    named = json.dumps({"name": "Wheeze", "expression": json.loads(expression)})
+    files.set_input_files({"name": "export (3).json", "mimeType": "", "buffer": named.encode()})
+    expect(page.locator(".chip").first).to_contain_text("“Wheeze”")
+
+    page.get_by_role("link", name="Build").click()
+    files.set_input_files({"name": "ids.txt", "mimeType": "", "buffer": b"987654321987"})
+    expect(page.get_by_text("None of it is in this vocabulary")).to_be_visible()
+    expect(button(page, "Open")).to_have_count(0)
 
     page.get_by_role("link", name="Build").click()
     page.get_by_label("Or paste ids or codes").fill(f"{seed['concept_id']}\n987654321987")

@@ -1,7 +1,7 @@
 // A draft: its proposal on the left, and the questions and one concept's details on the right.
 import { useRead } from "../api.js";
 import { useKeys } from "../parts/keys.js";
-import { Failure, Loading, Notes } from "../parts/states.js";
+import { Failure, FoldedNotes, Loading } from "../parts/states.js";
 import { html, useEffect, useMemo, useRef, useState } from "../preact.js";
 import { Breadth } from "./breadth.js";
 import { ChangeLine, useChanges } from "./changes.js";
@@ -96,7 +96,7 @@ function Builder({ draft }) {
         ${outline && html`<${Breadth} cuts=${outline.cuts} cut=${work.cut} change=${change} />`}
       </div>
       <${Failure} error=${read.error} retry=${read.reload} />
-      <${Notes} notes=${outline?.notes ?? []} />
+      <${FoldedNotes} notes=${outline?.notes ?? []} />
       ${!outline && read.loading && html`<${Loading}>Working out the set…<//>`}
       ${
         outline &&

@@ -1,5 +1,5 @@
 // What the last answer, or any other change, did to the set.
-import { number } from "../format.js";
+import { andMore, number } from "../format.js";
 import { html, useMemo, useRef } from "../preact.js";
 
 export function useChanges(lines) {
@@ -21,7 +21,7 @@ export function ChangeLine({ changes, select }) {
     html`
       <span class="tag ${kind}">${number(lines.length)} ${verb}</span>
       <button class="link cut" onClick=${() => select(lines[0].concept_id)}>
-        ${lines[0].name}${lines.length > 1 && " and more"}
+        ${andMore(lines[0].name, lines.length)}
       </button>
     `;
   return html`

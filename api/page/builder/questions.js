@@ -10,9 +10,9 @@ export function Questions({ outline, lines, questions, select, decide }) {
     const line = lines.get(id);
     const facts = [
       likelihood(line.probability, outline.calibrated),
-      `${inRecords(line.records)}`,
+      inRecords(line.records),
       ...line.reasons,
-    ];
+    ].join(" · ");
     const button = (accepted, label) => html`
       <button aria-label="${label}: ${line.name}" onClick=${() => decide(id, accepted)}>
         ${label} ${index === 0 && html`<kbd>${label[0]}</kbd>`}
@@ -23,7 +23,7 @@ export function Questions({ outline, lines, questions, select, decide }) {
         <${Mark} line=${line} />
         <button class="link" onClick=${() => select(id)}>${line.name}</button>
         ${button(true, "Yes")} ${button(false, "No")}
-        <div class="quiet cut" title=${facts.join(" · ")}>${facts.join(" · ")}</div>
+        <div class="quiet ${index ? "cut" : ""}" title=${facts}>${facts}</div>
       </li>
     `;
   }

@@ -1,15 +1,16 @@
 // What the proposal grows from: the phenotype's name, seeds, a starting set, a description.
 import { useRead } from "../api.js";
-import { count, number } from "../format.js";
+import { count } from "../format.js";
+import { useFirst } from "../parts/first.js";
 import { TextField } from "../parts/text-field.js";
-import { html, useState } from "../preact.js";
+import { html } from "../preact.js";
 import { ConceptSearch } from "./search.js";
 
 const AT_FIRST = 3;
 
 export function Seeds({ work, change, search }) {
-  const [shown, setShown] = useState(AT_FIRST);
   const { name, seeds, expression } = work;
+  const [shown, more] = useFirst(seeds, AT_FIRST);
   const add = ({ concept_id }) => change({ seeds: [...new Set([...seeds, concept_id])] });
   const remover = (seed) =>
     (seeds.length > 1 || expression) &&
@@ -21,13 +22,7 @@ export function Seeds({ work, change, search }) {
       <div class="chips">
         ${name && html`<${Chip} text="“${name}”" remove=${() => change({ name: "" })} />`}
         ${expression && html`<${Chip} text="A set of ${count(expression.items.length, "item")}" />`}
-        ${seeds.slice(0, shown).map(chip)}
-        ${
-          seeds.length > shown &&
-          html`<button class="link" onClick=${() => setShown(shown + 20)}>
-          ${number(seeds.length - shown)} more
-        </button>`
-        }
+        ${shown.map(chip)} ${more}
         <${ConceptSearch} label="Add a seed" placeholder="Add a seed…"
           onPick=${add} inputRef=${search} />
       </div>

@@ -1,25 +1,35 @@
 // The first screen: a seed, a pasted list or a file starts a draft.
-import { call, useAction, useRead } from "../api.js";
-import { ago, count } from "../format.js";
+import { call, useAction } from "../api.js";
+import { andMore, count } from "../format.js";
 import { Failure, Loading, Notes } from "../parts/states.js";
 import { html, useLayoutEffect, useRef, useState } from "../preact.js";
 import { slim, startDraft } from "./draft.js";
+import { Recent } from "./recent.js";
 import { ConceptSearch } from "./search.js";
 
+/** The server's limit. A longer list is a set in itself. */
+const MAX_SEEDS = 10_000;
+
 /** A pasted list gives seeds to grow from. A file is a set, whose choices stand. */
-function workFrom(set, wasPasted) {
+function choiceOf(set, filename) {
+  const unknown = new Set(set.unknown_ids);
   const { items } = set.expression;
+  const known = items.map((item) => item.concept).filter((it) => !unknown.has(it.CONCEPT_ID));
   const isPlain = !items.some((it) => it.isExcluded || it.includeDescendants || it.includeMapped);
-  const answers = set.rejected.map((concept_id) => ({ concept_id, accepted: false }));
-  const name = wasPasted ? "" : set.name.slice(0, 500);
-  if (!wasPasted || !isPlain) return { name, answers, expression: slim(set.expression) };
-  const ids = items.map((item) => item.concept.CONCEPT_ID);
-  return { name, answers, seeds: ids.filter((id) => !set.unknown_ids.includes(id)) };
+  const work = { answers: set.rejected.map((concept_id) => ({ concept_id, accepted: false })) };
+  if (!filename && isPlain && known.length <= MAX_SEEDS) {
+    work.seeds = known.map((concept) => concept.CONCEPT_ID);
+  } else {
+    work.expression = slim(set.expression);
+  }
+  const name = filename ? set.name : andMore(known[0]?.CONCEPT_NAME ?? "Your list", known.length);
+  // A set that has no name of its own bears its file's, which may say nothing about it.
+  if (filename && !filename.includes(name)) work.name = name.slice(0, 500);
+  return { name: name.slice(0, 500), work, known: known.length, notes: set.notes };
 }
 
 export function Start() {
   const action = useAction();
-  const recent = useRead("drafts");
   const [choices, setChoices] = useState([]);
   const [isOver, setIsOver] = useState(false);
   const search = useRef(null);
@@ -32,9 +42,9 @@ export function Start() {
       setChoices([]);
       const filename = encodeURIComponent(bytes.name ?? "pasted text");
       const sets = await call("POST", `imports?filename=${filename}`, bytes);
-      const found = sets.map((set) => ({ ...set, work: workFrom(set, !bytes.name) }));
-      const [{ work, notes }] = found;
-      if (found.length === 1 && !notes.length) await startDraft(work, { name: work.name });
+      const found = sets.map((set) => choiceOf(set, bytes.name));
+      const [{ name, work, known, notes }] = found;
+      if (found.length === 1 && known && !notes.length) await startDraft(work, { name });
       else setChoices(found);
     });
   const readText = (text) => read(new Blob([text]));
@@ -48,6 +58,20 @@ export function Start() {
     event.preventDefault();
     readText(event.target.list.value);
   }
+  const opener = (work, name) =>
+    html`<button class="primary" onClick=${() => begin(work, name)}>Open</button>`;
+  const choice = ({ name, work, known, notes }) => html`
+    <div class="card stack">
+      <div class="bar">
+        <strong>${name}</strong>
+        <span class="quiet grow">
+          ${known ? `${count(known, "concept")} found` : "None of it is in this vocabulary."}
+        </span>
+        ${known > 0 && opener(work, name)}
+      </div>
+      <${Notes} notes=${notes} />
+    </div>
+  `;
   return html`
     <div class="start ${isOver ? "over" : ""}"
       onDragOver=${onDrag} onDragLeave=${onDrag} onDrop=${onDrag}>
@@ -80,34 +104,9 @@ export function Start() {
         ${action.busy && html`<${Loading} />`}
         <${Failure} error=${action.error} />
         ${choices.length > 1 && html`<h2>Which of these ${choices.length} sets?</h2>`}
-        ${choices.map(
-          (set) => html`
-            <div class="card stack">
-              <div class="bar">
-                <strong>${set.name}</strong>
-                <span class="quiet grow">${count(set.expression.items.length, "item")}</span>
-                <button class="primary" onClick=${() => begin(set.work)}>Open</button>
-              </div>
-              <${Notes} notes=${set.notes} />
-            </div>
-          `,
-        )}
-        ${recent.data?.length > 0 && html`<${Recent} drafts=${recent.data} />`}
+        ${choices.map(choice)}
+        <${Recent} />
       </div>
     </div>
   `;
 }
-
-const Recent = ({ drafts }) => html`
-  <h2>Pick up where you left off</h2>
-  <ul class="rows">
-    ${drafts.map(
-      (draft) => html`
-        <li>
-          <a class="cut grow" href="#/drafts/${draft.id}">${draft.name || "Unnamed set"}</a>
-          <span class="quiet">${ago(draft.changed_at)}</span>
-        </li>
-      `,
-    )}
-  </ul>
-`;

@@ -4,7 +4,7 @@ import { number, site } from "../format.js";
 import { Exports } from "../parts/exports.js";
 import { Failure } from "../parts/states.js";
 import { TextField } from "../parts/text-field.js";
-import { html, useState } from "../preact.js";
+import { html } from "../preact.js";
 import { slim, startDraft } from "./draft.js";
 
 const STATES = {
@@ -17,9 +17,9 @@ const STATES = {
 
 export function TitleBar({ draft, outline, isCurrent, undo }) {
   const saving = useAction();
-  const [lastSaved, setLastSaved] = useState(null);
   const { name, work, set_id, base_version } = draft.content;
   const set = { name: name || outline?.name, expression: outline?.expression };
+  const { isSaved, isComparing, difference } = useSinceSaved(draft.content, set);
 
   async function save(way) {
     const body = { ...set, description: work.description, work };
@@ -32,7 +32,6 @@ export function TitleBar({ draft, outline, isCurrent, undo }) {
       saved = await call("POST", versions, { ...body, base_version: base });
     }
     draft.change({ set_id: saved.set_id, base_version: saved.version });
-    setLastSaved({ name, work });
   }
   const saveAs = (way) => () => saving.run(() => save(way));
 
@@ -43,7 +42,6 @@ export function TitleBar({ draft, outline, isCurrent, undo }) {
   const keepMine = () =>
     saving.run(() => startDraft(work, draft.content).then(() => draft.forgetUnsent()));
 
-  const isSaved = lastSaved?.work === work && lastSaved.name === name;
   return html`
     <div class="bar title">
       <h1 class="unseen">${set.name ?? "Draft"}</h1>
@@ -53,13 +51,19 @@ export function TitleBar({ draft, outline, isCurrent, undo }) {
       <span class=${draft.error ? "tag bad" : "quiet"} id="draft-state">
         ${STATES[draft.state]}
       </span>
-      ${set_id && outline && html`<${SinceSaved} ...${{ set_id, base_version, outline }} />`}
+      ${
+        set_id &&
+        html`<a href="#/sets/${set_id}" title="See its versions, and approve one">
+        Version ${base_version}
+      </a>`
+      }
+      ${difference && html`<span class="tag">${difference} since</span>`}
       <button disabled=${!undo} onClick=${undo || null}>Undo</button>
       <${Exports} set=${set} disabled=${!isCurrent} />
       ${
         site.caller.may_write &&
         html`<button class="primary" onClick=${saveAs("next")}
-        disabled=${!isCurrent || isSaved || saving.busy}>
+        disabled=${!isCurrent || isSaved || isComparing || saving.busy}>
         ${isSaved ? "✓ Saved" : "Save"}
       </button>`
       }
@@ -85,18 +89,27 @@ export function TitleBar({ draft, outline, isCurrent, undo }) {
 }
 
 /** How the proposal differs from the saved version, which a newer model alone can bring about. */
-function SinceSaved({ set_id, base_version, outline }) {
-  const saved = useRead(`sets/${set_id}?version=${base_version}`).data;
-  const sides = [saved, outline].map((side) => side && { expression: slim(side.expression) });
-  const { data } = useRead(saved && "compare?limit=0", { left: sides[0], right: sides[1] });
-  return html`
-    <a href="#/sets/${set_id}" title="See its versions, and approve one">Version ${base_version}</a>
-    ${
-      data &&
-      !data.identical &&
-      html`<span class="tag">
-      ${number(data.right.only.total)} joined and ${number(data.left.only.total)} dropped since
-    </span>`
-    }
-  `;
+function useSinceSaved({ work, set_id, base_version }, { name, expression }) {
+  const opened = useRead(set_id && `sets/${set_id}?version=${base_version}`);
+  const saved = opened.data;
+  const [left, right] = [saved?.expression, expression].map((it) => it && { expression: slim(it) });
+  const compared = useRead(left && right && "compare?limit=0", { left, right });
+  const isComparing = opened.loading || compared.loading;
+  if (!compared.data) return { isComparing };
+  const moved = { joined: compared.data.right.only.total, dropped: compared.data.left.only.total };
+  const difference = Object.entries(moved)
+    .filter(([, total]) => total)
+    .map(([verb, total]) => `${number(total)} ${verb}`)
+    .join(" and ");
+  const isSame = !difference && saved.about.name === name && said(saved.work) === said(work);
+  return { isSaved: isSame && !saved.about.archived_at, isComparing, difference };
+}
+
+/** What a person gave, whatever the order of its keys. */
+function said(work) {
+  if (!work) return null;
+  const { name, description, seeds, cut, answers } = work;
+  const given = ({ concept_id, accepted, branch = false, note = "" }) =>
+    [concept_id, accepted, branch, note];
+  return JSON.stringify([name, description, seeds, cut, answers.map(given)]);
 }

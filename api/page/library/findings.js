@@ -1,6 +1,7 @@
 // What the audit says of a set.
 import { number } from "../format.js";
-import { html, useState } from "../preact.js";
+import { useFirst } from "../parts/first.js";
+import { html } from "../preact.js";
 
 const AT_FIRST = 8;
 const KINDS = {
@@ -27,7 +28,7 @@ export function FindingTags({ findings }) {
 }
 
 export function Findings({ findings }) {
-  const [shown, setShown] = useState(AT_FIRST);
+  const [shown, more] = useFirst(findings, AT_FIRST);
   if (!findings.length) return html`<p class="quiet">The audit found nothing to mend.</p>`;
   const row = (finding) => html`
     <li>
@@ -35,13 +36,5 @@ export function Findings({ findings }) {
       <span class="grow">${finding.message}</span>
     </li>
   `;
-  return html`
-    <ul class="rows">${findings.slice(0, shown).map(row)}</ul>
-    ${
-      findings.length > shown &&
-      html`<button class="link" onClick=${() => setShown(shown * 20)}>
-      Show more (${number(findings.length - shown)} left)
-    </button>`
-    }
-  `;
+  return html`<ul class="rows">${shown.map(row)}</ul>${more}`;
 }

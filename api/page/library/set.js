@@ -64,7 +64,7 @@ export function SavedSetView({ id }) {
 
 function SavedVersion({ about, expression, work, versions, show, reload }) {
   const action = useAction();
-  const { set_id, version, name, description, approved_by } = about;
+  const { set_id, version, name, description, approved_by, archived_at } = about;
   const set = { name, expression };
   const check = useRead("check", set);
   const origin = { name, set_id, base_version: versions[0].version };
@@ -79,12 +79,13 @@ function SavedVersion({ about, expression, work, versions, show, reload }) {
   const actions =
     site.caller.may_write &&
     html`
-    <button onClick=${archive}>Archive</button>
+    ${!archived_at && html`<button onClick=${archive}>Archive</button>`}
     ${!approved_by && html`<button onClick=${approve}>Approve version ${version}</button>`}
   `;
   return html`
     <${SetBody} ...${{ set, check, edit, actions }}>
       <${Failure} error=${action.error} />
+      ${archived_at && html`<p class="notice">Archived. Edit and save it to list it again.</p>`}
       ${description && html`<p>${description}</p>`}
       ${
         approved_by &&

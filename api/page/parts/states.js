@@ -1,4 +1,5 @@
 // Loading and failure, said the same way everywhere.
+import { count } from "../format.js";
 import { html } from "../preact.js";
 
 /** The server's messages put commands in backticks. */
@@ -26,3 +27,16 @@ export function Await({ read, waiting, children }) {
 
 export const Notes = ({ notes }) =>
   notes.map((note) => html`<p class="notice"><span>${withCode(note)}</span></p>`);
+
+/** Notes on one line, where there is no room for a list of them. */
+export function FoldedNotes({ notes }) {
+  if (notes.length < 2) return html`<${Notes} notes=${notes} />`;
+  return html`
+    <details class="notice folded">
+      <summary>
+        ${withCode(notes.at(-1))} <strong>${count(notes.length - 1, "more note")}</strong>
+      </summary>
+      <ul tabindex="0">${notes.slice(0, -1).map((note) => html`<li>${withCode(note)}</li>`)}</ul>
+    </details>
+  `;
+}

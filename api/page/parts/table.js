@@ -1,11 +1,12 @@
-import { number, records } from "../format.js";
-import { html, useState } from "../preact.js";
+import { records } from "../format.js";
+import { html } from "../preact.js";
+import { useFirst } from "./first.js";
 
-const AT_A_TIME = 100;
+const AT_FIRST = 100;
 
 /** Each column is `[title, row => content, class name]`. Long tables show a part at a time. */
 export function Table({ columns, rows }) {
-  const [shown, setShown] = useState(AT_A_TIME);
+  const [shown, more] = useFirst(rows, AT_FIRST);
   const cell =
     (row) =>
     ([, content, kind]) =>
@@ -16,15 +17,10 @@ export function Table({ columns, rows }) {
         <tr>${columns.map(([title, , kind]) => html`<th class=${kind}>${title}</th>`)}</tr>
       </thead>
       <tbody>
-        ${rows.slice(0, shown).map((row) => html`<tr>${columns.map(cell(row))}</tr>`)}
+        ${shown.map((row) => html`<tr>${columns.map(cell(row))}</tr>`)}
       </tbody>
     </table>
-    ${
-      rows.length > shown &&
-      html`<button class="link" onClick=${() => setShown(shown * 5)}>
-      Show more (${number(rows.length - shown)} left)
-    </button>`
-    }
+    ${more}
   `;
 }
 

@@ -74,6 +74,7 @@ saved_draft = Table(
     Column("name", Text, nullable=False),
     Column("changed_by", Text, nullable=False),
     Column("changed_at", Moment, nullable=False),
+    Column("has_unsaved", Boolean, nullable=False),
     Column("content", JSON, nullable=False),
 )
 

@@ -44,6 +44,7 @@ class SetVersion:
     approved_at: datetime | None
     created_by: str
     created_at: datetime
+    archived_at: datetime | None
 
 
 @dataclass(frozen=True)

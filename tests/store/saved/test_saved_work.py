@@ -3,6 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from dataclasses import replace
+from datetime import timedelta
 
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -25,6 +26,10 @@ CONTENT = sets.Content(
     vocabulary_version="v1",
     work={"answers": [{"concept_id": 2, "accepted": False, "note": "Trop général"}]},
 )
+
+
+def step(seed):
+    return {"work": {"seeds": [seed]}}
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])
@@ -66,11 +71,15 @@ def test_versions_keep_their_content_author_and_approval(saved):
         sets.approve(saved, first.set_id, 3, "approver")
 
 
-def test_an_archived_set_leaves_the_lists_and_still_opens(saved):
+def test_an_archived_set_leaves_the_lists_until_it_is_saved_again(saved):
     created = sets.create_set(saved, CONTENT, "author")
     sets.archive_set(saved, created.set_id, "author")
     assert sets.list_sets(saved) == []
-    assert sets.load_set(saved, created.set_id) == created
+    archived = sets.load_set(saved, created.set_id)
+    assert archived.archived_at and archived.items == created.items
+
+    again = sets.save_version(saved, created.set_id, CONTENT, "author", 1)
+    assert sets.list_sets(saved) == [again.about()]
 
 
 def test_of_editors_who_start_from_one_version_exactly_one_saves(saved):
@@ -86,12 +95,41 @@ def test_of_editors_who_start_from_one_version_exactly_one_saves(saved):
 
 
 def test_a_stale_draft_is_refused_but_a_repeated_change_is_not(saved):
-    draft = drafts.create_draft(saved, "Wheeze", {"step": 1}, "one")
-    changed = drafts.change_draft(saved, draft.id, "Wheeze", {"step": 2}, "one", 1)
-    assert drafts.change_draft(saved, draft.id, "Wheeze", {"step": 2}, "one", 1) == changed
+    draft = drafts.create_draft(saved, "Wheeze", step(1), "one")
+    changed = drafts.change_draft(saved, draft.id, "Wheeze", step(2), "one", 1)
+    assert drafts.change_draft(saved, draft.id, "Wheeze", step(2), "one", 1) == changed
     with pytest.raises(ConflictError, match="one changed"):
-        drafts.change_draft(saved, draft.id, "Wheeze", {"step": 3}, "two", 1)
-    assert drafts.load_draft(saved, draft.id).content == {"step": 2}
+        drafts.change_draft(saved, draft.id, "Wheeze", step(3), "two", 1)
+    assert drafts.load_draft(saved, draft.id).content == step(2)
+
+
+def test_only_old_drafts_with_nothing_unsaved_are_cleared_away(saved, monkeypatch):
+    def draft(*contents, name=CONTENT.name):
+        made = drafts.create_draft(saved, name, contents[0], "one")
+        for content in contents[1:]:
+            made = drafts.change_draft(saved, made.id, name, content, "one", made.revision)
+        return made.id
+
+    answered = {"work": CONTENT.work}
+    origin = {"set_id": sets.create_set(saved, CONTENT, "one").set_id, "base_version": 1}
+    spare = {draft(step(1)), draft(answered | origin), draft(answered, answered | origin)}
+    unsaved = {
+        draft(answered),
+        draft({"work": {"description": "adults only"}}),
+        draft(step(1), step(2)),
+        draft(answered | origin, step(2) | origin),
+        draft(answered | origin, name="Renamed"),
+    }
+    today = drafts.now()
+    for days, left in ((89, spare | unsaved), (91, unsaved)):
+        monkeypatch.setattr(drafts, "now", lambda days=days: today + timedelta(days))
+        drafts.create_draft(saved, "Another", step(1), "two")
+        assert {each.id for each in drafts.drafts_of(saved, "one")} == left
+
+    drafts.discard_draft(saved, gone := unsaved.pop())
+    assert {each.id for each in drafts.drafts_of(saved, "one")} == unsaved
+    with pytest.raises(NotFoundError, match="discarded"):
+        drafts.load_draft(saved, gone)
 
 
 def test_a_newer_format_is_refused(saved, tmp_path, url):
@@ -103,7 +141,7 @@ def test_a_newer_format_is_refused(saved, tmp_path, url):
 
 def test_a_backup_restores_the_work_and_no_revoked_token(saved, tmp_path):
     kept = sets.create_set(saved, CONTENT, "author")
-    draft = drafts.create_draft(saved, "Wheeze", {"step": 1}, "author")
+    draft = drafts.create_draft(saved, "Wheeze", step(1), "author")
     secret = tokens.create_token(saved, "leaver", may_write=True)
     back_up(saved, backup := tmp_path / "backup")
     tokens.revoke_token(saved, "leaver")

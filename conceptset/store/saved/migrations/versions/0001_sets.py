@@ -42,6 +42,7 @@ def upgrade() -> None:
         sa.Column("name", sa.Text, nullable=False),
         sa.Column("changed_by", sa.Text, nullable=False),
         sa.Column("changed_at", moment, nullable=False),
+        sa.Column("has_unsaved", sa.Boolean, nullable=False),
         sa.Column("content", sa.JSON, nullable=False),
     )
     op.create_table(
