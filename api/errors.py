@@ -5,6 +5,7 @@ import logging
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel
+from starlette.exceptions import HTTPException
 
 from conceptset import errors
 
@@ -16,6 +17,13 @@ STATUSES: dict[type[Exception], int] = {
     errors.LimitError: 413,
     errors.InputError: 422,
 }
+WRONG_BODIES = {
+    "missing": "JSON, and is empty",
+    "model_attributes_type": "a JSON object",
+    "dict_type": "a JSON object",
+    "list_type": "a JSON list",
+}
+SEE_DOCS = "See /docs for what this route takes."
 
 log = logging.getLogger(__name__)
 
@@ -28,6 +36,7 @@ def add_error_handlers(app: FastAPI) -> None:
     app.exception_handler(errors.ConceptsetError)(_on_known_error)
     app.exception_handler(RequestValidationError)(_on_invalid_request)
     app.exception_handler(404)(_on_unknown_route)
+    app.exception_handler(405)(_on_wrong_method)
     app.exception_handler(Exception)(_on_fault)
 
 
@@ -46,15 +55,21 @@ async def _on_invalid_request(_request: Request, error: RequestValidationError) 
     if isinstance(error.body, bytes):
         return refusal(415, "Send the body as JSON, with Content-Type: application/json.")
     problem = error.errors()[0]
+    if problem["loc"] == ("body",) and problem["type"] in WRONG_BODIES:
+        return refusal(422, f"The body must be {WRONG_BODIES[problem['type']]}. {SEE_DOCS}")
     # Unions add their branches' type names, such as constrained-int, to the location.
     path = [str(step) for step in problem["loc"] if "constrained-" not in str(step)]
     place = ".".join(path[1:] or path)[:200]
     cause = "there is no such field" if problem["type"] == "extra_forbidden" else problem["msg"]
-    return refusal(422, f"{place}: {cause}. See /docs for what this route takes.")
+    return refusal(422, f"{place}: {cause.removeprefix('Value error, ').rstrip('.')}. {SEE_DOCS}")
 
 
 async def _on_unknown_route(_request: Request, _error: Exception) -> Response:
     return refusal(404, "There is no such route. /docs lists those there are.")
+
+
+async def _on_wrong_method(request: Request, error: HTTPException) -> Response:
+    return refusal(405, f"This route does not take {request.method}. {SEE_DOCS}", error.headers)
 
 
 async def _on_fault(_request: Request, _error: Exception) -> Response:

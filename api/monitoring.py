@@ -18,7 +18,8 @@ from .live import Live
 #: Names the folder through which several workers add up their figures.
 SHARED_METRICS_VARIABLE = "PROMETHEUS_MULTIPROC_DIR"
 METHODS = ("GET", "HEAD", "POST", "PUT", "DELETE", "OPTIONS")
-POLLED = ("/health", "/metrics")
+#: Logged only when they fail. The page's files have no route, and count as "other".
+QUIET = ("/health", "/metrics", "other")
 
 LATENCY = Histogram(
     "conceptset_request_seconds",
@@ -60,7 +61,7 @@ def _record(scope: Scope, status: int, seconds: float) -> None:
     method = scope["method"] if scope["method"] in METHODS else "other"
     route = _pattern(scope)
     LATENCY.labels(method, route, status).observe(seconds)
-    if route in POLLED and status == 200:
+    if route in QUIET and status < 400:
         return
     fields = {
         "method": method,

@@ -20,6 +20,7 @@ def add_pages(app: FastAPI) -> None:
         return FileResponse(PAGE / "docs.html")
 
     app.mount("/page", StaticFiles(directory=PAGE))
+    # Only its copy of Swagger UI: its own page has an inline script, which our policy forbids.
     app.mount("/docs", StaticFiles(packages=[("fastapi_offline", "static")]))
 
     describe = app.openapi

@@ -19,7 +19,7 @@ def json_response(content: Any, status_code: int = 200) -> Response:
         body = orjson.dumps(
             content,
             default=to_jsonable_python,
-            option=orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_NON_STR_KEYS,
+            option=orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_NON_STR_KEYS | orjson.OPT_UTC_Z,
         )
     return Response(body, status_code, media_type="application/json")
 

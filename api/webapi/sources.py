@@ -74,8 +74,9 @@ def record_counts(snapshot: CurrentSnapshot, concept_ids: list[ConceptId]) -> Re
     concept_ids = list(dict.fromkeys(concept_ids))
     rows, counts = snapshot.vocabulary.rows(concept_ids), snapshot.counts
     columns = (counts.records, counts.descendant_records, counts.persons, counts.descendant_persons)
-    table = np.stack([np.where(rows == ABSENT, 0, column[rows]) for column in columns], axis=1)
-    return json_response([{i: four} for i, four in zip(concept_ids, table.tolist(), strict=True)])
+    found = [np.where(rows == ABSENT, 0, column[rows]).tolist() for column in columns]
+    entries = ",".join(map('{{"{}":[{},{},{},{}]}}'.format, concept_ids, *found))
+    return Response(f"[{entries}]", media_type="application/json")
 
 
 @router.api_route("/vocabulary/{rest:path}", methods=["GET", "POST"], include_in_schema=False)

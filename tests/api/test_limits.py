@@ -27,6 +27,8 @@ def nested(depth):
         (b'{"seeds": [-1]}', 422, "seeds.0: "),
         (b'{"seeds": [' + b"1," * 10_000 + b"1]}", 422, "at most 10000"),
         (b"{}", 422, "seed"),
+        (b"", 422, "is empty"),
+        (b"[1]", 422, "must be a JSON object"),
     ],
     ids=lambda value: str(value[:20] if isinstance(value, bytes) else value),
 )
@@ -39,6 +41,12 @@ def test_a_bad_body_gets_one_message(api, body, status, cause):
 def test_nesting_within_the_limit_reaches_the_route(api):
     reply = api.post("/v1/proposals", content=nested(MAX_NESTING - 2), headers=JSON)
     assert reply.status_code == 422
+
+
+def test_a_wrong_method_is_named(api):
+    reply = api.get("/v1/proposals")
+    assert (reply.status_code, reply.headers["allow"]) == (405, "POST")
+    assert "does not take GET" in reply.json()["detail"]
 
 
 def test_json_sent_as_a_form_is_told_so(api):
