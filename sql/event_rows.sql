@@ -1,4 +1,4 @@
--- The rows of one event table for a slice of persons. They are counted in memory, never stored.
+-- The rows of one event table. They are counted, and never stored.
 {% from "_macros.sql" import day_number with context %}
 SELECT CAST(person_id AS BIGINT) AS person_id,
     CAST(COALESCE({{ day_number(table.date_column) }}, {{ no_day }}) AS INTEGER) AS day_number,
@@ -6,4 +6,4 @@ SELECT CAST(person_id AS BIGINT) AS person_id,
     CAST(COALESCE({{ table.concept_column }}, 0) AS BIGINT) AS concept_id,
     CAST(COALESCE({{ table.source_column }}, 0) AS BIGINT) AS source_concept_id
 FROM {{ relation }}
-WHERE person_id BETWEEN {{ persons[0] }} AND {{ persons[1] }}
+WHERE person_id IS NOT NULL

@@ -145,7 +145,7 @@ STALL_HALF_WAY = """
 ALTER TABLE measurement RENAME TO stored;
 CREATE VIEW measurement AS SELECT * FROM stored
 WHERE CASE
-    WHEN person_id = 1000 AND current_query() LIKE 'COPY%' AND current_query() NOT LIKE '%hashtext%'
+    WHEN person_id = 1000 AND current_query() LIKE '%(FORMAT binary)'
     THEN pg_sleep(60) IS NOT NULL ELSE true
 END
 """

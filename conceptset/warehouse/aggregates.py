@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 import numpy as np
 import pyarrow as pa
 
-from conceptset.arrays import ABSENT
+from conceptset.arrays import ABSENT, Ints
 from conceptset.counts import CONCEPT_COUNTS, WINDOWS
 from conceptset.errors import InputError, LimitError
 from conceptset.vocabulary.concepts import Vocabulary
@@ -57,7 +57,10 @@ def _supply_lineage(warehouse: Warehouse, vocabulary: Vocabulary) -> str:
 def gather(
     read: Callable[[str], Iterable[pa.RecordBatch]], vocabulary: Vocabulary, threshold: int
 ) -> Tally:
-    """The answers to the three templates of AGGREGATES, by the vocabulary's rows."""
+    """The answers to the three templates of AGGREGATES, by the vocabulary's rows.
+
+    The pairs are read as they are taken from the tally.
+    """
     tally = Tally.empty(len(vocabulary), [])
     totals = [total for batch in read("totals") for total in batch.to_pylist()]
     if ALL_TABLES not in [total["table_name"] for total in totals]:
@@ -76,9 +79,11 @@ def gather(
         for name in CONCEPT_COUNTS:
             tally.concepts[name][rows[rows != ABSENT]] = batch[name].to_numpy()[rows != ABSENT]
 
-    for batch in read("pair_counts"):
-        left, right = (vocabulary.rows(batch[side].to_numpy()).astype(np.int32) for side in (0, 1))
-        known = (left != ABSENT) & (right != ABSENT)
-        persons = np.column_stack([batch[window].to_numpy() for window in WINDOWS])
-        tally.pairs.append((left[known], right[known], persons[known]))
+    tally.pairs = (_by_rows(batch, vocabulary) for batch in read("pair_counts"))
     return tally
+
+
+def _by_rows(pairs: pa.RecordBatch, vocabulary: Vocabulary) -> Ints:
+    left, right = (vocabulary.rows(pairs[side].to_numpy()).astype(np.int32) for side in (0, 1))
+    table = np.column_stack([left, right, *(pairs[window].to_numpy() for window in WINDOWS)])
+    return table[(left != ABSENT) & (right != ABSENT)]

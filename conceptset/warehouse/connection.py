@@ -15,7 +15,7 @@ from conceptset.settings import RefreshSettings
 from conceptset.vocabulary.tables import SCHEMAS
 from conceptset.warehouse import cdm
 from conceptset.warehouse.engine import ConnectionLostError, Engine
-from conceptset.warehouse.templates import DIALECTS, EVERYONE, event_rows, render, vocabulary_rows
+from conceptset.warehouse.templates import DIALECTS, event_rows, render, vocabulary_rows
 
 Result = TypeVar("Result")
 
@@ -36,7 +36,7 @@ class Warehouse:
         vocabulary_schema: str | None,
         memory_gib: float,
     ) -> None:
-        self.memory_gib = memory_gib
+        self.memory_bytes = int(memory_gib * 2**30)
         self._connect, self._connect_vocabulary = connect, connect_vocabulary
         self._schema, self._vocabulary_schema = schema, vocabulary_schema
         self._fingerprint: str | None = None
@@ -78,8 +78,14 @@ class Warehouse:
     def rows(self, name: str) -> str:
         return vocabulary_rows(name, self.relations[name], self.vocabulary_engine.dialect)
 
-    def event_rows(self, name: str, persons: tuple[int, int] = EVERYONE) -> str:
-        return event_rows(name, self.relations[name], self.engine.dialect, persons)
+    def event_rows(self, name: str) -> str:
+        return event_rows(name, self.relations[name], self.engine.dialect)
+
+    def size(self, name: str) -> int:
+        """How many rows a table has."""
+        engine = self.vocabulary_engine if name in SCHEMAS else self.engine
+        sql = render("row_count", engine.dialect, relation=self.relations[name])
+        return engine.table(sql, pa.schema({"row_count": pa.int64()}), name.upper())[0][0].as_py()
 
     def vocabulary_fingerprint(self) -> str:
         """Changes with any value that `read_table` gives. The warehouse sums; no row travels."""

@@ -17,6 +17,8 @@ from conceptset.warehouse.connection import Warehouse, connect, find_tables
 from conceptset.warehouse.streaming import count_in_memory
 from conceptset.warehouse.tally import Tally
 
+_IMPORT_GIB = 3
+
 
 def count_events(
     warehouse: Warehouse,
@@ -30,20 +32,27 @@ def count_events(
 
     By default Spark counts for itself, and every other warehouse streams its rows to us.
     """
-    if not warehouse.event_tables:
-        return Tally.empty(len(vocabulary), []).save(folder, threshold)
+    folder.mkdir(parents=True, exist_ok=True)
     if count_in is None:
         count_in = "warehouse" if warehouse.engine.dialect in ("spark", "databricks") else "memory"
-    count = count_in_memory if count_in == "memory" else count_in_warehouse
-    tally = warehouse.retrying(lambda: count(warehouse, vocabulary, threshold))
-    return tally.save(folder, threshold)
+
+    def count() -> Counts:
+        if not warehouse.event_tables:
+            tally = Tally.empty(len(vocabulary), [])
+        elif count_in == "warehouse":
+            tally = count_in_warehouse(warehouse, vocabulary, threshold)
+        else:
+            tally = count_in_memory(warehouse, vocabulary, threshold, scratch=folder)
+        return tally.save(folder, threshold, warehouse.memory_bytes)
+
+    return warehouse.retrying(count)
 
 
 def import_counts(
     aggregates: Path, vocabulary: Vocabulary, folder: Path, *, threshold: int = 11
 ) -> Counts:
     """Take the counts from the exported answers to the queries that `conceptset sql` prints."""
-    with closing(connect(str(aggregates), None, timeout=3600, memory_gib=3)) as engine:
+    with closing(connect(str(aggregates), None, timeout=3600, memory_gib=_IMPORT_GIB)) as engine:
         found = find_tables(engine, None, list(AGGREGATES))
         if missing := [f"{name}.csv" for name in AGGREGATES if name not in found]:
             raise InputError(
@@ -67,8 +76,8 @@ def import_counts(
                 )
 
         tally = gather(read, vocabulary, threshold)
-    _check_hierarchy(tally, vocabulary)
-    return tally.save(folder, threshold)
+        _check_hierarchy(tally, vocabulary)
+        return tally.save(folder, threshold, _IMPORT_GIB << 30)
 
 
 def _check_hierarchy(tally: Tally, vocabulary: Vocabulary) -> None:

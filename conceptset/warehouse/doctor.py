@@ -6,8 +6,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-import pyarrow as pa
-
 from conceptset.errors import WarehouseError
 from conceptset.settings import RefreshSettings
 from conceptset.vocabulary.tables import SCHEMAS
@@ -34,15 +32,10 @@ def examine(warehouse: Warehouse, settings: RefreshSettings) -> Iterator[Finding
         except WarehouseError as error:
             yield Finding("failed", str(error))
             return  # A failed query may have ended the transaction.
-    for name in warehouse.event_tables:
-        if warehouse.engine.lacks_index(relation := warehouse.relations[name]):
-            yield Finding(
-                "warning",
-                f"{name.upper()} has no index on person_id, so each slice of persons reads all of "
-                f"it. Run: CREATE INDEX ON {relation} (person_id)",
-            )
     yield from _files(settings)
-    yield _disk(settings.store, _concepts(warehouse) * SNAPSHOT_BYTES_PER_CONCEPT, settings.keep)
+    yield _disk(
+        settings.store, warehouse.size("concept") * SNAPSHOT_BYTES_PER_CONCEPT, settings.keep
+    )
 
 
 def _table(warehouse: Warehouse, name: str) -> Finding:
@@ -79,12 +72,6 @@ def _files(settings: RefreshSettings) -> Iterator[Finding]:
     for setting, path in paths.items():
         if path and not os.access(path, os.R_OK):
             yield Finding("failed", f"{path} is absent or unreadable. Check the setting {setting}.")
-
-
-def _concepts(warehouse: Warehouse) -> int:
-    sql = f"SELECT COUNT(*) AS concepts FROM {warehouse.relations['concept']}"
-    schema = pa.schema({"concepts": pa.int64()})
-    return warehouse.vocabulary_engine.table(sql, schema, "CONCEPT")["concepts"][0].as_py()
 
 
 def _disk(store: Path, snapshot_bytes: int, snapshots_kept: int) -> Finding:

@@ -24,8 +24,6 @@ class Engine(ABC):
 
     #: sqlglot's name for the dialect.
     dialect: str
-    #: Several slices let us count one while the next is fetched, but each may cost a whole scan.
-    fewest_slices = 1
 
     def __init__(self, name: str, timeout: float) -> None:
         #: For messages: it holds no password.
@@ -56,10 +54,6 @@ class Engine(ABC):
             f"To count in {self.name}, it needs its own CONCEPT and a filled CONCEPT_ANCESTOR. "
             "Load them there, or use --count-in memory."
         )
-
-    def lacks_index(self, relation: str) -> bool:
-        """Whether reading a slice of persons would be faster with an index on person_id."""
-        return False
 
     def query(self, sql: str, schema: pa.Schema, subject: str) -> Iterator[pa.RecordBatch]:
         """The rows of a rendered template. `subject` says in errors what was being read."""
@@ -108,8 +102,7 @@ class Engine(ABC):
     def _timed_out(self, subject: str) -> WarehouseError:
         return WarehouseError(
             f"Reading {subject} from {self.name} was cancelled or took over {self.timeout:g} "
-            "seconds. Raise the setting statement_timeout, or run `conceptset doctor` to check "
-            "the indexes."
+            "seconds. Raise the setting statement_timeout."
         )
 
     def _withheld(self, kind: str, subject: str) -> WarehouseError:

@@ -8,6 +8,8 @@ Histories are rows of two numbers, one person after another, with no person id o
     (END, 0)
 """
 
+from collections.abc import Iterator, Sequence
+
 import numba
 import numpy as np
 import pyarrow as pa
@@ -15,13 +17,15 @@ import pyarrow.compute as pc
 
 from conceptset.arrays import ABSENT, Flags, Ints, Links, Rows
 from conceptset.vocabulary.concepts import Vocabulary
-from conceptset.warehouse.cdm import NO_DAY
+from conceptset.warehouse.cdm import EVENT_ROWS, NO_DAY
 from conceptset.warehouse.tally import ALL_TABLES, Tally
 
 END = -1
 NO_VISIT = 0
 
 _LAST_DAY = 2_932_896  # 9999-12-31
+#: Multiplying by 2**64 over the golden ratio spreads ids evenly, whatever steps they take.
+_SPREAD = np.uint64(0x9E3779B97F4A7C15)
 
 
 def lineage(vocabulary: Vocabulary, rows: Rows) -> tuple[Ints, Rows, Flags]:
@@ -32,19 +36,34 @@ def lineage(vocabulary: Vocabulary, rows: Rows) -> tuple[Ints, Rows, Flags]:
     return owners, above, (above == rows[owners]) | vocabulary.classes.among(above, ["Ingredient"])
 
 
+def deal(events: pa.Table, slices: int) -> Iterator[Ints]:
+    """Each slice's events, with a row for each of EVENT_ROWS. A person is always in one slice."""
+    columns = np.empty((events.num_columns, len(events)), np.int64)
+    for column, values in zip(columns, events.columns, strict=True):
+        np.concatenate([chunk.to_numpy() for chunk in values.chunks], out=column)
+    homes = ((columns[0].view(np.uint64) * _SPREAD >> 32) * slices >> 32).view(np.int64)
+    ends = np.cumsum(np.bincount(homes, minlength=slices))
+    return (columns.take(own, axis=1) for own in np.split(_sorted_by(homes), ends[:-1]))
+
+
 class Slice:
     """Every event of some persons, with small numbers in place of ids."""
 
-    def __init__(self, tables: dict[str, pa.Table], vocabulary: Vocabulary) -> None:
-        self._sizes = {name: len(table) for name, table in tables.items()}
-        events = pa.concat_tables(tables.values())
-        self._persons, person_ids = _encode(events["person_id"].chunks)
+    def __init__(self, tables: dict[str, list[Ints]], vocabulary: Vocabulary) -> None:
+        """`tables` holds what `deal` gave for each event table."""
+        self._sizes = {name: sum(p.shape[1] for p in pieces) for name, pieces in tables.items()}
+        nothing = np.empty((len(EVENT_ROWS), 0), np.int64)
+        pieces = [nothing, *(piece for pieces in tables.values() for piece in pieces)]
+        persons, days, visits, concepts, sources = zip(*pieces, strict=True)
+        self._persons, person_ids = _encode(persons)
         self._person_count = len(person_ids)
         # Visit 0 comes first, and so gets the number NO_VISIT.
-        self._visits = _encode([pa.array([0]), *events["visit_id"].chunks])[0][1:]
-        self._days = events["day_number"].to_numpy().clip(NO_DAY, _LAST_DAY)
-        mentions, ids = _encode(events["concept_id"].chunks + events["source_concept_id"].chunks)
-        self._concepts, self._sources = np.split(mentions, 2)
+        self._visits = _encode([np.zeros(1, np.int64), *visits])[0][1:]
+        self._days = np.concatenate(days).clip(NO_DAY, _LAST_DAY).astype(np.int32)
+        mentions, ids = _encode(concepts + sources)
+        # In order of id, every look into the vocabulary runs forward through its memory.
+        ids, ranks = np.unique(ids, return_inverse=True)
+        self._concepts, self._sources = np.split(ranks.astype(np.int32).take(mentions), 2)
 
         self._rows = np.where(ids == 0, ABSENT, vocabulary.rows(ids))
         known = np.flatnonzero(self._rows != ABSENT)
@@ -104,17 +123,21 @@ class Slice:
         tally.concepts["paired_persons"][self._role_rows] += paired_persons
 
 
-def _encode(chunks: list[pa.Array]) -> tuple[Ints, Ints]:
+def _encode(pieces: Sequence[Ints]) -> tuple[Ints, Ints]:
     """A number for each value, from zero in order of appearance, and the value of each number."""
-    encoded = pc.dictionary_encode(pa.chunked_array(chunks, pa.int64()).combine_chunks())
+    encoded = pc.dictionary_encode(pa.array(np.concatenate(pieces)))
     return encoded.indices.to_numpy(), encoded.dictionary.to_numpy()
 
 
 def _renumbered(ascending_sources: Ints, targets: Rows, size: int) -> tuple[Links, Rows]:
     """Links to the positions of the targets among the distinct ones, which stay in the cache."""
-    rows, positions = np.unique(targets, return_inverse=True)
-    starts = np.searchsorted(ascending_sources, np.arange(size + 1))
-    return Links(starts, positions.astype(np.int32)), rows
+    is_target = np.zeros(targets.max(initial=0) + 1, bool)
+    is_target[targets] = True
+    rows = np.flatnonzero(is_target)
+    positions = np.empty(len(is_target), np.int32)
+    positions[rows] = np.arange(len(rows))
+    starts = np.concatenate([[0], np.cumsum(np.bincount(ascending_sources, minlength=size))])
+    return Links(starts, positions[targets]), rows
 
 
 def _sorted_by(keys: Ints) -> Ints:

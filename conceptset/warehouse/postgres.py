@@ -23,18 +23,8 @@ _CONNECTION_OPTIONS = {
 }
 _BINARY_HEADER_BYTES = 19
 
-_LACKS_INDEX = sqlalchemy.text("""
-    SELECT relkind <> 'v' AND NOT EXISTS (
-        SELECT FROM pg_index JOIN pg_attribute ON attrelid = indrelid AND attnum = indkey[0]
-        WHERE indrelid = pg_class.oid AND indisvalid AND attname = 'person_id'
-    )
-    FROM pg_class WHERE oid = CAST(:relation AS regclass)
-""")
-
 
 class PostgresEngine(DatabaseEngine):
-    fewest_slices = 6
-
     def __init__(self, url: sqlalchemy.URL, timeout: float) -> None:
         options = {**_CONNECTION_OPTIONS, **url.query, "client_encoding": "utf8"}
         super().__init__(url.set(drivername="postgresql+psycopg", query=options), timeout)
@@ -42,10 +32,6 @@ class PostgresEngine(DatabaseEngine):
     def supply(self, table: pa.Table) -> str:
         arrays = (f"'{{{str(column.to_pylist())[1:-1]}}}'::bigint[]" for column in table.columns)
         return f"unnest({', '.join(arrays)}) AS supplied ({', '.join(table.column_names)})"
-
-    def lacks_index(self, relation: str) -> bool:
-        with self.reading(f"the indexes of {relation}"):
-            return bool(self._connection.scalar(_LACKS_INDEX, {"relation": relation}))
 
     def _batches(self, sql: str, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
         # Whole numbers with no nulls make rows of one width, which numpy reads in place.

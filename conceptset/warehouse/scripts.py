@@ -42,17 +42,14 @@ class Scripts:
         )
 
     def streamed(self) -> dict[str, str]:
-        """What a refresh runs by default. The slice of persons is an example."""
+        """What a refresh runs by default. `checksum` and `row_count` show one table of many."""
         dialect, relations = self._dialect, self._relations
         queries = {name: vocabulary_rows(name, relations[name], dialect) for name in SCHEMAS}
         queries["checksum"] = render(
             "checksum", dialect, rows=queries["concept"], columns=SCHEMAS["concept"].names
         )
-        queries["person_slices"] = render(
-            "person_slices", dialect, relations, slice_rows=4_000_000, fewest_slices=1
-        )
-        for name in self._tables:
-            queries[name] = event_rows(name, relations[name], dialect, (1, 40_000))
+        queries["row_count"] = render("row_count", dialect, relation=relations[self._tables[0]])
+        queries |= {name: event_rows(name, relations[name], dialect) for name in self._tables}
         return self._translated(queries)
 
     def _translated(self, queries: dict[str, str]) -> dict[str, str]:

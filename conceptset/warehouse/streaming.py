@@ -1,151 +1,182 @@
-"""Counts in our own memory, from event rows that the warehouse streams in slices of persons."""
+"""Counts on this machine, from one read of each event table, in a fixed amount of memory.
 
+1. The rows are dealt by person into slices.
+2. Each slice is counted for single concepts, and arranged into histories.
+3. A pass over the histories finds the pairs that reach the threshold.
+4. Another counts those pairs in every window.
+
+What does not fit the budget waits in a spool, and steps 3 and 4 then take several passes.
+"""
+
+import math
 import os
-from collections.abc import Iterable, Iterator
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import NamedTuple
+from pathlib import Path
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import pyarrow as pa
 
-from conceptset.arrays import ABSENT, Ints
+from conceptset.arrays import ABSENT, Ints, Rows
 from conceptset.progress import track
 from conceptset.vocabulary.concepts import Vocabulary
 from conceptset.warehouse import pairs
 from conceptset.warehouse.cdm import EVENT_ROWS
 from conceptset.warehouse.connection import Warehouse
-from conceptset.warehouse.histories import Slice
+from conceptset.warehouse.histories import Slice, deal
+from conceptset.warehouse.spool import Kept, Spool
 from conceptset.warehouse.tally import Tally
 
-_RANGES = pa.schema({"first_person": pa.int64(), "last_person": pa.int64()})
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+#: A slice of persons: pieces of their rows, by event table.
+Pieces = dict[str, list[Kept]]
 
 #: Concepts whose pairs one thread counts at a time.
 BLOCK_CONCEPTS = 64
 #: Larger slices are no quicker.
 MOST_SLICE_ROWS = 4_000_000
+SLICES_AT_ONCE = 2
+#: What a row takes while its slice is being arranged.
+_ARRANGING_BYTES = 250
 
 
 class Budget(NamedTuple):
-    #: Event rows fetched at a time. One slice is fetched while another is arranged.
+    """Rows wait and are arranged before any pair is counted, so those shares are used twice."""
+
     slice_rows: int
-    #: Rows of histories held at a time.
-    batch_rows: int
-    #: Bytes of unfinished pairs carried from one batch to the next.
-    pair_bytes: int
+    waiting_row_bytes: int
+    history_bytes: int
+    candidate_bytes: int
+    table_bytes: int
 
 
-def share_out(memory_gib: float) -> Budget:
+def share_out(memory_bytes: int) -> Budget:
     """None of these sizes depends on the number of patients."""
-    memory = int(memory_gib * 2**30)
-    # A row takes some 200 bytes while it is arranged, and about 16 in a history and its index.
+    arranged_rows = memory_bytes // 4 // _ARRANGING_BYTES
     return Budget(
-        slice_rows=min(max(1, memory // 4 // 200), MOST_SLICE_ROWS),
-        batch_rows=min(memory * 3 // 4 // 16, 2**31 - 2),
-        pair_bytes=memory // 2,
+        slice_rows=min(max(1, arranged_rows // SLICES_AT_ONCE), MOST_SLICE_ROWS),
+        waiting_row_bytes=memory_bytes // 2,
+        history_bytes=memory_bytes // 4,
+        candidate_bytes=memory_bytes // 16,
+        table_bytes=memory_bytes // 2,
     )
 
 
-def count_in_memory(warehouse: Warehouse, vocabulary: Vocabulary, threshold: int) -> Tally:
-    """Reads the warehouse once if the histories fit the budget, else once more for each pass."""
-    budget = share_out(warehouse.memory_gib)
-    sql = warehouse.render(
-        "person_slices", slice_rows=budget.slice_rows, fewest_slices=warehouse.engine.fewest_slices
-    )
-    bounds = warehouse.engine.table(sql, _RANGES, "the event tables").to_pydict()
-    ranges = list(zip(*bounds.values(), strict=True))
+def count_in_memory(
+    warehouse: Warehouse, vocabulary: Vocabulary, threshold: int, scratch: Path
+) -> Tally:
+    """The tally's pairs are counted as they are taken from it."""
+    budget = share_out(warehouse.memory_bytes)
     tally = Tally.empty(len(vocabulary), warehouse.event_tables)
+    slices = _read(warehouse, budget.slice_rows, Spool(scratch, budget.waiting_row_bytes))
+    histories = _arrange(slices, vocabulary, tally, Spool(scratch, budget.history_bytes))
 
-    def read(counting: Tally | None) -> Iterator[tuple[Ints, bool]]:
-        return _batches(_histories(warehouse, vocabulary, ranges, counting), budget.batch_rows)
-
-    batches = read(tally)
-    histories, is_whole = next(batches)
-    whole = [(histories, True)] if is_whole else None
-    del histories
-    for _ in batches:
-        pass
-
-    rows = np.flatnonzero(tally.concepts["paired_persons"] >= threshold).astype(np.int32)
-    numbers = np.full(len(vocabulary), ABSENT)
-    numbers[rows] = np.arange(len(rows))
-    waiting = list(range(0, len(rows), BLOCK_CONCEPTS))
-    while waiting:
-        found = _pass(whole or read(None), numbers, waiting, threshold, budget.pair_bytes)
-        waiting = waiting[len(found) :]
-        tally.pairs += [(rows[part[:, 0]], rows[part[:, 1]], part[:, 2:]) for part in found]
+    frequent = np.flatnonzero(tally.concepts["paired_persons"] >= threshold).astype(np.int32)
+    passes = _Passes(histories, frequent, len(vocabulary), budget.table_bytes)
+    candidates = passes.screen(threshold, Spool(scratch, budget.candidate_bytes))
+    tally.pairs = passes.count(candidates)
     return tally
 
 
-def _histories(
-    warehouse: Warehouse, vocabulary: Vocabulary, ranges: list[tuple[int, int]], tally: Tally | None
-) -> Iterator[Ints]:
-    def arrange(tables: dict[str, pa.Table]) -> Ints:
-        events = Slice(tables, vocabulary)
-        tables.clear()
+def _read(warehouse: Warehouse, slice_rows: int, spool: Spool) -> list[Pieces]:
+    sizes = {name: warehouse.size(name) for name in warehouse.event_tables}
+    count = max(math.ceil(sum(sizes.values()) / slice_rows), SLICES_AT_ONCE)
+    slices: list[Pieces] = [{name: [] for name in sizes} for _ in range(count)]
+    for name, size in sizes.items():
+        batches = warehouse.engine.query(warehouse.event_rows(name), EVENT_ROWS, name.upper())
+        lots = _in_lots(batches, len, slice_rows)
+        for lot in track(lots, f"Reading {name.upper()}", math.ceil(size / slice_rows)):
+            for pieces, rows in zip(slices, deal(pa.Table.from_batches(lot), count), strict=True):
+                pieces[name].append(spool.keep(rows))
+    return slices
+
+
+def _arrange(
+    slices: list[Pieces], vocabulary: Vocabulary, tally: Tally, spool: Spool
+) -> list[Kept]:
+    adding = threading.Lock()
+
+    def arrange(pieces: Pieces) -> Ints:
+        events = Slice(
+            {name: [kept() for kept in pieces.pop(name)] for name in [*pieces]}, vocabulary
+        )
         histories, paired_persons = events.histories()
-        if tally:
+        with adding:
             events.add_to(tally, paired_persons)
         return histories
 
-    with ThreadPoolExecutor(1) as worker:
-        previous: Future[Ints] | None = None
-        for persons in track(ranges, "Reading slices of persons"):
-            tables = {
-                name: warehouse.engine.table(
-                    warehouse.event_rows(name, persons), EVENT_ROWS, name.upper()
-                )
-                for name in warehouse.event_tables
-            }
-            if previous:
-                yield previous.result()
-            previous = worker.submit(arrange, tables)
-        if previous:
-            yield previous.result()
+    with ThreadPoolExecutor(SLICES_AT_ONCE) as pool:
+        arranged = _ahead(pool, arrange, slices)
+        return [spool.keep(found) for found in track(arranged, "Counting concepts", len(slices))]
 
 
-def _batches(slices: Iterable[Ints], capacity: int) -> Iterator[tuple[Ints, bool]]:
-    """Histories joined up to a capacity, and whether they are the last. One buffer is reused."""
-    buffer, size = np.empty((capacity, 2), np.int32), 0
-    for histories in slices:
-        if size and size + len(histories) > len(buffer):
-            yield buffer[:size], False
-            size = 0
-        if len(histories) > len(buffer):
-            buffer = np.empty_like(histories)
-        buffer[size : size + len(histories)] = histories
-        size += len(histories)
-    yield buffer[:size], True
+class _Passes:
+    """Passes over the histories, each for as many blocks of concepts as have room for a table."""
 
+    def __init__(self, histories: list[Kept], frequent: Rows, rows: int, table_bytes: int) -> None:
+        self._histories, self._frequent, self._table_bytes = histories, frequent, table_bytes
+        self._numbers = np.full(rows, ABSENT, np.int32)
+        self._numbers[frequent] = np.arange(len(frequent))
 
-def _pass(
-    batches: Iterable[tuple[Ints, bool]],
-    numbers: Ints,
-    blocks: list[int],
-    threshold: int,
-    most_bytes: int,
-) -> list[Ints]:
-    """The pairs of as many leading blocks of concepts as fit in memory: one at least."""
-    concepts = int(numbers.max()) + 1
-    found = dict.fromkeys(blocks, pairs.NO_PAIRS)
+    def screen(self, threshold: int, spool: Spool) -> list[Kept]:
+        concepts = len(self._frequent)
+        screens = (
+            pairs.Screen(first, min(first + BLOCK_CONCEPTS, concepts), concepts)
+            for first in range(0, concepts, BLOCK_CONCEPTS)
+        )
+        return [
+            spool.keep(screen.reaching(threshold))
+            for screen in self._fill(screens, "Finding frequent pairs")
+        ]
 
-    def add(batch: pairs.Batch, first: int, fewest: int) -> Ints:
-        stop = min(first + BLOCK_CONCEPTS, concepts)
-        return pairs.count_pairs(batch, first, stop, found.pop(first), fewest)
+    def count(self, candidates: list[Kept]) -> Iterator[Ints]:
+        counters = (pairs.Counter(found) for kept in candidates if len(found := kept()))
+        for counter in self._fill(counters, "Counting pairs"):
+            yield counter.result(self._frequent)
 
-    for histories, is_last in batches:
-        batch = pairs.index(histories, numbers, concepts)
-        kept: dict[int, Ints] = {}
-        held = 0
+    def _fill(self, tables: Iterable[pairs.Table], description: str) -> Iterator[pairs.Table]:
+        for lot in _in_lots(tables, lambda table: table.nbytes, self._table_bytes):
+            self._pass(lot, description)
+            lot.reverse()
+            while lot:  # Each table is freed once it is read.
+                yield lot.pop()
+
+    def _pass(self, tables: Sequence[pairs.Screen | pairs.Counter], description: str) -> None:
+        def index(kept: Kept) -> pairs.Indexed:
+            return pairs.index(kept(), self._numbers, len(self._frequent))
+
         with ThreadPoolExecutor(os.cpu_count()) as pool:
-            jobs = {at: pool.submit(add, batch, at, threshold if is_last else 1) for at in [*found]}
-            try:
-                for first, job in track(jobs.items(), "Counting pairs"):
-                    held += job.result().nbytes
-                    if kept and held > most_bytes and not is_last:
-                        break
-                    kept[first] = job.result()
-            finally:
-                pool.shutdown(cancel_futures=True)
-        found = kept
-        del jobs, batch
-    return list(found.values())
+            slices = _ahead(pool, index, self._histories)
+            for indexed in track(slices, description, len(self._histories)):
+                list(pool.map(lambda table, indexed=indexed: table.add(indexed), tables))
+
+
+def _in_lots(items: Iterable[Item], size: Callable[[Item], int], most: int) -> Iterator[list[Item]]:
+    """Runs of items, each ending with the item that brings its sizes to `most`."""
+    lot, total = [], 0
+    for item in items:
+        lot.append(item)
+        total += size(item)
+        if total >= most:
+            yield lot
+            lot, total = [], 0
+    if lot:
+        yield lot
+
+
+def _ahead(
+    pool: ThreadPoolExecutor, work: Callable[[Item], Result], items: Iterable[Item]
+) -> Iterator[Result]:
+    """Like `pool.map`, which would start on every item and so hold every result."""
+    started: deque[Future[Result]] = deque()
+    for item in items:
+        started.append(pool.submit(work, item))
+        if len(started) == SLICES_AT_ONCE:
+            yield started.popleft().result()
+    while started:
+        yield started.popleft().result()

@@ -1,20 +1,18 @@
 """Counts on their way to a snapshot, and the suppression and rounding that they all go through."""
 
 import json
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from scipy import sparse
 
-from conceptset.arrays import Ints, Links, Rows, save_arrays
-from conceptset.counts import CONCEPT_COUNTS, WINDOWS, Counts
-from conceptset.errors import InputError
+from conceptset.arrays import Ints, save_arrays
+from conceptset.counts import CONCEPT_COUNTS, Counts
+from conceptset.warehouse.partners import save_partners
 
 #: The entry of `Tally.totals` for all event tables together.
 ALL_TABLES = "all"
-
-_ROWS_AT_A_TIME = 1 << 14
 
 
 def protect(values: Ints, persons: Ints, threshold: int) -> Ints:
@@ -31,14 +29,15 @@ def protect(values: Ints, persons: Ints, threshold: int) -> Ints:
 
 @dataclass
 class Tally:
-    """Exact or already rounded counts. They stay in memory until `save` has protected them."""
+    """Exact or already rounded counts. `save` protects them."""
 
     #: Each of CONCEPT_COUNTS, by vocabulary row.
     concepts: dict[str, Ints]
     #: Records and persons of each event table.
     totals: dict[str, Ints]
-    #: Each pair once, in parts: its two rows, and its persons in each of WINDOWS.
-    pairs: list[tuple[Rows, Rows, Ints]] = field(default_factory=list)
+    #: Each pair once, in parts that can be taken once. A pair is a row of int32: its two
+    #: vocabulary rows, then its persons in each of WINDOWS.
+    pairs: Iterable[Ints] = ()
 
     @classmethod
     def empty(cls, size: int, tables: list[str]) -> "Tally":
@@ -47,11 +46,11 @@ class Tally:
             {name: np.zeros(2, np.int64) for name in (ALL_TABLES, *tables)},
         )
 
-    def save(self, folder: Path, threshold: int) -> Counts:
+    def save(self, folder: Path, threshold: int, memory_bytes: int) -> Counts:
         for name, behind in CONCEPT_COUNTS.items():
             protected = protect(self.concepts[name], self.concepts[behind], threshold)
             save_arrays(folder, **{name: protected})
-        self._save_pairs(folder, threshold)
+        save_partners(self._protected_pairs(threshold), len(protected), folder, memory_bytes)
         totals = {
             name: protect(total, total[[1, 1]], threshold).tolist()
             for name, total in self.totals.items()
@@ -64,39 +63,8 @@ class Tally:
         (folder / "counts.json").write_text(json.dumps(summary, indent=2), "utf-8")
         return Counts(folder)
 
-    def _save_pairs(self, folder: Path, threshold: int) -> None:
-        most = sum(len(part[0]) for part in self.pairs)
-        left, right = np.empty((2, most), np.int32)
-        persons = np.empty((most, len(WINDOWS)), np.int32)
-        size = 0
-        while self.pairs:  # Each part is freed once it is copied.
-            first, second, counted = self.pairs.pop()
-            kept = counted[:, -1] >= threshold
-            place = slice(size, size := size + int(kept.sum()))
-            left[place], right[place] = first[kept], second[kept]
-            persons[place] = protect(counted[kept], counted[kept], threshold)
-
-        concepts = len(self.concepts["persons"])
-        numbers = np.arange(1, size + 1, dtype=np.int32)
-        one_way = sparse.csr_array((numbers, (left[:size], right[:size])), (concepts, concepts))
-        both = one_way + one_way.T
-        both.sort_indices()
-        if both.nnz != 2 * size:
-            raise InputError(
-                "The aggregates hold a pair of concepts twice. Export each query's answer once, "
-                "and check that CONCEPT has one row for each concept."
-            )
-        del left, right, numbers, one_way
-        Links(both.indptr.astype(np.int64), both.indices.astype(np.int32, copy=False)).save(
-            folder, "partners"
-        )
-        _save_taken(folder / "pair_persons.npy", persons, both.data - 1)
-
-
-def _save_taken(path: Path, table: Ints, order: Ints) -> None:
-    """Save `table[order]` piece by piece: at a hospital's size the whole is gigabytes."""
-    header = np.lib.format.header_data_from_array_1_0(table)
-    with path.open("wb") as file:
-        np.lib.format.write_array_header_1_0(file, header | {"shape": (len(order), table.shape[1])})
-        for start in range(0, len(order), _ROWS_AT_A_TIME):
-            file.write(table.take(order[start : start + _ROWS_AT_A_TIME], axis=0).tobytes())
+    def _protected_pairs(self, threshold: int) -> Iterator[Ints]:
+        for part in self.pairs:
+            shown = part.compress(part[:, -1] >= threshold, axis=0)
+            shown[:, 2:] = protect(shown[:, 2:], shown[:, 2:], threshold)
+            yield shown

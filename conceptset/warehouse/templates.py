@@ -24,9 +24,6 @@ DIALECTS = {
     "databricks": "databricks",
 }
 
-#: The first and last person id that there can be.
-EVERYONE = (1 - 2**63, 2**63 - 1)
-
 _templates = Environment(
     loader=PackageLoader("conceptset.sql", "."),
     undefined=StrictUndefined,
@@ -57,9 +54,8 @@ def vocabulary_rows(name: str, relation: str, dialect: str) -> str:
     )
 
 
-def event_rows(name: str, relation: str, dialect: str, persons: tuple[int, int] = EVERYONE) -> str:
-    table = cdm.EVENT_TABLES[name]
-    return render("event_rows", dialect, relation=relation, table=table, persons=persons)
+def event_rows(name: str, relation: str, dialect: str) -> str:
+    return render("event_rows", dialect, relation=relation, table=cdm.EVENT_TABLES[name])
 
 
 def translate(sql: str, dialect: str) -> str:

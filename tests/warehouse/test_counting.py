@@ -1,13 +1,17 @@
+import tracemalloc
 from datetime import date, timedelta
 
 import numpy as np
+import pyarrow as pa
 import pytest
 
-from conceptset.warehouse import streaming
+from conceptset.warehouse import count_events, open_warehouse, streaming
+from conceptset.warehouse.cdm import EVENT_ROWS
+from conceptset.warehouse.histories import deal
 from conceptset.warehouse.tally import protect
 from tests.postgres import load_cdm
 from tests.vocabularies import concept, invent_tables
-from tests.warehouse.sites import Event, Site, brute_force, count, random_site
+from tests.warehouse.sites import Event, Site, brute_force, count, count_open, random_site
 
 BOTH_WAYS = ("memory", "warehouse")
 CONDITION, DRUG = "condition_occurrence", "drug_exposure"
@@ -34,13 +38,51 @@ def test_postgresql_counts_equal_brute_force(tmp_path, postgres_url, seed):
             assert count(postgres_url, tmp_path / f"{way}{threshold}", threshold, way) == expected
 
 
-@pytest.mark.parametrize(("batch_rows", "pair_bytes"), [(10**6, 0), (900, 10**9), (50, 5000)])
-def test_slices_batches_and_passes_change_no_count(tmp_path, monkeypatch, batch_rows, pair_bytes):
-    budget = streaming.Budget(slice_rows=250, batch_rows=batch_rows, pair_bytes=pair_bytes)
-    monkeypatch.setattr(streaming, "share_out", lambda memory_gib: budget)
+@pytest.mark.parametrize("memory_bytes", [100, 10_000, 200_000])
+def test_a_small_budget_changes_no_count_and_reads_each_table_once(
+    tmp_path, monkeypatch, memory_bytes
+):
     monkeypatch.setattr(streaming, "BLOCK_CONCEPTS", 5)
-    site = random_site(20)
-    assert count(site.to_parquet(tmp_path / "cdm"), tmp_path, 3) == brute_force(site, 3)
+    monkeypatch.setattr(streaming, "_ARRANGING_BYTES", max(memory_bytes // 2000, 1))
+    site, asked = random_site(20), []
+    with open_warehouse(site.to_parquet(tmp_path / "cdm")) as warehouse:
+        query, warehouse.memory_bytes = warehouse.engine.query, memory_bytes
+        warehouse.engine.query = lambda sql, *rest: asked.append(sql) or query(sql, *rest)
+        assert count_open(warehouse, tmp_path, 3) == brute_force(site, 3)
+    assert sum("person_id" in sql for sql in asked) == len(site.tables)
+
+
+def test_counting_keeps_to_its_budget(tiny_cdm, snapshot, tmp_path):
+    peaks = {}
+    for memory_bytes in (2**30, 2**30, 2**20):  # The first run also loads the kernels.
+        with open_warehouse(tiny_cdm / "cdm") as warehouse:
+            warehouse.memory_bytes = memory_bytes
+            tracemalloc.start()
+            counts = count_events(warehouse, snapshot.vocabulary, tmp_path / str(memory_bytes))
+            peaks[memory_bytes] = tracemalloc.get_traced_memory()[1]
+            tracemalloc.stop()
+        assert np.array_equal(counts.pair_persons, snapshot.counts.pair_persons)
+    assert peaks[2**20] < peaks[2**30] / 2
+
+
+def test_a_threshold_past_what_the_screen_can_count(tmp_path):
+    holders = {1: 600, 2: 520, 3: 299, 4: 300}
+    events = [Event(CONDITION, p, i) for i, persons in holders.items() for p in range(persons)]
+    events += [Event(CONDITION, person, 3) for person in range(1000, 1100)]
+    site = Site(invent_tables({i: f"Concept {i}" for i in holders}), events, (CONDITION,))
+    pairs = count(site.to_parquet(tmp_path / "cdm"), tmp_path, 300)["pairs"]
+    assert {pair: n[-1] for pair, n in pairs.items() if pair[0] < pair[1]} == {
+        (1, 2): 600,
+        (1, 4): 300,
+        (2, 4): 300,
+    }
+
+
+def test_persons_are_dealt_evenly_whatever_steps_their_ids_take():
+    for step in (1, 8, 1000, 2**32):
+        ids = np.arange(8000) * step
+        events = pa.table(dict.fromkeys(EVENT_ROWS.names, ids))
+        assert all(900 < rows.shape[1] < 1100 for rows in deal(events, 8))
 
 
 def test_a_worked_example(tmp_path):

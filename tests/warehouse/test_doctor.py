@@ -15,11 +15,9 @@ def test_it_finds_what_is_missing_in_postgresql(postgres_url, tmp_path):
     assert not (tmp_path / "store").exists()
 
     with connect(postgres_url) as admin:
-        admin.execute("DROP INDEX measurement_person_id_idx; DROP TABLE device_exposure")
-        code, (absent, index) = examine(postgres_url, tmp_path)
-        assert code == 0
-        assert "DEVICE_EXPOSURE is absent" in absent
-        assert index.endswith("CREATE INDEX ON measurement (person_id)")
+        admin.execute("DROP TABLE device_exposure")
+        code, (absent,) = examine(postgres_url, tmp_path)
+        assert (code, "DEVICE_EXPOSURE is absent" in absent) == (0, True)
 
         admin.execute("ALTER TABLE observation ALTER observation_date TYPE text USING 'soon'")
         code, (failure,) = examine(postgres_url, tmp_path)
