@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 LIKELY = 0.25
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, repr=False)
 class Check(Tabular):
     """`records` is null if under `threshold`. Findings come gravest first."""
 

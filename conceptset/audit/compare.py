@@ -33,7 +33,7 @@ class Side:
     only_codes: ConceptList
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, repr=False)
 class Comparison(Tabular):
     """`identical` sets resolve to the same concepts; `equivalent` ones do so after mapping."""
 

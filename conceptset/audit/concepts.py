@@ -1,5 +1,6 @@
 """Concepts as reports show them: with their details, and their records at this site."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -8,6 +9,7 @@ import numpy as np
 
 from conceptset.arrays import ABSENT, Ints, Rows
 from conceptset.store.snapshot import Snapshot
+from conceptset.vocabulary.codes import split_code
 
 
 @dataclass(slots=True)
@@ -38,15 +40,23 @@ class ConceptList:
 def search(
     snapshot: Snapshot, text: str, domains: Sequence[str] | None, standard_only: bool, limit: int
 ) -> Rows:
-    """What a person is shown: the site's use counts, and the start of a code is completed."""
-    return snapshot.search.ranked(
+    """What a person is shown: the concepts with these words or, failing any, with this meaning."""
+    vocabulary, wanted = snapshot.vocabulary, snapshot.vocabulary.domains_named(domains or ())
+    rows = snapshot.search.ranked(
         text,
         snapshot.counts.descendant_records,
-        domains=snapshot.vocabulary.domains_named(domains or ()),
+        domains=wanted,
         standard_only=standard_only,
         code_prefixes=True,
         limit=limit,
     )
+    # A code that is not found is no phrase to be understood.
+    if len(rows) or not re.search(r"[^\W\d_]{3}", split_code(vocabulary, text)[0]):
+        return rows
+    from conceptset.expansion.phrases import paraphrases  # The encoder is slow to load.
+
+    rows = paraphrases(snapshot, text, rows)
+    return (rows[vocabulary.domains.among(rows, wanted)] if wanted else rows)[:limit]
 
 
 def concept_columns(snapshot: Snapshot, rows: Rows) -> dict[str, list[Any]]:

@@ -70,7 +70,7 @@ class SetDrift:
     repaired: dict[str, Any] | None
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, repr=False)
 class Drift(Tabular):
     """`sets` holds those that changed, with changes of vocabulary first."""
 

@@ -1,7 +1,7 @@
 """Results as data frames, for a notebook."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import fields
+from dataclasses import fields, is_dataclass
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
@@ -17,6 +17,15 @@ class Tabular:
 
     def to_frame(self) -> "DataFrame":
         raise NotImplementedError
+
+    def __repr__(self) -> str:
+        """Its plain fields, and how long its lists are."""
+        shown = [
+            f"{name}=[{len(value):,}]" if isinstance(value, list) else f"{name}={value!r}"
+            for name in field_names(type(self))
+            if not is_dataclass(value := getattr(self, name))
+        ]
+        return f"<{type(self).__name__} {' '.join(shown)}>"
 
     def _repr_html_(self) -> str | None:
         return self.to_frame()._repr_html_()

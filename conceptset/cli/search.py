@@ -25,5 +25,8 @@ def search(
     snapshot, text = open_snapshot(store), " ".join(words)
     rows = concepts.search(snapshot, text, domain, standard, limit)
     if not len(rows):
-        raise NotFoundError(f'No concept matches "{text}". Try fewer or other words, or a code.')
+        raise NotFoundError(
+            f'No name, synonym or code in this site\'s vocabulary matches "{text}". '
+            "Try fewer or other words, or the start of a code."
+        )
     show_concepts(concepts.describe(snapshot, rows), snapshot.counts.threshold)

@@ -7,44 +7,34 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from conceptset.arrays import (
-    ABSENT,
-    Flags,
-    Floats,
-    Ints,
-    Rows,
-    among,
-    distinct,
-    map_array,
-    save_arrays,
-)
+from conceptset.arrays import ABSENT, Flags, Floats, Ints, Rows, distinct, map_array, save_arrays
 from conceptset.errors import LimitError
 from conceptset.vocabulary.codes import find_code_prefix, split_code
 from conceptset.vocabulary.concepts import Vocabulary
 from conceptset.vocabulary.general import general_concept
+from conceptset.vocabulary.matching import FULL_MATCH, SAME_WORDS, Allowed, LabelMatcher, highest
 from conceptset.vocabulary.patterns import match_codes
-from conceptset.vocabulary.words import WordIndex, build_word_index, split_words, words_of
+from conceptset.vocabulary.wording import rewordings
+from conceptset.vocabulary.words import WordIndex, build_word_index, words_of
 
 MAX_QUERY_LENGTH = 1_000
 
 _BLOCK = 50_000
 _COMPARED = 300
 _LEXICAL_LIMIT = 100
-_READ_LABELS = 2_000
 _FILLERS = frozenset(("a", "an", "and", "in", "of", "s", "the", "to"))
 
-# What a match is worth. Each of the first two outweighs all that follow them.
-_EXACT = 10.0
-_SAME_WORDS = 10.0
-_ALL_LETTERS = 2.0
+# Added to the score of a match.
 _STANDARD = 0.8
-_WHOLE_WORDS = 0.8
 _VALID = 0.5
-_OWN_NAME = 0.5
-_PHRASE = 0.4
-_OPENING = 0.2
 _TENFOLD_USE = 0.2
-_FULL_MATCH = _EXACT + _SAME_WORDS + _ALL_LETTERS + _PHRASE + _WHOLE_WORDS + _OPENING
+_REWORDED = -0.5
+_QUALIFIER = -2.0
+#: Domains that only qualify a record. "Creatinine" means the test, and not "gram of creatinine".
+_QUALIFYING = (
+    *("Unit", "Meas Value", "Meas Value Operator", "Route", "Type Concept", "Metadata"),
+    *("Geography", "Spec Anatomic Site"),
+)
 
 
 def build_search_index(vocabulary: Vocabulary, folder: Path) -> None:
@@ -60,14 +50,11 @@ def build_search_index(vocabulary: Vocabulary, folder: Path) -> None:
 
 
 class Search:
-    """A label is a name or a synonym. Names come first, so the label of a name is its row."""
-
     def __init__(self, vocabulary: Vocabulary, folder: Path) -> None:
         self._vocabulary = vocabulary
-        self._labels = WordIndex(folder / "labels")
+        self._labels = LabelMatcher(vocabulary, folder)
         self._codes = WordIndex(folder / "codes")
         self._name_ranks: Ints = map_array(folder, "name_ranks")
-        self._label_rows: Rows = map_array(folder, "label_rows")
 
     def ranked(
         self,
@@ -84,7 +71,7 @@ class Search:
         `code_prefixes` adds the codes that begin with the text, for a person to choose among.
         """
         text = _checked(text).strip()
-        vocabulary, words = self._vocabulary, words_of(text)
+        vocabulary = self._vocabulary
 
         def allowed(rows: Rows) -> Flags:
             fits = vocabulary.domains.among(rows, domains) if domains else np.ones(len(rows), bool)
@@ -95,18 +82,19 @@ class Search:
         named = named[allowed(named)]
         coded = find_code_prefix(vocabulary, code, vocabulary_id) if code_prefixes else named
         coded = coded[allowed(coded)]
-        rows, scores = self._matches(words, allowed, forgiving=False)
+        rows, scores = self._worded(text, allowed)
         if not len(rows) and not len(named) and not len(coded):
-            words = [word for word in words if word not in _FILLERS]
-            rows, scores = self._matches(words, allowed, forgiving=True)
+            words = [word for word in words_of(text) if word not in _FILLERS]
+            rows, scores = self._labels.matches(words, allowed, typos=True)
 
         rows = np.concatenate([named, rows])
-        scores = np.append(np.full(len(named), _FULL_MATCH), scores)
+        scores = np.append(np.full(len(named), FULL_MATCH), scores)
         scores += _STANDARD * vocabulary.is_standard[rows] + _VALID * vocabulary.is_valid[rows]
+        scores += _QUALIFIER * vocabulary.domains.among(rows, _QUALIFYING)
         if usage is not None:
             scores += _TENFOLD_USE * np.log10(1.0 + usage[rows])
         best = _best(rows, scores, max(limit, _COMPARED))
-        if len(best) and scores.max() < _SAME_WORDS:
+        if len(best) and scores.max() < SAME_WORDS:
             above = vocabulary.ancestors.of(best[0])
             above = above[vocabulary.is_standard[above] & allowed(above)]
             best = np.append(general_concept(vocabulary, text, best[:_COMPARED], above), best)
@@ -116,7 +104,7 @@ class Search:
         """WebAPI's search: `text` is part of the name or the code, or it is the id. By name."""
         text = _lowered(text)
         names, codes = (self._vocabulary.concepts[c] for c in ("concept_name", "concept_code"))
-        labels = _might_contain(self._labels, [text])
+        labels = _might_contain(self._labels.index, [text])
         found = (
             self._with_id(text),
             _containing(labels[labels < len(names)], names.take, [text]),
@@ -124,14 +112,15 @@ class Search:
         )
         return self.by_name(distinct(np.concatenate(found)))
 
-    def lexical(self, text: str, allowed: Callable[[Rows], Flags]) -> Rows:
+    def lexical(self, text: str, allowed: Allowed) -> Rows:
         """WebAPI's IS_LEXICAL search: standard concepts with a label that holds every word."""
         words = _lowered(text).split()
         stems = [word[:6] if len(word) >= 8 else word for word in words]
-        labels = _might_contain(self._labels, stems)
-        rows = self._label_rows[labels]
+        labels = _might_contain(self._labels.index, stems)
+        rows = self._labels.rows[labels]
         labels = labels[self._vocabulary.is_standard[rows] & allowed(rows)]
-        rows = self.by_name(distinct(self._label_rows[_containing(labels, self._texts, stems)]))
+        labels = _containing(labels, self._labels.texts, stems)
+        rows = self.by_name(distinct(self._labels.rows[labels]))
 
         names = pc.utf8_lower(self._vocabulary.concepts["concept_name"].take(rows))
         rest = names
@@ -149,50 +138,15 @@ class Search:
         rows = self._vocabulary.rows([int(text)] if is_id else [])
         return rows[rows != ABSENT]
 
-    def _matches(
-        self, words: list[str], allowed: Callable[[Rows], Flags], *, forgiving: bool
-    ) -> tuple[Rows, Floats]:
-        """For each label that has all the words: its row, and how well it matches."""
-        index, unique = self._labels, list(dict.fromkeys(words))
-        if not words:
-            return np.empty(0, np.int64), np.empty(0)
-        labels = _holding_all(index, [self._readings(word, forgiving) for word in unique])
-        labels = labels[allowed(self._label_rows[labels])]
-
-        whole = sum(_holds(index, index.equal_to(word), labels) for word in unique)
-        asked, letters = sum(map(len, words)), index.letters[labels]
-        scores = _ALL_LETTERS * np.minimum(asked / letters, letters / asked)
-        scores += _WHOLE_WORDS / len(unique) * whole + _OWN_NAME * (labels < len(self._vocabulary))
-        scores += _SAME_WORDS * ((letters == asked) & (whole == len(unique)))
-
-        # The index does not know the order of words, so the leading labels are read.
-        phrase = " ".join(words)
-        leading = _highest(scores, _READ_LABELS)
-        texts = pc.binary_join(split_words(self._texts(labels[leading])), " ")
-        scores[leading] += _PHRASE * np.asarray(pc.match_substring(texts, phrase))
-        scores[leading] += _OPENING * np.asarray(pc.starts_with(texts, phrase))
-        scores[leading] += _EXACT * np.asarray(pc.equal(texts, phrase))
-        return self._label_rows[labels], scores
-
-    def _readings(self, word: str, forgiving: bool) -> Ints:
-        """The terms that a typed word may stand for. Numbers and initials mean only themselves."""
-        if len(word) == 1 or word.isdigit():
-            return self._labels.equal_to(word)
-        terms = self._labels.starting_with(word)
-        if forgiving and len(word) >= 4 and word.isalpha():
-            return np.append(terms, self._labels.resembling(word, 1 if len(word) < 8 else 2))
-        return terms
-
-    def _texts(self, labels: Ints) -> pa.Array:
-        """The texts of labels in ascending order."""
-        vocabulary = self._vocabulary
-        names, synonyms = np.split(labels, [np.searchsorted(labels, len(vocabulary))])
-        return pa.concat_arrays(
-            [
-                vocabulary.concepts["concept_name"].take(names).combine_chunks(),
-                vocabulary.synonym_names.take(synonyms - len(vocabulary)).combine_chunks(),
-            ]
-        )
+    def _worded(self, text: str, allowed: Allowed) -> tuple[Rows, Floats]:
+        """The matches as typed and, unless a standard concept is called just so, as reworded."""
+        rows, scores = self._labels.matches(words_of(text), allowed)
+        if self._vocabulary.is_standard[rows[scores >= SAME_WORDS]].any():
+            return rows, scores
+        for words in rewordings(text, self._labels.is_common):
+            other_rows, other_scores = self._labels.matches(words, allowed)
+            rows, scores = np.append(rows, other_rows), np.append(scores, other_scores + _REWORDED)
+        return rows, scores
 
 
 def _checked(text: str) -> str:
@@ -208,19 +162,12 @@ def _lowered(text: str) -> str:
 
 def _best(rows: Rows, scores: Floats, limit: int) -> Rows:
     """The distinct rows of highest score. A row comes once for each of its matching labels."""
-    high = _highest(scores, 100 * limit)
+    high = highest(scores, 100 * limit)
     return _first_of_each(rows[high][np.lexsort((rows[high], -scores[high]))])[:limit]
 
 
 def _first_of_each(rows: Rows) -> Rows:
     return rows[np.sort(np.unique(rows, return_index=True)[1])]
-
-
-def _highest(scores: Floats, count: int) -> Ints:
-    """The positions of so many of the highest scores, ascending."""
-    if len(scores) <= count:
-        return np.arange(len(scores))
-    return np.sort(np.argpartition(scores, -count)[-count:])
 
 
 def _might_contain(index: WordIndex, parts: list[str]) -> Ints:
@@ -239,20 +186,7 @@ def _might_contain(index: WordIndex, parts: list[str]) -> Ints:
     sizes = [index.texts.degrees(terms).sum() for terms in choices]
     # Reading the few candidates costs less than merging the lists of a very common word.
     useful = [terms for terms, size in zip(choices, sizes, strict=True) if size <= 20 * min(sizes)]
-    return _holding_all(index, useful)
-
-
-def _holding_all(index: WordIndex, choices: list[Ints]) -> Ints:
-    """The texts that hold one term of each choice, ascending."""
-    rarest, *others = sorted(choices, key=lambda terms: index.texts.degrees(terms).sum())
-    texts = index.texts.union(rarest)
-    for terms in others:
-        texts = texts[_holds(index, terms, texts)] if len(texts) else texts
-    return texts
-
-
-def _holds(index: WordIndex, terms: Ints, texts: Ints) -> Flags:
-    return among(index.texts.union(terms), texts)
+    return index.holding_all(useful)
 
 
 def _containing(candidates: Ints, read: Callable[[Ints], pa.Array], parts: list[str]) -> Ints:

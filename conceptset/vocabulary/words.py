@@ -12,7 +12,17 @@ import pyarrow.compute as pc
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from conceptset.arrays import Ints, Links, distinct, map_array, map_table, save_arrays, save_table
+from conceptset.arrays import (
+    Flags,
+    Ints,
+    Links,
+    among,
+    distinct,
+    map_array,
+    map_table,
+    save_arrays,
+    save_table,
+)
 from conceptset.vocabulary.packing import merge, pack, to_links
 
 #: Modulo 39, no two ASCII digits or small letters are alike.
@@ -90,6 +100,17 @@ class WordIndex:
         words = self._words.take(terms).to_pylist()
         edits = process.cdist([word], words, scorer=OSA.distance, score_cutoff=typos)[0]
         return terms[edits <= typos]
+
+    def holding_all(self, choices: list[Ints]) -> Ints:
+        """The texts that hold one term of each choice, ascending."""
+        rarest, *others = sorted(choices, key=lambda terms: self.texts.degrees(terms).sum())
+        texts = self.texts.union(rarest)
+        for terms in others:
+            texts = texts[self.holds(terms, texts)] if len(texts) else texts
+        return texts
+
+    def holds(self, terms: Ints, texts: Ints) -> Flags:
+        return among(self.texts.union(terms), texts)
 
     def _between(self, low: str, high: str) -> Ints:
         begin = bisect_left(self._words, low, key=pa.StringScalar.as_py)

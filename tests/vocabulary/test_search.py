@@ -47,6 +47,7 @@ def ranked(small, text, *usage, **options):
         ("ckf", [3]),
         ("n190", [4]),
         ("icd-10-cm:N19.0", [4]),
+        ("ICD-10 N18-N19", [4]),
         ("8", [8]),
         ("0001t", [12]),
         ("failure, acute kidney", [2]),
@@ -76,6 +77,14 @@ def test_use_lifts_a_concept_but_not_over_an_exact_name(small):
 def test_a_phrase_leads_the_same_words_apart(tmp_path):
     vocabulary = invent(tmp_path, {1: "Renal mild cyst", 2: "Acute renal cyst"})
     assert ranked(indexed(vocabulary, tmp_path), "renal cyst") == [2, 1]
+
+
+def test_a_test_leads_a_unit_of_like_name(tmp_path):
+    unit = concept("gram of moonin", domain="Unit")
+    vocabulary = invent(
+        tmp_path, {1: unit, 2: concept("Moonin level in blood", domain="Measurement")}
+    )
+    assert ranked(indexed(vocabulary, tmp_path), "mooni") == [2, 1]
 
 
 def test_filters(small):
@@ -129,6 +138,39 @@ def test_plain_search_equals_a_scan(tmp_path, seed):
 def test_lexical_search_wants_every_word_in_one_label(small, text, ids):
     vocabulary, search = small
     assert vocabulary.ids[search.lexical(text, lambda rows: rows >= 0)].tolist() == ids
+
+
+@pytest.fixture(scope="module")
+def worded(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("worded")
+    names = [
+        *("Malignant tumor of gill", "Familial cancer of gill", "Atrial fibrillation"),
+        *("Chronic kidney disease stage 2", "Renal cyst", "Renal cysts of spring", "Edema"),
+        *("Rash", "Chronic obstructive lung disease", "Sprain of fin", "Old fin sprain"),
+        *(f"Cold spot {n}" for n in range(10)),
+    ]
+    return indexed(invent(folder, dict(enumerate(names))), folder)
+
+
+@pytest.mark.parametrize(
+    ("text", "first"),
+    [
+        ("gill cancer", "Malignant tumor of gill"),
+        ("familial cancer", "Familial cancer of gill"),
+        ("afib", "Atrial fibrillation"),
+        ("a-fib", "Atrial fibrillation"),
+        ("CKD2", "Chronic kidney disease stage 2"),
+        ("kidney cysts", "Renal cyst"),
+        ("oedema", "Edema"),
+        ("fin sprain", "Sprain of fin"),
+        ("cold", "Cold spot 0"),
+        ("COLD", "Chronic obstructive lung disease"),
+        ("NASH", None),
+    ],
+)
+def test_understands_how_clinicians_type(worded, text, first):
+    vocabulary, search = worded
+    assert vocabulary.names(search.ranked(text, limit=1)) == ([first] if first else [])
 
 
 @pytest.fixture(scope="module")
