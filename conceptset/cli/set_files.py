@@ -60,7 +60,7 @@ def write_sets(
         raise InputError(
             f"There are {len(sets)} sets. Choose one with --set, or give --out a folder."
         )
-    format = format or format_for(out)
+    format = format or format_for(None if to_folder else out)
     for each in sets:
         exported = export(each, format, snapshot.vocabulary, snapshot.counts, snapshot.id)
         if not out:

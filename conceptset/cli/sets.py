@@ -1,7 +1,7 @@
 """Commands on concept sets: check, compare, codes, optimize, convert and drift."""
 
 import sys
-from typing import Annotated
+from typing import Annotated, get_args
 
 import typer
 
@@ -17,7 +17,12 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print everything, as JSON.
 Limit = Annotated[int, typer.Option(min=0, help="Lines to show of each list; 0 for all.")]
 Out = Annotated[str | None, typer.Option(help="A file or a folder/, in place of standard output.")]
 OutFormat = Annotated[
-    Format | None, typer.Option("--format", help="By default, as --out ends, or else atlas.")
+    Format | None,
+    typer.Option(
+        "--format",
+        metavar="FORMAT",
+        help=f"One of {', '.join(get_args(Format))}. By default, as --out ends, or else atlas.",
+    ),
 ]
 
 

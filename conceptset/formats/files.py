@@ -91,13 +91,13 @@ def _unpack(archive: zipfile.ZipFile, member: zipfile.ZipInfo, filename: str) ->
         return file.read(member.file_size)
 
 
-def write_zip(members: Mapping[str, bytes], comment: str = "") -> bytes:
+def write_zip(members: Mapping[str, bytes], comment: str = "", compressed: bool = True) -> bytes:
     """The same members give the same bytes: each is dated 1980, whatever the system."""
-    buffer = io.BytesIO()
+    buffer, method = io.BytesIO(), zipfile.ZIP_DEFLATED if compressed else zipfile.ZIP_STORED
     with zipfile.ZipFile(buffer, "w") as archive:
         archive.comment = comment.encode()
         for name, content in members.items():
             member = zipfile.ZipInfo(name)
             member.create_system, member.external_attr = 3, 0o644 << 16
-            archive.writestr(member, content, zipfile.ZIP_DEFLATED)
+            archive.writestr(member, content, method)
     return buffer.getvalue()

@@ -80,7 +80,7 @@ def _is_review(table: Table, column: int) -> bool:
 
 
 def _looks_like_answers(table: Table, column: int) -> bool:
-    if table.keys[column] in _NO_DECISIONS:
+    if table.keys[column] in _NO_DECISIONS or table.keys[column].endswith("name"):
         return False
     values = _values(table, column)
     is_question = table.header[column].endswith("?")

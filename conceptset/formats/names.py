@@ -3,6 +3,8 @@
 from pathlib import PurePath
 from typing import Literal
 
+from conceptset.errors import InputError
+
 Format = Literal[
     "atlas",
     "atlas-zip",
@@ -16,6 +18,7 @@ Format = Literal[
 ]
 
 _BY_SUFFIX: dict[str, Format] = {
+    ".json": "atlas",
     ".zip": "atlas-zip",
     ".csv": "omopgenerics-csv",
     ".xlsx": "xlsx",
@@ -26,4 +29,7 @@ _BY_SUFFIX: dict[str, Format] = {
 
 def format_for(path: PurePath | str | None) -> Format:
     """The format that a file's name promises."""
-    return _BY_SUFFIX.get(PurePath(path or "").suffix.lower(), "atlas")
+    suffix = PurePath(path or "").suffix.lower()
+    if suffix and suffix not in _BY_SUFFIX:
+        raise InputError(f"Name a format, or end {path} in one of {', '.join(_BY_SUFFIX)}.")
+    return _BY_SUFFIX.get(suffix, "atlas")

@@ -107,7 +107,7 @@ def read_tables(
     check_limit(len(data), MAX_BYTES, "bytes", filename)
     if not is_zip(data):
         return _text_tables(decode(data, filename, errors), filename, is_header)
-    sheets = read_sheets(data, filename, lambda title: key(title) == main_sheet)
+    sheets = read_sheets(data, filename, main_sheet)
     return [
         _table(f'{filename}, sheet "{title}"', title, header, enumerate(rows, 1))
         for title, rows in sheets.items()

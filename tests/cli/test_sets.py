@@ -64,6 +64,8 @@ def test_out_is_a_folder_or_a_format_as_it_is_spelled(run, tmp_path):
     assert json.loads((tmp_path / "lists" / "ids.json").read_bytes())["items"]
     run("convert ids.txt --out book.XLSX")
     assert (tmp_path / "book.XLSX").read_bytes().startswith(b"PK")
+    assert "Name a format" in run("convert ids.txt --out set.pdf").err
+    assert run("convert ids.txt --out v1.2/").code == 0
     run("convert ids.txt --out plain.csv --format codelist")
     assert (tmp_path / "plain.csv").read_text().split() == ["concept_id", "1", "2"]
 

@@ -9,7 +9,7 @@ from conceptset.formats.files import MAX_BYTES, MAX_ROWS, MAX_VALUES, unzip, wri
 from conceptset.formats.workbooks import write_xlsx
 
 CAPPED_READER = """
-import pathlib, resource, sys, openpyxl, psutil
+import pathlib, resource, sys, psutil
 from conceptset.errors import InputError
 from conceptset.formats.files import read_file
 from conceptset.formats.reader import read_sets
@@ -40,7 +40,8 @@ def with_false_size(archive):
 def test_files_past_a_limit_are_refused_within_the_caps(tmp_path):
     bomb = write_zip({"a.csv": b"1" * (MAX_BYTES + 1)})
     entities = b'<!DOCTYPE x [<!ENTITY a "aaaa"><!ENTITY b "&a;&a;&a;&a;">]>'
-    wide_rows = b"".join(b'<row r="%d"><c r="XFD%d"/></row>' % (n, n) for n in range(1, 999))
+    wide_rows = b"".join(b'<row r="%d"><c r="XFD%d"><v>1</v></c></row>' % (n, n) for n in (1, 999))
+    corner = b'<row><c r="%s"><v>1</v></c></row>'
     cases = {
         "long.gz": (gzip.compress(b"1" * (1 << 20)) * 1024, "134,217,728 bytes"),
         "bomb.zip": (bomb, "bytes unpacked"),
@@ -55,8 +56,9 @@ def test_files_past_a_limit_are_refused_within_the_caps(tmp_path):
         "padded.csv": (b"concept_id" + b"," * 10_000 + b"\n1" * 100_000, "5,000,000 cells"),
         "pasted.txt": (b"1 " * (MAX_ROWS + 1), "1,048,576 ids or codes"),
         "entities.xlsx": (workbook(b"<row>&b;</row>", entities), "XML entities"),
-        "elements.xlsx": (workbook(b"<a/>" * MAX_VALUES), "XML elements"),
-        "far.xlsx": (workbook(b'<row r="999999999"><c><v>1</v></c></row>'), "1,048,576 rows"),
+        "stray.xlsx": (workbook(corner % b"A1" + corner % b"XFD999999"), "stray cell"),
+        "huge.xlsx": (workbook(corner % b"A1" + corner % b"CV999999"), "stray cell"),
+        "far.xlsx": (workbook(b'<row r="999999999"><c><v>1</v></c></row>'), "not a readable"),
         "wide.xlsx": (workbook(wide_rows), "5,000,000 cells"),
     }
     for name, (data, _) in cases.items():

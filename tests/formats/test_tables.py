@@ -83,14 +83,16 @@ def test_what_may_be_rounded_or_is_no_whole_number(text):
 
 def test_a_workbook_is_read_as_excel_shows_it():
     workbook = openpyxl.Workbook()
-    for row in (["A title"], [], [None, "id", "code"], [None, 1, 8.4]):
+    for row in (["A title"], [], [None, "id", "a", "b", "c"], [None, 1, 8.4, 250.1, 1.005]):
         workbook.active.append(row)
     workbook.active["C4"].number_format = "000.00"
+    workbook.active["D4"].number_format = workbook.active["E4"].number_format = "0.00"
+    workbook.active["XFD99999"].number_format = "@"
     hidden = workbook.create_sheet()
     hidden.append(["id"])
     hidden.sheet_state = "hidden"
     workbook.save(file := io.BytesIO())
-    assert table_of(file.getvalue()).rows == [["", "1", "008.40"]]
+    assert table_of(file.getvalue()).rows == [["", "1", "008.40", "250.10", "1.005"]]
 
 
 def test_no_text_becomes_a_formula():
