@@ -319,6 +319,9 @@ def test_a_set_starts_from_a_file_from_pasted_ids_or_from_words(page, server, sn
     expect(page.locator(".chip")).to_have_text(seed["name"])
 
     page.get_by_role("link", name="Build").click()
+    page.get_by_role("combobox").fill("qqqq xxxx")
+    page.get_by_role("option", name="Every kind of").click()
+    expect(page.get_by_role("alert")).to_contain_text("qqqq xxxx")
     page.get_by_role("combobox").fill(seed["name"])
     page.get_by_role("option", name="Every kind of").click()
     expect(page.locator(".chip").first).to_contain_text(f"“{seed['name']}”")

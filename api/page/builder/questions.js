@@ -23,7 +23,7 @@ export function Questions({ outline, lines, questions, select, decide }) {
         <${Mark} line=${line} />
         <button class="link" onClick=${() => select(id)}>${line.name}</button>
         ${button(true, "Yes")} ${button(false, "No")}
-        <div class="quiet ${index ? "cut" : ""}" title=${facts}>${facts}</div>
+        <div class="quiet" title=${facts}>${facts}</div>
       </li>
     `;
   }

@@ -30,14 +30,16 @@ export function ConceptSearch({ label, placeholder, onPick, onWords, onList, inp
   const words = text.trim();
   const found = useRead(words && `concepts?q=${encodeURIComponent(words)}&limit=${SUGGESTIONS}`);
   const concepts = (words && !found.error && found.data) || [];
-  const offersWords = onWords && concepts.length > 1 && /\p{L}{3}/u.test(words);
+  // Alone in the list it waits for the answer, or a concept could take its place under the pointer.
+  const isAnswered = concepts.length > 0 || !(found.loading || found.error);
+  const offersWords = onWords && isAnswered && /\p{L}{3}/u.test(words);
   const total = concepts.length + (offersWords ? 1 : 0);
-  const isOpen = hasFocus && concepts.length > 0;
+  const isOpen = hasFocus && total > 0;
 
   function pick(index) {
+    if (!concepts[index]) return onWords(words);
     setText("");
-    if (concepts[index]) onPick(concepts[index]);
-    else onWords(words, concepts[0]);
+    onPick(concepts[index]);
   }
   // A quick typist presses Enter before the suggestions for the last letter are here.
   useEffect(() => {

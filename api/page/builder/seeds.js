@@ -41,7 +41,7 @@ function Seed({ seed, remove }) {
 
 const Chip = ({ text, remove }) => html`
   <span class="chip">
-    <span class="cut">${text}</span>
+    <span class="cut" title=${text}>${text}</span>
     ${remove && html`<button class="link" aria-label="Remove ${text}" onClick=${remove}>×</button>`}
   </span>
 `;

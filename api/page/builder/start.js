@@ -11,20 +11,20 @@ import { ConceptSearch } from "./search.js";
 const MAX_SEEDS = 10_000;
 
 /** A pasted list gives seeds to grow from. A file is a set, whose choices stand. */
-function choiceOf(set, filename) {
+function choiceOf(set, isFile) {
   const unknown = new Set(set.unknown_ids);
   const { items } = set.expression;
   const known = items.map((item) => item.concept).filter((it) => !unknown.has(it.CONCEPT_ID));
   const isPlain = !items.some((it) => it.isExcluded || it.includeDescendants || it.includeMapped);
   const work = { answers: set.rejected.map((concept_id) => ({ concept_id, accepted: false })) };
-  if (!filename && isPlain && known.length <= MAX_SEEDS) {
+  if (!isFile && isPlain && known.length <= MAX_SEEDS) {
     work.seeds = known.map((concept) => concept.CONCEPT_ID);
   } else {
     work.expression = slim(set.expression);
   }
-  const name = filename ? set.name : andMore(known[0]?.CONCEPT_NAME ?? "Your list", known.length);
-  // A set that has no name of its own bears its file's, which may say nothing about it.
-  if (filename && !filename.includes(name)) work.name = name.slice(0, 500);
+  const name = isFile ? set.name : andMore(known[0]?.CONCEPT_NAME ?? "Your list", known.length);
+  // A file's name, such as "export (3)", labels the draft but must not steer the proposal.
+  work.name = set.title?.slice(0, 500) ?? "";
   return { name: name.slice(0, 500), work, known: known.length, notes: set.notes };
 }
 
@@ -36,13 +36,20 @@ export function Start() {
   const picker = useRef(null);
   useLayoutEffect(() => search.current.focus(), []);
 
-  const begin = (work, name = work.name) => action.run(() => startDraft(work, { name }));
+  const begin = (work, name) => action.run(() => startDraft(work, { name }));
+  // The server reads words by their meaning too, where the suggestions go by their spelling.
+  const fromWords = (name) =>
+    action.run(async () => {
+      search.current.blur();
+      const { seeds } = await call("POST", "proposals", { seeds: [name] });
+      await startDraft({ name, seeds }, { name });
+    });
   const read = (bytes) =>
     action.run(async () => {
       setChoices([]);
       const filename = encodeURIComponent(bytes.name ?? "pasted text");
       const sets = await call("POST", `imports?filename=${filename}`, bytes);
-      const found = sets.map((set) => choiceOf(set, bytes.name));
+      const found = sets.map((set) => choiceOf(set, bytes instanceof File));
       const [{ name, work, known, notes }] = found;
       if (found.length === 1 && known && !notes.length) await startDraft(work, { name });
       else setChoices(found);
@@ -83,7 +90,7 @@ export function Start() {
         </p>
         <${ConceptSearch} label="Seed concept" inputRef=${search} onList=${readText}
           placeholder="Type a disease, drug, procedure or code"
-          onWords=${(name, concept) => begin({ name, seeds: [concept.concept_id] })}
+          onWords=${fromWords}
           onPick=${(concept) => begin({ seeds: [concept.concept_id] }, concept.name)} />
         <div class="halves">
           <form class="card stack" onSubmit=${onSubmit}>

@@ -38,9 +38,9 @@ const ConceptName = ({ id }) => useRead(`concepts/${id}`).data?.concept.name ?? 
 export function ImportedSetView({ id }) {
   const read = useRead(`library/${id}`);
   const check = useRead(`library/${id}/check`);
-  const body = ({ name, expression, notes }) => html`
+  const body = ({ name, title, expression, notes }) => html`
     <${SetBody} set=${{ name, expression }} check=${check}
-      edit=${() => startDraft({ name, expression: slim(expression) }, { name })}>
+      edit=${() => startDraft({ name: title ?? "", expression: slim(expression) }, { name })}>
       <${Notes} notes=${notes} />
     <//>
   `;

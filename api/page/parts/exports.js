@@ -23,7 +23,9 @@ export function Exports({ set, disabled }) {
     <button disabled=${disabled} onClick=${() => action.run(copy)}>
       ${copied ? "✓ Copied for ATLAS" : "Copy ATLAS JSON"}
     </button>
-    <button disabled=${disabled || action.busy} popovertarget="formats">Download ▾</button>
+    <button disabled=${disabled || action.busy} popovertarget="formats">
+      ${action.busy ? "Preparing…" : "Download ▾"}
+    </button>
     <div id="formats" class="menu" popover="auto" ref=${menu}>
       ${formats.data?.map(
         ({ format, label }) => html`<button onClick=${() => save(format)}>${label}</button>`,
