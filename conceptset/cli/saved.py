@@ -1,5 +1,6 @@
 """`conceptset saved`."""
 
+import getpass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,7 +11,7 @@ from conceptset.cli.options import StorePath
 if TYPE_CHECKING:
     from conceptset.store.saved.database import SavedWork
 
-app = typer.Typer(name="saved", help="Back up and restore saved work.", no_args_is_help=True)
+app = typer.Typer(name="saved", help="List, back up and restore saved work.", no_args_is_help=True)
 
 
 def open_saved(store: Path) -> "SavedWork":
@@ -18,6 +19,26 @@ def open_saved(store: Path) -> "SavedWork":
     from conceptset.store.saved.database import open_saved_work
 
     return open_saved_work(store, Settings.load().database)
+
+
+@app.command("list")
+def list_(store: StorePath) -> None:
+    """Show the saved sets, and your drafts that have unsaved changes."""
+    from conceptset.formats.scripts import one_line
+    from conceptset.store.saved.drafts import drafts_of
+    from conceptset.store.saved.sets import list_sets
+
+    saved = open_saved(store)
+    lines = [
+        f"{f'saved:{each.set_id}':16}  {each.saved_at:%Y-%m-%d}  {each.name} (version "
+        f"{each.version} by {each.saved_by}{', approved' if each.approved_at else ''})"
+        for each in list_sets(saved)
+    ] + [
+        f"{draft.id}  {draft.changed_at:%Y-%m-%d}  {draft.name} (draft, for `review --resume`)"
+        for draft in drafts_of(saved, getpass.getuser())
+        if draft.has_unsaved
+    ]
+    print("\n".join(map(one_line, lines)) or f"Nothing is saved in {saved.place}.")
 
 
 @app.command()

@@ -22,8 +22,9 @@ def create(
     """Print a new token. It cannot be shown again."""
     from conceptset.store.saved.tokens import create_token
 
-    print(create_token(open_saved(store), name, may_write=write))
-    print("Keep this token now: only its digest is stored.", file=sys.stderr)
+    saved = open_saved(store)
+    print(create_token(saved, name, may_write=write))
+    print(f"Keep this token now: only its digest is stored, in {saved.place}.", file=sys.stderr)
 
 
 @app.command("list")
@@ -31,7 +32,10 @@ def list_(store: StorePath) -> None:
     """Show each token's name, rights and state."""
     from conceptset.store.saved.tokens import list_tokens
 
-    for token in list_tokens(open_saved(store)):
+    saved = open_saved(store)
+    if not (tokens := list_tokens(saved)):
+        print(f"There are no tokens in {saved.place}.", file=sys.stderr)
+    for token in tokens:
         state = f"revoked {token.revoked_at:%Y-%m-%d}" if token.revoked_at else "in use"
         rights = "write" if token.may_write else "read"
         print(token.name, rights, f"created {token.created_at:%Y-%m-%d}", state, sep="\t")

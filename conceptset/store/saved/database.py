@@ -28,7 +28,7 @@ class SavedWork:
 
     def __init__(self, url: URL) -> None:
         self._is_sqlite = url.get_backend_name() == "sqlite"
-        self._place = url.database if self._is_sqlite else f"{url.host or ''}/{url.database}"
+        self.place = url.database if self._is_sqlite else f"{url.host or ''}/{url.database}"
         self._engine = create_engine(
             url,
             connect_args={"timeout" if self._is_sqlite else "connect_timeout": WAIT_SECONDS},
@@ -65,7 +65,7 @@ class SavedWork:
         except DBAPIError as error:
             cause = str(error.orig).partition("\n")[0]
             raise StoreError(
-                f"The saved work in {self._place} cannot be {verb}: {cause}. "
+                f"The saved work in {self.place} cannot be {verb}: {cause}. "
                 "Check the database and its free disk space, then try again."
             ) from None
 
@@ -78,7 +78,7 @@ class SavedWork:
             return
         if found and found not in {script.revision for script in scripts.walk_revisions()}:
             raise StoreError(
-                f"The saved work in {self._place} has format {found}, from a newer release "
+                f"The saved work in {self.place} has format {found}, from a newer release "
                 f"(this one reads up to {scripts.get_current_head()}). Upgrade conceptset."
             )
         with self.writing() as connection:

@@ -109,6 +109,6 @@ def _load(connection: Connection, draft_id: str) -> Draft:
 
 def _not_found(draft_id: str) -> NotFoundError:
     return NotFoundError(
-        f"There is no draft {draft_id}. It was discarded, had nothing unsaved for "
-        f"{KEPT_FOR.days} days, or its address is cut short. The library lists the saved sets."
+        f"There is no draft {draft_id}. It may have been discarded, or had nothing unsaved for "
+        f"{KEPT_FOR.days} days. The page's first screen and `conceptset saved list` show yours."
     )

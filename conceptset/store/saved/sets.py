@@ -196,4 +196,6 @@ def _saved_set(row: RowMapping) -> SavedSet:
 
 def _not_found(set_id: int, version: int | None) -> NotFoundError:
     what = f"set {set_id}" if version is None else f"version {version} of set {set_id}"
-    return NotFoundError(f"There is no saved {what}. The library lists the saved sets.")
+    return NotFoundError(
+        f"There is no saved {what}. The page's Library and `conceptset saved list` show them."
+    )

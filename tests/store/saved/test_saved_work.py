@@ -1,5 +1,6 @@
 """Tests that take `saved` or `url` run on SQLite and on PostgreSQL."""
 
+import getpass
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from dataclasses import replace
@@ -165,6 +166,16 @@ def test_the_commands_move_work_to_another_database(saved, tmp_path, url, monkey
     assert invoke("saved", "restore", tmp_path / "backup", "--store", tmp_path).code == 0
     assert sets.latest_sets(saved) == [kept]
     assert sets.create_set(saved, CONTENT, "author").set_id == kept.set_id + 1
+
+
+def test_the_list_gives_what_other_commands_take(tmp_path):
+    assert "Nothing is saved" in invoke("saved", "list", "--store", tmp_path).out
+    saved, user = open_saved_work(tmp_path), getpass.getuser()
+    sets.create_set(saved, replace(CONTENT, name="Two\nlines"), "author")
+    drafts.create_draft(saved, "Untouched", step(1), user)
+    begun = drafts.create_draft(saved, "Begun", {"work": CONTENT.work}, user)
+    lines = invoke("saved", "list", "--store", tmp_path).out.splitlines()
+    assert [line.split()[0] for line in lines] == ["saved:1", begun.id]
 
 
 @pytest.mark.parametrize("content", [b"", b"name,id\n" * 100])
