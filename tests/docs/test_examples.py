@@ -1,0 +1,144 @@
+"""Every fenced block of the manual is run, or given to what reads it."""
+
+import io
+import json
+import re
+import shutil
+import subprocess
+import sys
+
+import httpx
+import pytest
+from conceptset.api.settings import ServeSettings
+from dotenv import dotenv_values
+
+from conceptset.settings import CONFIG_VARIABLE, RefreshSettings
+from tests.docs.pages import PAGES
+from tests.nginx import nginx
+from tests.postgres import connect
+from tests.support import require
+
+#: Each has a test below, but for `text`, which is output or a diagram.
+LANGUAGES = {"sh", "python", "r", "sql", "toml", "dotenv", "json", "text"}
+
+
+def pages_with(language):
+    pages = {name: page for name, page in PAGES.items() if page.samples(language)}
+    return pytest.mark.parametrize("page", pages.values(), ids=pages)
+
+
+@pytest.mark.parametrize("page", PAGES.values(), ids=PAGES)
+def test_no_block_escapes_these_tests(page):
+    assert not [block.content for block in page.blocks if block.info not in LANGUAGES]
+    commands = re.compile(r"^(\$ |(conceptset|curl|make|pip|python) [a-z-])", re.MULTILINE)
+    assert not list(filter(commands.search, page.samples("text")))
+
+
+def install_as_the_runbook_says(machine):
+    """The steps that operations.md gives in words."""
+    settings = machine.folder / "docs/examples/conceptset.toml"
+    settings.write_text(machine.localise(settings.read_text()))
+    home, secrets = (machine.folder / to for to in ("var/lib/conceptset", "etc/conceptset/secrets"))
+    shutil.copytree(machine.folder / "concept-sets", home / "library")
+    secrets.mkdir(parents=True)
+    (secrets / "conceptset_cdm_password").write_text("...")
+    (machine.folder / "store").symlink_to(home / "store")
+
+
+def ask_through_nginx(machine):
+    """The steps that atlas.md gives in words."""
+    folder = machine.folder / "etc/nginx"
+    recipe = folder / "conceptset.conf"
+    recipe.write_text(recipe.read_text().replace("127.0.0.1:8000", machine.server_address))
+    [include] = [code for code in PAGES["atlas.md"].inline_code if code.startswith("include ")]
+    seed = int((machine.folder / "ids.txt").read_text().split()[0])
+    with nginx(folder, include) as proxy:
+        url = f"{proxy}/WebAPI/vocabulary/SITE/lookup/recommended"
+        assert httpx.post(url, json=[seed], trust_env=False).raise_for_status().json()
+
+
+def compare_with_the_tutorials_words(machine):
+    from conceptset import Client
+
+    site = Client(machine.folder / "conceptset-demo/store")
+    first, wider = (
+        set(site.members(machine.folder / name).concept_id)
+        for name in ("meningitis.json", "wider.json")
+    )
+    assert first < wider
+
+
+BEFORE = {"operations.md": install_as_the_runbook_says}
+AFTER = {"atlas.md": ask_through_nginx, "tutorial.md": compare_with_the_tutorials_words}
+
+
+@pages_with("sh")
+def test_commands(page, machine):
+    if page.name in BEFORE:
+        BEFORE[page.name](machine)
+    machine.run("bash", page.name, page.script("sh"))
+    if page.name in AFTER:
+        AFTER[page.name](machine)
+
+
+@pages_with("python")
+def test_python(page, machine):
+    machine.run(sys.executable, page.name, page.script("python"))
+
+
+@pages_with("r")
+def test_r(page, machine):
+    load = ["Rscript", "-e", "library(httr); library(jsonlite)"]
+    loads = shutil.which("Rscript") and not subprocess.run(load, capture_output=True).returncode
+    require(loads, "R with httr and jsonlite is not installed")
+    machine.run("Rscript", page.name, page.script("r"))
+
+
+@pages_with("sql")
+def test_sql(page, warehouse):
+    with connect(warehouse) as connection:
+        connection.execute(page.script("sql"))
+
+
+@pages_with("toml")
+def test_settings_files(page, tmp_path, monkeypatch):
+    monkeypatch.setenv(CONFIG_VARIABLE, str(tmp_path / "conceptset.toml"))
+    for sample in page.samples("toml"):
+        (tmp_path / "conceptset.toml").write_text(sample)
+        assert ServeSettings.load().model_fields_set | RefreshSettings.load(
+            cdm="x"
+        ).model_fields_set > {"cdm"}
+
+
+@pages_with("dotenv")
+def test_environment_files(page, monkeypatch):
+    for sample in page.samples("dotenv"):
+        variables = dotenv_values(stream=io.StringIO(sample))
+        for name, value in variables.items():
+            monkeypatch.setenv(name, value)
+        read = RefreshSettings.load().model_fields_set
+        assert variables.keys() <= {f"CONCEPTSET_{name.upper()}" for name in read}
+
+
+@pages_with("json")
+def test_atlas_settings(page, machine):
+    """The only JSON in the manual. tests/api/webapi/test_atlas.py starts Atlas3 with it."""
+    for sample in page.samples("json"):
+        url = machine.localise(json.loads(sample)["api"]["url"])
+        assert machine.server.client.get(f"{url}/source/sources").raise_for_status().json()
+
+
+@pytest.mark.parametrize(
+    "line", ["curl https://example.org/x", "cp a /usr/b", "echo >~/.profile", "x --to=/root/y"]
+)
+def test_an_example_cannot_leave_its_folder_and_servers(line, machine):
+    with pytest.raises(AssertionError, match="may not reach"):
+        machine.localise(line)
+
+
+@pytest.mark.parametrize(
+    "line", ["false | cat", "make nothing", "conceptset serve --nothing", "curl localhost:8000/v9"]
+)
+def test_a_failing_line_fails_its_page(line, machine):
+    with pytest.raises(AssertionError, match="failed"):
+        machine.run("bash", "page.md", f"{line}\necho done")
