@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain, islice
 from pathlib import Path
 
 import duckdb
@@ -12,6 +13,9 @@ from conceptset.warehouse.cdm import COLUMNS
 from conceptset.warehouse.engine import BATCH_ROWS, Engine
 from conceptset.warehouse.files import BAD_VALUE, TableFiles, typed
 from conceptset.warehouse.templates import identifier, qualified
+
+#: What DuckDB says of mixed line ends, and of some stray quotation marks.
+_LOST_IN_TEXT = "CSV Parser state machine"
 
 
 class DuckDbEngine(Engine):
@@ -79,11 +83,8 @@ class DuckDbEngine(Engine):
                 f"DuckDB ran out of memory reading {subject}, and may not spill patients' rows to "
                 "disk. Raise the setting memory_gib, or use --count-in memory."
             )
-        if "CSV Parser state machine" in text:
-            return WarehouseError(
-                f"{subject} mixes Windows and Unix line ends, or has a quotation mark that is "
-                "never closed. Export it again."
-            )
+        if _LOST_IN_TEXT in text:
+            return WarehouseError(f"{subject} has a stray quotation mark. Export it again.")
         if line := re.search(r"CSV Error on Line: (\d+)", text):
             problem = (
                 "is not UTF-8. Save the file as UTF-8"
@@ -102,6 +103,7 @@ class FolderEngine(DuckDbEngine):
         super().__init__(None, timeout, memory_gib)
         self.name = str(path)
         self.files = TableFiles(path)
+        self._views: dict[str, dict[str, str]] = {}
         if path.is_file():
             self._connection.register_filesystem(self.files.system)
 
@@ -119,6 +121,7 @@ class FolderEngine(DuckDbEngine):
             # Athena's CPT4 tool copies the concepts of the second file into the first.
             rows += f" UNION ALL FROM ({cpt4[0]}) ANTI JOIN ({rows}) USING (concept_id)"
         self._connection.execute(f"CREATE OR REPLACE VIEW {table} AS {rows}")
+        self._views[table] = kinds
 
     def _select(self, files: list[str], kinds: dict[str, str]) -> str:
         scan = self.files.scan(files, list(kinds))
@@ -132,8 +135,30 @@ class FolderEngine(DuckDbEngine):
         return f"SELECT {', '.join(columns or ['NULL'])} FROM {scan}"
 
     def _batches(self, sql: str, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
-        yield from super()._batches(sql, schema)
+        batches = super()._batches(sql, schema)
+        try:
+            # A refresh first sums or counts each table, so it meets every line before any answer.
+            first = list(islice(batches, 1))
+        except (duckdb.Error, OSError) as error:
+            if _LOST_IN_TEXT not in str(error) or not self._even_line_ends(str(error)):
+                raise
+            first, batches = [], self._batches(sql, schema)
+        yield from chain(first, batches)
         self.files.check_unchanged()
+
+    def _even_line_ends(self, complaint: str) -> bool:
+        """Read the table that DuckDB names through `UnixText`. False if that is done already."""
+        text = self.files.unix_text
+        for table, kinds in self._views.items():
+            files = [file for group in self.files.sources(table) for file in group]
+            if any(file in complaint and file not in text.served for file in files):
+                if not text.served:
+                    self._connection.register_filesystem(text)
+                for file in files:
+                    text.serve(file)
+                self.create_view(table, kinds)
+                return True
+        return False
 
     def _explain(self, error: Exception, subject: str) -> WarehouseError | None:
         named = (file for file in self.files.files if file in str(error))

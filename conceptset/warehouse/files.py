@@ -15,6 +15,7 @@ from fsspec.implementations.zip import ZipFileSystem
 
 from conceptset.errors import WarehouseError
 from conceptset.warehouse.cdm import COLUMNS
+from conceptset.warehouse.line_ends import UnixText
 from conceptset.warehouse.templates import identifier
 
 #: Marks the errors that our own SQL raises, whose text holds no value from a table.
@@ -63,6 +64,7 @@ class TableFiles:
             self.system = LocalFileSystem()
             root = path.resolve()
             files = [f for depth in ("*", "*/*", "*/*/*") for f in root.glob(depth) if f.is_file()]
+        self.unix_text = UnixText(self.system)
         self._tables = _by_table(sorted(files))
         self.files = [file for files in self._tables.values() for file in files]
         self._stamps = self._take_stamps()
@@ -104,6 +106,8 @@ class TableFiles:
             raise WarehouseError(
                 f"The parts beside {file} have different headers. Export the table again."
             )
+        if any(part in self.unix_text.served for part in files):
+            locations, compression = ", ".join(_literal(f"unix://{f}") for f in files), None
         names = _names(line, separator)
         # Columns that we do not read get a number: their names may be blank or repeated.
         columns = (

@@ -3,6 +3,7 @@ import gzip
 import io
 import logging
 import os
+import random
 import tempfile
 import traceback
 import zipfile
@@ -10,11 +11,13 @@ import zipfile
 import pyarrow as pa
 import pyarrow.parquet
 import pytest
+from fsspec.implementations.local import LocalFileSystem
 
 from conceptset.errors import WarehouseError
 from conceptset.vocabulary.tables import SCHEMAS
 from conceptset.warehouse import open_warehouse
 from conceptset.warehouse.cdm import EVENT_ROWS
+from conceptset.warehouse.line_ends import UnixText
 from tests.warehouse.sites import brute_force, count, count_open, random_site
 
 SITE = random_site(1, persons=20)
@@ -62,6 +65,9 @@ SPELLINGS = {
     "quoted": lambda table: as_text(table, quoting=csv.QUOTE_ALL),
     "r": lambda table: as_text(table, null="NA", delimiter="\t", quoting=csv.QUOTE_NONNUMERIC),
     "oracle": lambda table: as_text(table, "%d-%b-%Y", "NULL", str.upper, delimiter="|"),
+    "mixed line ends": lambda table: (
+        as_text(table).replace("\r\n", "\n", 3).replace("\r\n", "\r", 2)
+    ),
     "spreadsheet": lambda table: (
         "\ufeffExport of last night\r\n\r\n"
         + as_text(table, "%d.%m.%Y", delimiter=";")
@@ -74,6 +80,31 @@ SPELLINGS = {
 @pytest.mark.parametrize("spelling", SPELLINGS)
 def test_every_spelling_gives_the_same_site(tmp_path, spelling):
     assert_same_site(write(tmp_path / "cdm [1]'s", SPELLINGS[spelling]), tmp_path)
+
+
+def test_mixed_line_ends_lose_no_row_and_hide_no_fault(tmp_path):
+    draw, cdm = random.Random(0), write(tmp_path / "cdm")
+    (cdm / "CONDITION_OCCURRENCE.csv").unlink()
+
+    def persons(lines):
+        text = "".join(line.strip() + draw.choice(["\n", "\r\n", "\r\n", "\r"]) for line in lines)
+        (cdm / "condition_occurrence.CSV.GZ").write_bytes(gzip.compress(text.encode()))
+        with open_warehouse(cdm) as warehouse:
+            sql = warehouse.event_rows("condition_occurrence")
+            return sorted(warehouse.engine.table(sql, EVENT_ROWS, "it")["person_id"].to_pylist())
+
+    for size in (1, 2, 2, 3, 3, 5, 500):
+        lines = [HEADER, *(f"{n},5,0,2020-01-01,{draw.choice(['', 1])}" for n in range(size))]
+        assert persons(lines) == list(range(size))
+    with pytest.raises(WarehouseError, match=r"Line 502 of .*condition_occurrence.CSV.GZ"):
+        persons([*lines, "1,5,0,2020-01-01,1,2"])
+
+
+def test_evened_text_can_be_read_again_from_any_place(tmp_path):
+    (tmp_path / "a.csv").write_bytes("é\r\nb\rc\nd".encode())
+    with UnixText(LocalFileSystem()).open(str(tmp_path / "a.csv")) as file:
+        assert file.read(100) == "é\nb\nc\nd".encode()
+        assert (file.seek(3), file.read(2), file.seek(7), file.read(2)) == (3, b"b\n", 7, b"d")
 
 
 def test_a_zip_is_read_in_place(tmp_path, monkeypatch):
@@ -137,7 +168,7 @@ BAD_FILES = {
     "condition_concept_id .* not a whole number": f"{HEADER}{PERSON},201.826,0,2020-01-01,1\n",
     "person_id .* not a whole number": f"{HEADER}MRN{PERSON},5,0,2020-01-01,1\n",
     "person_id .* plain digits": f"{HEADER}1.23457E+11,5,0,2020-01-01,1\n",
-    "mixes Windows and Unix line ends": f"{HEADER}{GOOD[:-1]}\r\n{GOOD}",
+    "quotation mark": f'{HEADER}{PERSON},5,0,2020-01-01,"1\n{GOOD}',
     "has no header": GOOD,
     "no column visit_occurrence_id": HEADER.replace("visit_occ", "other") + GOOD,
     "not UTF-8": f"{HEADER}{PERSON}\xe9,5,0,2020-01-01,1\n",
