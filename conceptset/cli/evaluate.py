@@ -31,14 +31,23 @@ def evaluate(
     output_format: Annotated[
         Literal["table", "json"], typer.Option("--format", help="What to print.")
     ] = "table",
-    folds: Annotated[int, typer.Option(min=2, max=100, help="Folds of cross-validation.")] = 5,
-    repeats: Annotated[int, typer.Option(min=1, max=100, help="Repeats of each hold-out.")] = 10,
+    folds: Annotated[
+        int, typer.Option(min=2, max=100, metavar="N", help="Folds of cross-validation.")
+    ] = 5,
+    repeats: Annotated[
+        int, typer.Option(min=1, max=100, metavar="N", help="Repeats of each hold-out.")
+    ] = 10,
     training_pairs: Annotated[
-        int, typer.Option(min=100, help="The most pairs that a pair model trains on.")
+        int, typer.Option(min=100, metavar="N", help="The most pairs that a pair model trains on.")
     ] = 10_000,
-    seed: Annotated[int, typer.Option(min=0, max=2**31 - 1, help="Fixes every draw.")] = 0,
+    seed: Annotated[
+        int, typer.Option(min=0, max=2**31 - 1, metavar="N", help="Fixes every draw.")
+    ] = 0,
 ) -> None:
-    """Cross-validate proposals on the library, and repeat the published pair study."""
+    """Measure how well the models do on the library.
+
+    Proposals are cross-validated, and the published pair study is repeated.
+    """
     from conceptset.evaluation.cross_validation import cross_validate
     from conceptset.evaluation.pair_study import pair_study
     from conceptset.evaluation.report_output import print_report, report_json, save_report

@@ -15,21 +15,22 @@ import conceptset
 from conceptset import errors
 from conceptset.progress import configure_logging, logs_json
 
+#: In the order of --help: building sets, then running a site.
 COMMANDS = (
     "demo",
-    "refresh",
-    "warehouse",
+    "search",
     "recommend",
     "review",
-    "evaluate",
-    "search",
-    "export",
-    "snapshots",
     "sets",
     "variables",
     "serve",
-    "tokens",
+    "refresh",
+    "warehouse",
+    "snapshots",
     "saved",
+    "tokens",
+    "export",
+    "evaluate",
 )
 
 EXIT_CODES: dict[type[Exception], int] = {
@@ -47,6 +48,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 for module in COMMANDS:
     app.add_typer(import_module(f"conceptset.cli.{module}").app)

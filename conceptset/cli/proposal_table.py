@@ -1,34 +1,30 @@
 """A proposal as a terminal shows it."""
 
+from collections.abc import Iterator
+
 from rich import box
 from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
+from conceptset.audit.concepts import count_text
 from conceptset.expansion.schema import Candidate, Proposal
 
-SHOWN = 15
+#: Descendants that stay in need less of a look than the changes do.
+KEPT_SHARE = 3
 #: Of the other concepts, at most this many are shown, and only those with some chance.
 CLOSE, LEAST_CLOSE = 8, 0.05
 
 
-def print_proposal(proposal: Proposal, threshold: int) -> None:
+def print_proposal(proposal: Proposal, threshold: int, limit: int = 20) -> None:
+    """`limit` is the most lines of one list; 0 shows all."""
     console = Console(markup=False, highlight=False, emoji=False)
-    size, items = proposal.cuts[proposal.cut], len(proposal.expression["items"])
     console.print(proposal.name, style="bold")
-    console.print(
-        f"{size.concepts:,} concepts with {size.records:,} records here, "
-        f"written as {items:,} item{'s' * (items != 1)}. "
-        + ", ".join(
-            f"{cut}: {other.concepts:,}" for cut, other in proposal.cuts.items()
-        ).capitalize()
-        + "."
-    )
+    cuts = ", ".join(f"{cut}: {size.concepts:,}" for cut, size in proposal.cuts.items())
+    items = counted(len(proposal.expression["items"]), "item")
+    console.print(f"{size_text(proposal, threshold)}, written as {items}. {cuts.capitalize()}.")
     for note in proposal.notes:
         console.print(note, style="yellow")
-
-    def section(descendant: bool, member: bool) -> list[Candidate]:
-        return [c for c in proposal.candidates if (c.descendant, c.member) == (descendant, member)]
 
     table = Table(
         Column("Concept", justify="right", no_wrap=True),
@@ -41,33 +37,47 @@ def print_proposal(proposal: Proposal, threshold: int) -> None:
         collapse_padding=True,
         expand=True,
     )
-    kept = sorted(
-        section(True, True), key=lambda c: (c.concept_id not in proposal.seeds, -(c.records or 0))
-    )
-    added = section(False, True)
-    others = section(False, False)
-    close = [c for c in others if c.probability >= LEAST_CLOSE or not proposal.calibrated]
-    for title, candidates, total in (
-        ("Seeds and descendants", kept, size.concepts - len(added)),
-        ("Added from elsewhere", added, None),
-        ("Descendants left out", section(True, False), None),
-        ("Not taken, but close", close[:CLOSE], None),
-    ):
-        if candidates:
+    for title, shown, total in _sections(proposal, limit):
+        if shown:
             table.add_row("", Text(title, style="bold"))
-            for candidate in candidates[:SHOWN]:
-                records = f"{candidate.records:,}" if candidate.records else f"<{threshold}"
-                cells = (
+            for candidate in shown:
+                table.add_row(
+                    str(candidate.concept_id),
                     candidate.name,
                     f"{candidate.probability:.2f}",
-                    records,
+                    count_text(candidate.records, threshold),
                     "; ".join(candidate.reasons),
                 )
-                table.add_row(str(candidate.concept_id), *cells)
-            if (more := (total or len(candidates)) - len(candidates[:SHOWN])) > 0:
-                table.add_row("", f"and {more:,} more", style="dim")
+            if total > len(shown):
+                table.add_row("", f"and {total - len(shown):,} more", style="dim")
             table.add_section()
     console.print(table)
     console.print(
         f"Snapshot {proposal.snapshot}, vocabulary {proposal.vocabulary_version}", style="dim"
     )
+
+
+def size_text(proposal: Proposal, threshold: int) -> str:
+    size = proposal.cuts[proposal.cut]
+    if size.records:
+        return f"{counted(size.concepts, 'concept')} with {size.records:,} records here"
+    return f"{counted(size.concepts, 'concept')}, none recorded for {threshold} persons here"
+
+
+def counted(count: int, thing: str) -> str:
+    return f"{count:,} {thing}{'s' * (count != 1)}"
+
+
+def _sections(proposal: Proposal, limit: int) -> Iterator[tuple[str, list[Candidate], int]]:
+    def section(descendant: bool, member: bool) -> list[Candidate]:
+        return [c for c in proposal.candidates if (c.descendant, c.member) == (descendant, member)]
+
+    seeds = set(proposal.seeds)
+    kept = sorted(section(True, True), key=lambda c: (c.concept_id not in seeds, -(c.records or 0)))
+    added, left_out = section(False, True), section(True, False)
+    close = [c for c in section(False, False)[:CLOSE] if c.probability >= LEAST_CLOSE]
+    most_kept = -(-limit // KEPT_SHARE)
+    yield "Seeds and descendants", kept[: most_kept or None], len(proposal.members) - len(added)
+    yield "Added from elsewhere", added[: limit or None], len(added)
+    yield "Descendants left out", left_out[: limit or None], len(left_out)
+    yield "Not taken, but close", close, len(close)

@@ -1,6 +1,7 @@
 """`conceptset recommend`: a proposal for one query, or for each line of a batch."""
 
 import json
+import os
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal, cast, get_args
@@ -8,11 +9,13 @@ from typing import TYPE_CHECKING, Annotated, Literal, cast, get_args
 import typer
 
 from conceptset.cli.options import StorePath, open_snapshot
+from conceptset.cli.sets import Limit
 from conceptset.errors import InputError
+from conceptset.formats.names import Format
 
 if TYPE_CHECKING:
     from conceptset.expansion.proposer import Proposer
-    from conceptset.expansion.schema import Query
+    from conceptset.expansion.schema import Proposal, Query
     from conceptset.store.snapshot import Snapshot
 
 app = typer.Typer()
@@ -22,7 +25,7 @@ Seeds = Annotated[
     list[str] | None,
     typer.Argument(
         metavar="SEED",
-        help='Concept ids, codes (ICD10CM:E11.9) or "words in quotes".',
+        help="Concept ids, codes (ICD10CM:E11.9) or words.",
         show_default=False,
     ),
 ]
@@ -38,6 +41,9 @@ Name = Annotated[
 Description = Annotated[
     str | None, typer.Option(metavar="TEXT", help='Such as "excluding neonatal".')
 ]
+Breadth = Annotated[
+    Literal["narrow", "balanced", "broad"], typer.Option("--cut", help="How much doubt to let in.")
+]
 
 
 @app.command()
@@ -51,9 +57,8 @@ def recommend(
         list[str] | None,
         typer.Option(metavar="NAME", help="Where to look, if not in the seeds' domains."),
     ] = None,
-    cut: Annotated[
-        Literal["narrow", "balanced", "broad"], typer.Option(help="How much doubt to let in.")
-    ] = "balanced",
+    cut: Breadth = "balanced",
+    limit: Limit = 20,
     output: Annotated[
         str,
         typer.Option(
@@ -76,11 +81,7 @@ def recommend(
 ) -> None:
     """Propose a whole concept set from seeds."""
     from conceptset.cli.proposal_table import print_proposal
-    from conceptset.cli.set_files import write_sets
     from conceptset.expansion.proposer import Proposer
-    from conceptset.formats.atlas import items_from_json
-    from conceptset.formats.names import Format
-    from conceptset.vocabulary.expression import ConceptSet
 
     file_formats = get_args(Format)
     if output not in ("table", "json", *file_formats):
@@ -105,17 +106,26 @@ def recommend(
     )
     proposal = proposer.propose(query)
     if output == "table":
-        print_proposal(proposal, snapshot.counts.threshold)
+        print_proposal(proposal, snapshot.counts.threshold, limit)
     else:
         for note in proposal.notes:
             typer.echo(note, err=True)
     if output == "json":
         print(proposal.model_dump_json())
     if out or output in file_formats:
-        proposed = ConceptSet(proposal.name, items_from_json(proposal.expression))
-        write_sets(
-            [proposed], cast(Format, output) if output in file_formats else None, snapshot, out
-        )
+        file_format = cast(Format, output) if output in file_formats else None
+        write_proposal(proposal, file_format, snapshot, out)
+
+
+def write_proposal(
+    proposal: "Proposal", file_format: Format | None, snapshot: "Snapshot", out: str | None
+) -> None:
+    from conceptset.cli.set_files import write_sets
+    from conceptset.formats.atlas import items_from_json
+    from conceptset.vocabulary.expression import ConceptSet
+
+    proposed = ConceptSet(proposal.name, items_from_json(proposal.expression))
+    write_sets([proposed], file_format, snapshot, out)
 
 
 def build_query(
@@ -123,17 +133,17 @@ def build_query(
 ) -> "Query":
     from conceptset.cli.set_files import find_set
     from conceptset.expansion.schema import parse_query
+    from conceptset.expansion.seeds import SeedReader
     from conceptset.formats.atlas import expression_json
-    from conceptset.vocabulary.expression import Item
 
+    for seed in seeds or ():
+        if "." in seed and os.path.isfile(seed):  # noqa: PTH113 (Path raises on a long name.)
+            raise InputError(f"{seed} is a file. To start from its set, give --from {seed}.")
     if draft:
         drafted = find_set(draft, store, snapshot, None)
-        items = [*drafted.items, *(Item(concept, excluded=True) for concept in drafted.rejected)]
-        fields["expression"] = expression_json(snapshot.vocabulary, items)
-        # A set that has no name of its own bears its file's, which may say nothing about it.
-        if not fields.get("name") and drafted.name not in Path(draft).name:
-            fields["name"] = drafted.name
-    return parse_query({"seeds": seeds or [], **fields})
+        fields["expression"] = expression_json(snapshot.vocabulary, drafted.binding)
+        fields["name"] = fields.get("name") or drafted.title
+    return parse_query({"seeds": SeedReader(snapshot).rejoin(seeds or []), **fields})
 
 
 def _answer_batch(proposer: "Proposer", lines: typer.FileBinaryRead, cut: str) -> None:

@@ -6,13 +6,23 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from conceptset.cli.options import StorePath, open_snapshot
-from conceptset.cli.recommend import Description, Draft, Name, Seeds, build_query
+from conceptset.cli.recommend import (
+    Breadth,
+    Description,
+    Draft,
+    Name,
+    Seeds,
+    build_query,
+    write_proposal,
+)
 from conceptset.cli.saved import open_saved
 from conceptset.errors import InputError
 
 if TYPE_CHECKING:
     from conceptset.expansion.review import Review
     from conceptset.expansion.schema import Proposal
+    from conceptset.store.saved.sets import SavedSet
+    from conceptset.store.snapshot import Snapshot
 
 app = typer.Typer()
 
@@ -31,8 +41,12 @@ def review(
     draft: Draft = None,
     name: Name = None,
     description: Description = None,
+    cut: Breadth = "balanced",
     resume: Annotated[
-        str | None, typer.Option(metavar="ID", help="Go on with an earlier review.")
+        str | None, typer.Option(metavar="ID", help="Go on with a draft; `saved list` has them.")
+    ] = None,
+    out: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Also write the set here when it is saved.")
     ] = None,
 ) -> None:
     """Finish a proposal by answering questions. Each answer is saved at once."""
@@ -50,38 +64,43 @@ def review(
         fields = query.model_dump(
             include={"name", "description", "seeds", "expression"}, exclude_none=True
         )
-        session = Review(snapshot, saved, author, Work(**fields))
+        session = Review(snapshot, saved, author, Work(**fields, cut=cut))
+    version = None
     try:
-        _converse(session, snapshot.counts.threshold)
+        version = _converse(session, snapshot)
     finally:
-        print(
-            f"\nThe answers are kept. Go on with `conceptset review --resume {session.draft.id}`."
-        )
+        if version is None:
+            command = f"conceptset review --resume {session.draft.id}"
+            print(f"\nThe answers are kept. Go on with `{command}`.")
+    if version is not None:
+        print(f"Saved as saved:{version.set_id}, version {version.version}.")
+        if out:
+            write_proposal(session.proposal, None, snapshot, out)
+        else:
+            print(f"`conceptset convert saved:{version.set_id}` writes it for ATLAS.")
 
 
-def _converse(session: "Review", threshold: int) -> None:
-    from conceptset.cli.proposal_table import print_proposal
+def _converse(session: "Review", snapshot: "Snapshot") -> "SavedSet | None":
+    from conceptset.cli.proposal_table import print_proposal, size_text
     from conceptset.expansion.work import Answer
 
+    threshold = snapshot.counts.threshold
     print_proposal(session.proposal, threshold)
     print(HELP)
     skipped: set[int] = set()
     while True:
         before = session.proposal
         question = next((concept for concept in before.questions if concept not in skipped), None)
-        _ask(before, question, len(session.work.answers))
+        _ask(snapshot, before, question, len(session.work.answers))
         try:
             key, _, note = input("> ").strip().partition(" ")
         except EOFError:
-            return
+            return None
         match key.lower():
             case "q":
-                return
+                return None
             case "w" | "a" as command:
-                version = session.save(approved=command == "a")
-                print(f"Saved as saved:{version.set_id}, version {version.version}.")
-                print(f"`conceptset convert saved:{version.set_id}` writes it for ATLAS.")
-                return
+                return session.save(approved=command == "a")
             case "t":
                 print_proposal(before, threshold)
             case "u":
@@ -96,20 +115,38 @@ def _converse(session: "Review", threshold: int) -> None:
             case _:
                 print(HELP)
         old, new = set(before.members), set(session.proposal.members)
+        _tell_change("In", new - old, snapshot)
+        _tell_change("Out", old - new, snapshot)
         if old != new:
-            print(f"  {len(new - old):,} in, {len(old - new):,} out: {len(new):,} concepts now.")
+            print(f"  Now {size_text(session.proposal, threshold)}.")
 
 
-def _ask(proposal: "Proposal", question: int | None, answered: int) -> None:
+def _tell_change(side: str, concept_ids: set[int], snapshot: "Snapshot") -> None:
+    from conceptset.formats.imported import some
+    from conceptset.formats.scripts import one_line
+
+    rows = snapshot.vocabulary.rows(sorted(concept_ids))
+    if len(rows):
+        most_used_first = rows[snapshot.counts.records[rows].argsort()[::-1]]
+        print(" ", one_line(f"{side}: {some(snapshot.vocabulary.names(most_used_first), 3)}"))
+
+
+def _ask(snapshot: "Snapshot", proposal: "Proposal", question: int | None, answered: int) -> None:
+    from conceptset.audit.concepts import count_text
     from conceptset.formats.scripts import one_line
 
     if question is None:
         print("\nNo question is left.")
         return
     candidate = next(each for each in proposal.candidates if each.concept_id == question)
+    counts, [row] = snapshot.counts, snapshot.vocabulary.rows([question])
+    size = f"{count_text(candidate.records, counts.threshold)} records"
+    if below := len(snapshot.vocabulary.descendants.of(row)) - 1:
+        together = count_text(int(counts.descendant_records[row]), counts.threshold)
+        size += f"; {together} with the {below:,} under it"
     advice = "; more answers would change little" if proposal.settled else ""
+    side = "in" if candidate.member else "out"
     print()
     print(one_line(f"[{answered} answered{advice}] Does this belong in {proposal.name}?"))
-    print(" ", one_line(f"{candidate.concept_id} {candidate.name}"))
-    side = "in" if candidate.member else "out"
+    print(" ", one_line(f"{candidate.concept_id} {candidate.name} ({size})"))
     print(" ", one_line(f"now {side}, {candidate.probability:.0%}: {'; '.join(candidate.reasons)}"))

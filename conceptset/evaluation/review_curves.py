@@ -4,25 +4,25 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from conceptset.active.stakes import best_questions, question_values
-from conceptset.arrays import Flags, Floats
-from conceptset.model.candidates import Candidates
+from conceptset.active.stakes import best_questions
+from conceptset.arrays import Floats
+from conceptset.expansion.questions import worth_asking
 from conceptset.model.decision import Answers, Decision
 from conceptset.model.evidence import Evidence
 from conceptset.model.held_out import HeldOut, f1
 
 CHECKPOINTS = (5, 10, 20)
 
-Order = Callable[[Candidates, Floats, Flags], Floats]
+Order = Callable[[Decision], Floats]
 
 
 def review_curves(evidence: Evidence, results: Sequence[HeldOut], seed: int) -> dict[str, Floats]:
     """For each order of questions: every query's F1 at each of the CHECKPOINTS."""
     random = np.random.default_rng(seed)
     orders: dict[str, Order] = {
-        "conceptset": lambda c, p, chosen: question_values(p, chosen, c.weights, c.lower, c.upper),
-        "most uncertain": lambda c, p, chosen: np.minimum(p, 1 - p),
-        "random": lambda c, p, chosen: random.random(len(p)),
+        "conceptset": worth_asking,
+        "most uncertain": lambda decision: -np.abs(decision.probabilities - 0.5),
+        "random": lambda decision: random.random(len(decision.probabilities)),
     }
     return {
         name: np.array([_review(evidence, result, order) for result in results]).reshape(
@@ -42,6 +42,5 @@ def _review(evidence: Evidence, result: HeldOut, order: Order) -> list[float]:
         decision = Decision(evidence, lesson.case, result.log_odds, answers)
         if answered in CHECKPOINTS:
             scores.append(f1(decision.sets["balanced"], lesson.example.truth.members))
-        values = order(candidates, decision.probabilities, decision.chosen["balanced"])
-        is_asked[best_questions(values, decision.is_open, 1)] = True
+        is_asked[best_questions(order(decision), decision.is_open, 1)] = True
     return scores

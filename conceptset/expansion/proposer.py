@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
-from conceptset.active.stakes import best_questions, question_values
+from conceptset.active.stakes import best_questions
 from conceptset.arrays import Rows
 from conceptset.expansion.judge import Judge, Judgement
+from conceptset.expansion.questions import worth_asking
 from conceptset.expansion.ranking import rank
 from conceptset.expansion.request import read_request
 from conceptset.expansion.schema import CutSummary, Proposal, Query
@@ -18,7 +19,7 @@ from conceptset.vocabulary.shortest import shortest_expression
 MAX_QUESTIONS = 20
 NAMED_SEEDS = 2
 #: Review is no longer worth it when the best question's value is under this.
-WORTH_ASKING = 0.01
+SETTLED_BELOW = 0.01
 
 
 class Proposer:
@@ -35,9 +36,7 @@ class Proposer:
         judged = self._judge.judge(request)
         candidates, decision = judged.case.candidates, judged.decision
         chosen, members = decision.chosen[query.cut], decision.sets[query.cut]
-        values = question_values(
-            decision.probabilities, chosen, candidates.weights, candidates.lower, candidates.upper
-        )
+        values = worth_asking(decision, query.cut)
         questions = best_questions(values, decision.is_open, MAX_QUESTIONS)
         ranked = rank(snapshot.evidence, self._judge.model.memory, judged, chosen, questions)
         return Proposal.model_construct(
@@ -49,12 +48,10 @@ class Proposer:
             candidates=ranked,
             expression=expression_json(vocabulary, shortest_expression(vocabulary, members)),
             questions=vocabulary.ids[candidates.rows[questions]].tolist(),
-            settled=bool(values[questions].max(initial=0) < WORTH_ASKING),
+            settled=bool(values[questions].max(initial=0) < SETTLED_BELOW),
             cut=query.cut,
             cuts={
-                cut: CutSummary(
-                    concepts=len(rows), records=int(snapshot.counts.records[rows].sum())
-                )
+                cut: CutSummary(concepts=len(rows), records=snapshot.total_records(rows) or 0)
                 for cut, rows in decision.sets.items()
             },
             calibrated=not judged.uncalibrated_domains,
@@ -96,4 +93,4 @@ def _notes(judged: Judgement) -> Iterator[str]:
             "A library of concept sets would calibrate them."
         )
     if rivals := ", ".join(f'"{name}"' for name in judged.rival_sets[:3]):
-        yield f"To start from another library set with these seeds, give its name: {rivals}."
+        yield f"These library sets have the seeds too. Give a name to start from one: {rivals}."

@@ -44,7 +44,7 @@ def read_request(snapshot: Snapshot, query: Query) -> Request:
                 "The query has no seed. Give a concept id, a code such as ICD10CM:E11.9, "
                 "some words, or a draft expression that includes a concept."
             )
-        given = accepted if len(accepted) else reader.by_words([name])
+        given = accepted if len(accepted) else reader.by_words([name], query.description or "")
     given, tops = reader.standard(given), top_members(vocabulary, drafted)
     seeds = distinct(np.concatenate([given, reader.standard(tops, optional=True)]))
     if not len(seeds):
@@ -69,7 +69,7 @@ def read_request(snapshot: Snapshot, query: Query) -> Request:
         given=given,
         seeds=seeds,
         answers=Answers(included, excluded, accepted=seen_in, rejected=seen_out),
-        domains=_domains(vocabulary, query.domains),
+        domains=vocabulary.domains_named(query.domains) if query.domains else None,
         notes=reader.notes,
     )
 
@@ -85,12 +85,3 @@ def _draft(vocabulary: Vocabulary, reader: SeedReader, query: Query) -> tuple[Ro
         reader.notes.append(f"Not in this vocabulary, and left out: {some(unknown)}.")
     barred = expand(vocabulary, [item for item in items if item.excluded])
     return resolve(vocabulary, items), barred, rows[rows != ABSENT]
-
-
-def _domains(vocabulary: Vocabulary, asked: list[str] | None) -> list[str] | None:
-    known = {name.lower(): name for name in vocabulary.domains.names}
-    if unknown := [name for name in asked or () if name.lower() not in known]:
-        raise InputError(
-            f"Unknown domain: {some(unknown)}. There are {some(sorted(known.values()), 60)}."
-        )
-    return [known[name.lower()] for name in asked] if asked else None

@@ -1,5 +1,6 @@
 """Seeds as people give them (ids, codes, words), and the standard concepts that they stand for."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -7,10 +8,11 @@ import numpy as np
 from conceptset.arrays import ABSENT, Flags, Rows, distinct
 from conceptset.errors import InputError, NotFoundError
 from conceptset.expansion.phrases import is_known_as, paraphrases
+from conceptset.formats.code_lists import coded_seed
 from conceptset.formats.imported import some
 from conceptset.model.title import parse_title
 from conceptset.store.snapshot import Snapshot
-from conceptset.vocabulary.codes import find_codes, vocabulary_named
+from conceptset.vocabulary.codes import find_codes
 from conceptset.vocabulary.relations import replacements
 
 #: Each seed in words is a search.
@@ -30,14 +32,15 @@ class SeedReader:
         self.title = ""
 
     def find(self, seeds: Sequence[int | str]) -> Rows:
-        texts = list(dict.fromkeys(filter(None, (str(seed).strip() for seed in seeds))))
+        pieces = (piece for seed in seeds for piece in _pieces(str(seed).strip()))
+        texts = list(dict.fromkeys(filter(None, pieces)))
         found, worded = [self.by_ids([int(text) for text in texts if _is_id(text)])], []
         for text in texts:
-            system, colon, code = text.partition(":")
-            if colon and (name := vocabulary_named(self._vocabulary, system.strip())):
-                found.append(self._by_code(name, code))
-            elif not _is_id(text):
-                worded.append(text)
+            if not _is_id(text):
+                if (rows := coded_seed(self._vocabulary, text)) is None:
+                    worded.append(text)
+                else:
+                    found.append(rows)
         return distinct(np.concatenate([*found, self.by_words(worded)]))
 
     def by_ids(self, concept_ids: list[int]) -> Rows:
@@ -50,13 +53,13 @@ class SeedReader:
             )
         return distinct(rows)
 
-    def by_words(self, texts: list[str]) -> Rows:
+    def by_words(self, texts: list[str], description: str = "") -> Rows:
         if len(texts) > MAX_WORDED_SEEDS:
             raise InputError(
                 f"At most {MAX_WORDED_SEEDS} seeds may be words. "
                 "Give concept ids, or codes such as ICD10CM:E11.9."
             )
-        readings = list(map(self._read, texts))
+        readings = [self._read(text, description) for text in texts]
         plain = sum(is_plain for _, _, is_plain in readings)
         if plain > MAX_LIKE_NOTES:
             self.notes.append(f"{plain:,} seeds were found by their exact name or code.")
@@ -98,23 +101,28 @@ class SeedReader:
         is_target = vocabulary.is_standard[rows] | vocabulary.is_classification[rows]
         return is_target & vocabulary.is_valid[rows]
 
-    def _by_code(self, vocabulary_id: str, code: str) -> Rows:
-        [rows] = find_codes(self._vocabulary, [code], vocabulary_id)
-        if not len(rows):
-            raise NotFoundError(
-                f"{vocabulary_id} has no code {code.strip()!r} here. Check it, or give a name."
-            )
-        return rows[:1]
+    def rejoin(self, arguments: list[str]) -> list[str]:
+        """A shell splits `heart failure` as it does `asthma bronchitis`, but only one is a name."""
+        if len(arguments) < 2 or not all(re.fullmatch(r"[\w'-]+", word) for word in arguments):
+            return arguments
+        phrase = " ".join(arguments)
+        is_one = arguments[0].isalpha() and self._search(phrase)
+        if is_one and (self._names_one(phrase) or not all(map(self._names_one, arguments))):
+            return [phrase]
+        return arguments
 
-    def _read(self, text: str) -> tuple[str, int, bool]:
+    def _names_one(self, words: str) -> bool:
+        return self._is_plain(words, self._search(words))
+
+    def _read(self, text: str, description: str) -> tuple[str, int, bool]:
         """The words that found a concept, its row, and whether they are just its name or code.
 
         A title such as "malaise or fatigue" is no concept's name, but its first part may be.
         """
-        title = parse_title(text)
+        title = parse_title(text, description)
         phrases = dict.fromkeys([text, title.whole, *title.parts])
         words, hits = next(((w, hits) for w in phrases if (hits := self._search(w))), (text, {}))
-        if hits and self._is_plain(words, *next(iter(hits.items()))):
+        if self._is_plain(words, hits):
             return words, next(iter(hits)), True
         standard = np.array(list(hits.values()), int)
         if len(meant := paraphrases(self._snapshot, title.whole, standard)):
@@ -136,8 +144,10 @@ class SeedReader:
         ]
         return dict(hits[:WEIGHED_HITS])
 
-    def _is_plain(self, words: str, row: int, target: int) -> bool:
-        index = self._snapshot.names.words
+    def _is_plain(self, words: str, hits: dict[int, int]) -> bool:
+        if not hits:
+            return False
+        index, (row, target) = self._snapshot.names.words, next(iter(hits.items()))
         is_code = row in find_codes(self._vocabulary, [words], None)[0]
         # Drug products and classes have no name index, and are not asked for in other words.
         return is_code or not len(index.texts.of(target)) or is_known_as(index, target, words)
@@ -148,6 +158,13 @@ class SeedReader:
         if not vocabulary.is_standard[row]:
             key = f"{vocabulary.vocabularies.of(rows)[0]}:{vocabulary.codes(rows)[0]}"
         return f"{key} {vocabulary.names(rows)[0]}"
+
+
+def _pieces(text: str) -> list[str]:
+    """Ids or codes with commas between them are several seeds."""
+    pieces = [piece.strip() for piece in re.split("[,;]", text)]
+    is_list = all(re.fullmatch(r"\S*\d\S*|", piece) for piece in pieces)
+    return pieces if is_list else [text]
 
 
 def _is_id(text: str) -> bool:

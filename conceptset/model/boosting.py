@@ -78,6 +78,10 @@ class Recipe:
             return None
         directions = list(map(_direction, groupings.feature_names))
         settings = {"num_leaves": 12, "learning_rate": 0.08, "monotone_constraints": directions}
+        if self.parents == MEMBER:
+            # A name that is unlike its seeds, as an umbrella is, says nothing against a descendant.
+            is_own = ~np.char.startswith(groupings.feature_names, "request_")
+            settings["feature_contri"] = is_own.astype(int).tolist()
         return self._boost(groupings, settings | {"seed": seed}, trees=200)
 
     def finish(

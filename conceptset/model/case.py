@@ -11,6 +11,7 @@ from conceptset.model.evidence import Evidence
 from conceptset.model.exclusions import ruled_out_or_under
 from conceptset.model.memory import Memory, own_words
 from conceptset.model.name_features import meaning_features, word_features
+from conceptset.model.naming import beside_the_subtype, named_outright
 from conceptset.model.structure_features import (
     branch_features,
     category_features,
@@ -18,7 +19,6 @@ from conceptset.model.structure_features import (
     pair_features,
     record_features,
 )
-from conceptset.model.subtypes import beside_the_subtype
 
 #: What the trees see for a feature that is unknown. It lies below every known value.
 UNKNOWN = -100.0
@@ -33,6 +33,7 @@ class Case:
     own_words: tuple[Ints, Ints]
     is_ruled_out: Flags
     is_beside_subtype: Flags
+    is_named_outright: Flags
 
     def with_library(self, memory: Memory, visible: Flags) -> dict[str, Numbers]:
         return self.features | memory.features(self.candidates, self.own_words, visible)
@@ -58,7 +59,8 @@ def open_case(evidence: Evidence, brief: Brief, wanted: Rows | None = None) -> C
         features,
         own_words(evidence, candidates.rows),
         is_ruled_out=ruled_out_or_under(evidence.vocabulary, brief, candidates.rows),
-        is_beside_subtype=beside_the_subtype(candidates, features),
+        is_beside_subtype=beside_the_subtype(brief.title, candidates, features),
+        is_named_outright=named_outright(evidence, brief, candidates),
     )
 
 

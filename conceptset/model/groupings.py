@@ -8,14 +8,16 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from conceptset.arrays import Rows, distinct
+from conceptset.arrays import Rows
 from conceptset.model.brief import FINDING_DOMAINS
 from conceptset.model.evidence import Evidence
 from conceptset.model.examples import Example, known_set
 
 #: A phenotype is rarely a larger branch than this.
 MAX_BRANCH = 250
-ATTEMPTS = 4
+ATTEMPTS = 8
+#: Two words are opposites if they alone tell this many pairs of siblings apart.
+OPPOSITE = 3
 
 
 class Groupings:
@@ -36,7 +38,7 @@ class Groupings:
         """About `count` examples; fewer where the vocabulary has too little structure."""
         kinds: list[Callable[[int], Example | None]] = [
             self._branch, self._branch, self._category, self._category, self._union, self._union,
-            self._exclusion, self._narrower, self._broader,
+            self._exclusion, self._one_side, self._broader,
         ]  # fmt: skip
         for number in range(count if len(self._roots) else 0):
             for draw in self._random.random(ATTEMPTS) * self._chances[-1]:
@@ -57,7 +59,7 @@ class Groupings:
         ).tolist()
 
     def _under(self, *rows: int) -> Rows:
-        return self._vocabulary.descendants.union(np.array(rows))
+        return self._vocabulary.descendants.union(np.array(rows, int))
 
     def _below(self, row: int) -> Rows:
         return self._under(row)[self._under(row) != row]
@@ -75,10 +77,10 @@ class Groupings:
         )
         return " ".join(word for word in own if word not in others) or " ".join(own)
 
-    def _example(self, name: str, members: Rows, seed: int | None = None) -> Example:
+    def _example(self, name: str, members: Rows, *seeds: int) -> Example:
         truth = known_set(self._evidence, name, members)
-        if seed is not None:
-            return Example("grow", np.array([seed]), name, truth)
+        if seeds:
+            return Example("grow", np.array(seeds), name, truth)
         if len(truth.tops) > 2 and self._random.random() < 0.25:
             return Example("complete", truth.tops[::2], name, truth)
         return Example("grow", truth.tops[:1], name, truth)
@@ -128,13 +130,25 @@ class Groupings:
         members = np.setdiff1d(self._under(root), self._under(*left_out, *below[named]))
         return self._example(f"{self._name(root)} excluding {', '.join(phrases)}", members, root)
 
-    def _narrower(self, root: int) -> Example | None:
+    def _one_side(self, root: int) -> Example | None:
+        """A title such as "acute X" asks for X less its opposite, and keeps what is neither."""
+        words, below = self._evidence.names.words, self._below(root)
         if not len(children := self._vocabulary.children.of(root)):
             return None
         [child] = self._pick(children)
-        return self._example(self._name(child), distinct(np.append(self._under(child), root)), root)
+        of_child, of_root = (words.name_words(np.array([row]))[1] for row in (child, root))
+        qualifiers = np.setdiff1d(of_child, of_root)
+        owners, used = words.name_words(below)
+        is_opposite = (words.contrast(used, qualifiers) >= OPPOSITE).any(axis=1)
+        is_opposite &= ~np.isin(used, np.append(of_child, of_root))
+        opposed = np.setdiff1d(owners[is_opposite], owners[np.isin(used, qualifiers)])
+        left_out = np.setdiff1d(self._under(*below[opposed]), self._under(child))
+        if not len(left_out):
+            return None
+        return self._example(self._name(child), np.setdiff1d(self._under(root), left_out), root)
 
     def _broader(self, root: int) -> Example | None:
         if not len(below := self._below(root)):
             return None
-        return self._example(self._name(root), self._under(root), self._pick(below)[0])
+        seeds = self._pick(below, self._random.choice([1, 1, 2, 3]))
+        return self._example(self._name(root), self._under(root), *seeds)

@@ -12,6 +12,8 @@ from conceptset.vocabulary.concepts import Vocabulary
 SETTLED = 5.0
 #: What a library set lacks, or a title does not ask for, is still worth a reviewer's look.
 UNLIKELY = -3.0
+#: Added for a concept that the title names. Library sets hold three in four of those.
+NAMED = 1.0
 
 
 def overrule(
@@ -23,17 +25,19 @@ def overrule(
 ) -> Floats:
     rows, log_odds = case.candidates.rows, log_odds.copy()
 
+    log_odds[case.is_named_outright] += NAMED
     if (is_beside := case.is_beside_subtype).any():
         # The subtype may lie under descendants that are left out.
         is_subtype = case.candidates.is_inside & ~is_beside
         log_odds[is_subtype, DROPPED] = log_odds[is_subtype, MEMBER]
         log_odds[is_beside] = _at_most(log_odds[is_beside], UNLIKELY)
 
-    # Where the model has seen no such sets: keep every descendant, and let no branch in.
+    # Where the model has seen no such sets: keep every descendant, and add only what is named.
     is_unknown = ~vocabulary.domains.among(rows, known_domains)
     is_unknown |= not vocabulary.domains.among(case.brief.seeds, known_domains).any()
     log_odds[is_unknown, OUT_OF_REACH] = _at_most(log_odds[is_unknown, OUT_OF_REACH] - 2, -SETTLED)
     log_odds[is_unknown, MEMBER] = SETTLED
+    log_odds[is_unknown & case.is_named_outright, OUT_OF_REACH] = NAMED
 
     if anchor:
         log_odds = _at_most(log_odds, UNLIKELY)

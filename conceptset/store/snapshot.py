@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from conceptset.arrays import Ints, map_array
+from conceptset.arrays import Ints, Rows, map_array
 from conceptset.counts import Counts
 from conceptset.store.files import find_damage
 from conceptset.store.manifest import Manifest, damaged
@@ -70,6 +70,11 @@ class Parts:
         from conceptset.model.evidence import Evidence
 
         return Evidence(self.vocabulary, self.counts, self.network_records, self.pairs, self.names)
+
+    def total_records(self, rows: Rows) -> int | None:
+        """A record counts under its standard concept and its source code, so those aren't added."""
+        records, is_standard = self.counts.records[rows], self.vocabulary.is_standard[rows]
+        return int(max(records[is_standard].sum(), records[~is_standard].sum())) or None
 
 
 class Snapshot(Parts):

@@ -3,6 +3,8 @@ import json
 import re
 import shutil
 
+import pytest
+
 from tests.clinic import ID, expression
 from tests.support import invoke
 
@@ -25,6 +27,19 @@ def test_an_atlas_export_is_a_binding_draft(clinic_store, tmp_path):
     result = invoke("recommend", "--store", clinic_store, "--from", draft, "--format", "atlas")
     items = [(i["concept"]["CONCEPT_ID"], i["isExcluded"]) for i in json.loads(result.out)["items"]]
     assert items == [(ID["nasal cyst"], False), (ID["acute nasal cyst"], True)]
+
+
+@pytest.mark.parametrize(
+    ("words", "seeds"),
+    [("nasal cyst", ["nasal cyst"]), ("ulcer cyst", ["ulcer", "cyst"])],
+)
+def test_words_without_quotes_are_one_seed_if_they_are_one_name(clinic_store, words, seeds):
+    result = invoke("recommend", "--store", clinic_store, *words.split(), "--format", "json")
+    assert json.loads(result.out)["seeds"] == [ID[seed] for seed in seeds]
+
+
+def test_a_file_given_as_a_seed_is_pointed_to_from(clinic_store):
+    assert "--from" in invoke("recommend", "--store", clinic_store, __file__).err
 
 
 def test_a_bad_line_of_a_batch_loses_no_other(clinic_store, tmp_path):
@@ -50,6 +65,8 @@ def test_a_bad_line_of_a_batch_loses_no_other(clinic_store, tmp_path):
 def test_a_review_resumes_undoes_and_saves(clinic_store, tmp_path, monkeypatch):
     store = shutil.copytree(clinic_store, tmp_path / "store")
 
+    out = tmp_path / "set.json"
+
     def review(replies, *arguments):
         monkeypatch.setattr("sys.stdin", io.StringIO(replies))
         return invoke("review", "--store", store, *arguments).out
@@ -57,7 +74,8 @@ def test_a_review_resumes_undoes_and_saves(clinic_store, tmp_path, monkeypatch):
     first = review("y it belongs\nn\nu\n", "nasal cyst")
     asked = [int(concept) for concept in re.findall(r"\?\n  (\d+) ", first)]
     assert asked[3] == asked[1]
-    second = review("a\n", "--resume", re.search(r"--resume (\w+)", first)[1])
+    second = review("a\n", "--resume", re.search(r"--resume (\w+)", first)[1], "--out", out)
+    assert json.loads(out.read_text())["items"] and "--resume" not in second
     assert "[1 answered" in second
     saved = invoke("convert", "--store", store, "saved:1", "--format", "codelist").out
     assert str(asked[0]) in saved.split()

@@ -87,13 +87,22 @@ def test_a_name_that_asks_for_a_subtype_leaves_the_other_descendants_out(first_d
     assert branch("nasal cyst") <= names(first_day("cyst", name="Cyst or chronic renal cyst"))
 
 
+def test_a_concept_that_the_description_names_joins_the_set(first_day):
+    proposal = first_day("nasal cyst", description="Includes spinal atrophy.")
+    assert branch("spinal atrophy") <= names(proposal)
+
+
+def test_a_description_finds_the_seed_where_the_name_does_not(first_day):
+    assert first_day(name="Qqq zzz", description="nasal cyst").seeds == [ID["nasal cyst"]]
+
+
 def test_an_unnamed_set_is_called_after_its_seeds(first_day):
     assert first_day("nasal cyst", "renal cyst").name == "Renal cyst or Nasal cyst"
     assert first_day("nasal cyst", "renal cyst", "ulcer").name.endswith(" or 1 more")
 
 
 def test_a_list_of_codes_gets_one_note_of_each_kind(first_day):
-    proposal = first_day(*(f"K{number:02}.9" for number in range(8)))
+    proposal = first_day(", ".join(f"K{number:02}.9" for number in range(8)))
     assert [note[:7] for note in proposal.notes[:2]] == ["8 seeds", "8 non-s"]
 
 
@@ -110,7 +119,7 @@ def test_a_set_of_another_phenotype_is_only_mentioned(propose):
     assert propose("renal cyst").library_set == "renal cyst"
     for proposal in (propose("renal cyst", name="Acute renal cyst"), propose("acute spinal edema")):
         assert proposal.library_set is None
-        assert "another library set" in proposal.notes[-1]
+        assert "library sets have the seeds too" in proposal.notes[-1]
 
 
 @pytest.mark.parametrize("most_scored", [600, 3])
@@ -170,6 +179,12 @@ def test_a_domain_with_no_sets_follows_the_hierarchy(propose, seed, members):
     assert len({each.domain for each in proposal.candidates}) == 1
 
 
+def test_a_second_drug_joins_only_by_name(propose):
+    members = names(propose("alphacillin", name="Alphacillin or gammazole"))
+    assert {name.split()[0] for name in members} == {"alphacillin", "gammazole"}
+    assert len(members) == 8
+
+
 def test_other_domains_are_searched_when_named(propose):
     proposal = propose("nasal cyst", domains=["procedure"])
     assert candidate(proposal, "nasal biopsy").member is False
@@ -202,7 +217,7 @@ def test_words_and_ids_in_text_find_the_seed(clinic, query):
         ({"seeds": ["qqqzzz"]}, NotFoundError, "No concept matches"),
         ({"seeds": ["ICD10CM:Z99.9"]}, InputError, "no standard concept"),
         ({"seeds": [1], "accepted": [2], "rejected": [2]}, InputError, "Both accepted"),
-        ({"seeds": [1], "domains": ["Weather"]}, InputError, "Unknown domain"),
+        ({"seeds": [1], "domains": ["Weather"]}, InputError, "no domain"),
         ({"seeds": [1], "cut": "wide"}, InputError, '"cut"'),
         ({"seed": 1}, InputError, '"seed"'),
     ],
