@@ -6,7 +6,8 @@ from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel
 
 from conceptset.arrays import ABSENT, Links
-from conceptset.audit.concepts import Concept, ConceptList, concept_list, describe, search
+from conceptset.audit.concepts import Concept, ConceptList, concept_list, describe
+from conceptset.audit.search import search
 from conceptset.errors import NotFoundError
 
 from .dependencies import CurrentSnapshot

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any
 from conceptset.audit.check import Check, check
 from conceptset.audit.codes import SourceCode, source_codes
 from conceptset.audit.compare import Comparison, compare
-from conceptset.audit.concepts import concept_columns, search
+from conceptset.audit.concepts import concept_columns
 from conceptset.audit.drift import Drift, drift
 from conceptset.audit.frames import Tabular, columns_of, field_names, frame
+from conceptset.audit.search import search
 from conceptset.audit.sources import saved_sets, sets_at
 from conceptset.expansion.schema import Candidate, Cut, Proposal, parse_query
 from conceptset.formats.atlas import expression_json, items_from_json, sets_from_json
@@ -71,26 +72,25 @@ class Client:
 
     def propose(
         self,
-        *seeds: int | str,
+        *seeds: int | str | Iterable[int | str],
         name: str | None = None,
         description: str | None = None,
         draft: AnySet | None = None,
-        accepted: Iterable[int] = (),
-        rejected: Iterable[int] = (),
+        accepted: int | Iterable[int] = (),
+        rejected: int | Iterable[int] = (),
         domains: Names = None,
         cut: Cut = "balanced",
     ) -> ProposedSet:
         """Grow a set from concept ids, codes or words, or from a draft whose items are binding."""
         drafted = None if draft is None else self._as_set(draft)
         query = {
-            # A data frame's ids are numpy's integers, which a query does not take.
-            "seeds": [seed.item() if hasattr(seed, "item") else seed for seed in seeds],
+            "seeds": [seed for each in seeds for seed in _listed(each)],
             "name": name or (drafted and drafted.title),
             "description": description,
             "expression": drafted and expression_json(self.snapshot.vocabulary, drafted.binding),
-            "accepted": list(accepted),
-            "rejected": list(rejected),
-            "domains": _listed(domains),
+            "accepted": _listed(accepted),
+            "rejected": _listed(rejected),
+            "domains": _listed(domains) or None,
             "cut": cut,
         }
         return self.propose_all([query])[0]
@@ -155,6 +155,20 @@ class Client:
         """What changed in each saved and library set, by default since the snapshot before."""
         return drift(self._store, self.snapshot, saved_sets(self._store.path), since)
 
+    def map_variables(
+        self,
+        *dictionaries: Path | str,
+        labelled: Path | str | None = None,
+        classes: Path | str | None = None,
+    ) -> "DataFrame":
+        """A class for each study variable, learnt from `labelled` variables, `classes` or both."""
+        from conceptset.variables.files import map_files
+
+        examples, names = (Path(path) if path else None for path in (labelled, classes))
+        mapped = map_files(list(map(Path, dictionaries)), examples, names, self.snapshot)
+        header, *rows = mapped.rows()
+        return frame({title: [row[n] for row in rows] for n, title in enumerate(header)})
+
     @cached_property
     def _proposer(self) -> "Proposer":
         from conceptset.expansion.proposer import Proposer  # The models are slow to import.
@@ -171,7 +185,7 @@ class Client:
         if isinstance(given, dict):
             return only_set(sets_from_json(given, UNNAMED, "The expression"))
         entries = getattr(given, "concept_id", given)  # A data frame stands for that column.
-        pasted = "\n".join(map(str, entries)).encode()
+        pasted = "\n".join(map(str, _listed(entries))).encode()
         return _noted(only_set(read_sets(pasted, UNNAMED, self.snapshot.vocabulary)))
 
 
@@ -181,5 +195,7 @@ def _noted(concept_set: ImportedSet) -> ImportedSet:
     return concept_set
 
 
-def _listed(names: Names) -> Sequence[str] | None:
-    return [names] if isinstance(names, str) else names
+def _listed(given: Any) -> list[Any]:
+    """One value or several, as Python's own types: a data frame's ids are numpy's."""
+    values = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    return [each.item() if hasattr(each, "item") else each for each in values if each is not None]

@@ -24,7 +24,8 @@ def proposal(site, known):
 def test_a_search_hit_is_a_seed(site, known):
     hits = site.search(known.name, standard_only=True)
     assert hits.name[0] == known.name
-    assert site.propose(hits.concept_id[0]).seeds == [hits.concept_id[0]]
+    for seeds in (hits.concept_id[0], hits.concept_id[:1]):
+        assert site.propose(seeds).seeds == [hits.concept_id[0]]
 
 
 def test_a_proposal_is_a_data_frame_and_an_expression(site, proposal):
@@ -69,6 +70,15 @@ def test_a_reviewers_no_is_not_proposed_again(site, proposal, tmp_path):
     assert "export" not in grown.name
 
 
+def test_variables_are_mapped_into_a_frame(site, tmp_path):
+    (new := tmp_path / "new.csv").write_text("variable_id,description\nv1,standing height\n")
+    (classes := tmp_path / "classes.csv").write_text(
+        "class,description\nHeight,standing height\nPulse,beats per minute\n"
+    )
+    mapped = site.map_variables(new, classes=str(classes))
+    assert mapped[["variable_id", "class"]].values.tolist() == [["v1", "Height"]]
+
+
 def test_a_batch_is_answered_in_order(site, proposal):
     queries = [{"id": n, "seeds": proposal.seeds, "name": proposal.name} for n in (7, 3)]
     answers = site.propose_all(queries)
@@ -102,6 +112,7 @@ def test_audits_are_tables_too(moon):
     checked = moon.check([3], missing=False)
     assert checked.to_frame().values[0, :3].tolist() == ["warning", "retired", 3]
     assert "Waning fever" in checked._repr_html_()
+    assert "findings=[1]" in repr(checked)
     compared = moon.compare([1, 2], ["Q10.1"]).to_frame()
     assert compared[["side", "concept_id"]].values.tolist() == [["left", 1], ["both", 2]]
     changed = moon.drift().to_frame()[["set", "change", "old_valid", "new_valid"]]

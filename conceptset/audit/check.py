@@ -9,7 +9,7 @@ import numpy as np
 from conceptset.arrays import ABSENT, Rows, among, distinct
 from conceptset.audit import items
 from conceptset.audit.compare import standardized
-from conceptset.audit.concepts import count_text, describe, total_records
+from conceptset.audit.concepts import count_text, describe
 from conceptset.audit.findings import Finding, Kind, label
 from conceptset.audit.frames import Tabular, columns_of, frame
 from conceptset.formats.atlas import expression_json
@@ -79,7 +79,7 @@ def check(snapshot: Snapshot, concept_set: ConceptSet, proposer: "Proposer | Non
         source=concept_set.source,
         items=len(concept_set.items),
         concepts=len(members),
-        records=total_records(snapshot, members),
+        records=snapshot.total_records(members),
         findings=sorted(findings, key=lambda finding: gravity[finding.kind]),
         notes=[note for note in concept_set.notes if note not in repeated],
         threshold=snapshot.counts.threshold,
@@ -95,7 +95,7 @@ def _mixed_domains(snapshot: Snapshot, members: Rows) -> Iterator[Finding]:
     if len(groups) > 1:
         shares = "; ".join(
             f"{vocabulary.domains.of(group[:1])[0]} {len(group):,} "
-            f"({count_text(total_records(snapshot, group), snapshot.counts.threshold)} records)"
+            f"({count_text(snapshot.total_records(group), snapshot.counts.threshold)} records)"
             for group in groups
         )
         message = f"Its concepts span domains, and a cohort criterion reads only one: {shares}."

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from conceptset.arrays import Rows, distinct
-from conceptset.audit.concepts import Concept, ConceptList, concept_list, total_records
+from conceptset.audit.concepts import Concept, ConceptList, concept_list
 from conceptset.audit.frames import Tabular, columns_of, field_names, frame
 from conceptset.formats.imported import unknown_ids
 from conceptset.store.snapshot import Snapshot
@@ -65,7 +65,7 @@ def compare(
         return Side(
             name=sets[own].name,
             concepts=len(members[own]),
-            records=total_records(snapshot, standard[own]),
+            records=snapshot.total_records(standard[own]),
             mapped_codes=len(codes[own]),
             unknown_ids=unknown_ids(vocabulary, sets[own]),
             only=concept_list(snapshot, only, limit),

@@ -1,6 +1,5 @@
 """Concepts as reports show them: with their details, and their records at this site."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -9,7 +8,6 @@ import numpy as np
 
 from conceptset.arrays import ABSENT, Ints, Rows
 from conceptset.store.snapshot import Snapshot
-from conceptset.vocabulary.codes import split_code
 
 
 @dataclass(slots=True)
@@ -35,28 +33,6 @@ class ConceptList:
     total: int
     records: int | None
     concepts: list[Concept]
-
-
-def search(
-    snapshot: Snapshot, text: str, domains: Sequence[str] | None, standard_only: bool, limit: int
-) -> Rows:
-    """What a person is shown: the concepts with these words or, failing any, with this meaning."""
-    vocabulary, wanted = snapshot.vocabulary, snapshot.vocabulary.domains_named(domains or ())
-    rows = snapshot.search.ranked(
-        text,
-        snapshot.counts.descendant_records,
-        domains=wanted,
-        standard_only=standard_only,
-        code_prefixes=True,
-        limit=limit,
-    )
-    # A code that is not found is no phrase to be understood.
-    if len(rows) or not re.search(r"[^\W\d_]{3}", split_code(vocabulary, text)[0]):
-        return rows
-    from conceptset.expansion.phrases import paraphrases  # The encoder is slow to load.
-
-    rows = paraphrases(snapshot, text, rows)
-    return (rows[vocabulary.domains.among(rows, wanted)] if wanted else rows)[:limit]
 
 
 def concept_columns(snapshot: Snapshot, rows: Rows) -> dict[str, list[Any]]:
@@ -98,13 +74,7 @@ def known_rows(snapshot: Snapshot, ids: Sequence[int] | Ints) -> Rows:
 def concept_list(snapshot: Snapshot, rows: Rows, limit: int | None) -> ConceptList:
     order = np.argsort(-snapshot.counts.records[rows].astype(np.int64), kind="stable")
     shown = describe(snapshot, rows[order[:limit]])
-    return ConceptList(len(rows), total_records(snapshot, rows), shown)
-
-
-def total_records(snapshot: Snapshot, rows: Rows) -> int | None:
-    """A record counts under its standard concept and its source code, so the two are not added."""
-    records, is_standard = snapshot.counts.records[rows], snapshot.vocabulary.is_standard[rows]
-    return int(max(records[is_standard].sum(), records[~is_standard].sum())) or None
+    return ConceptList(len(rows), snapshot.total_records(rows), shown)
 
 
 def count_text(count: int | None, threshold: int) -> str:

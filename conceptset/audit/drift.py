@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from conceptset.arrays import ABSENT, Flags, Ints, among, distinct
-from conceptset.audit.concepts import Concept, describe, known_rows, total_records
+from conceptset.audit.concepts import Concept, describe, known_rows
 from conceptset.audit.frames import Tabular, columns_of, frame
 from conceptset.audit.repairs import Repair, propose_repairs
 from conceptset.formats.atlas import expression_json
@@ -167,8 +167,8 @@ def set_drift(
         old_vocabulary=old_version,
         old_concepts=len(before),
         new_concepts=len(after),
-        old_records=total_records(old, known_rows(old, before)),
-        new_records=total_records(new, known_rows(new, after)),
+        old_records=old.total_records(known_rows(old, before)),
+        new_records=new.total_records(known_rows(new, after)),
         changes=[_changes(old, new, kind, ids, limit) for kind, ids in changed.items() if ids.size],
         repairs=repairs,
         repaired=expression_json(new.vocabulary, items) if repairs else None,

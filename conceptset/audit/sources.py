@@ -29,8 +29,11 @@ def sets_at(source: Path | str, store: Path, vocabulary: Vocabulary) -> list[Imp
 
 def saved_sets(store: Path, set_id: int | None = None) -> "list[SavedSet]":
     """The latest version of one saved set, or of each."""
+    database = Settings.load().database
+    if set_id is None and database is None and not any(store.glob("*.sqlite")):
+        return []  # Opening would make the database, in a store that may be read-only.
     from conceptset.store.saved.database import open_saved_work  # SQLAlchemy is slow to import.
     from conceptset.store.saved.sets import latest_sets, load_set
 
-    with closing(open_saved_work(store, Settings.load().database)) as saved:
+    with closing(open_saved_work(store, database)) as saved:
         return latest_sets(saved) if set_id is None else [load_set(saved, set_id)]

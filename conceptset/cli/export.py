@@ -22,12 +22,14 @@ def recommended(
             metavar="URL", envvar="CONCEPTSET_EXPORT_DATABASE", help="PostgreSQL or DuckDB."
         ),
     ] = None,
-    schema: Annotated[str | None, typer.Option(help="Load into this schema there.")] = None,
+    schema: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Load into this schema there.")
+    ] = None,
     replace: Annotated[
         bool, typer.Option("--replace", help="Replace the table or file if it exists.")
     ] = False,
 ) -> None:
-    """Write PHOEBE's concept_recommended table, for a WebAPI to read. CSV on stdout by default."""
+    """Write PHOEBE's concept_recommended table. By default as CSV, on standard output."""
     from conceptset.expansion.proposer import Proposer
     from conceptset.warehouse import recommended as table
 

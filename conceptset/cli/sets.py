@@ -12,10 +12,17 @@ app = typer.Typer()
 
 SOURCE_HELP = "A file, a folder, saved:ID, or - for standard input."
 Source = Annotated[str, typer.Argument(help=SOURCE_HELP)]
-SetName = Annotated[str | None, typer.Option("--set", help="Of several sets, the one so named.")]
+SetName = Annotated[
+    str | None, typer.Option("--set", metavar="NAME", help="Of several sets, the one so named.")
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print everything, as JSON.")]
-Limit = Annotated[int, typer.Option(min=0, help="Lines to show of each list; 0 for all.")]
-Out = Annotated[str | None, typer.Option(help="A file or a folder/, in place of standard output.")]
+Limit = Annotated[
+    int, typer.Option(metavar="N", min=0, help="Lines to show of each list; 0 for all.")
+]
+Out = Annotated[
+    str | None,
+    typer.Option(metavar="PATH", help="A file or a folder/, in place of standard output."),
+]
 OutFormat = Annotated[
     Format | None,
     typer.Option(
@@ -30,7 +37,10 @@ OutFormat = Annotated[
 def check(
     store: StorePath,
     sources: Annotated[
-        list[str] | None, typer.Argument(help=f"{SOURCE_HELP} By default, the store's library.")
+        list[str] | None,
+        typer.Argument(
+            metavar="[SOURCE]...", help=f"{SOURCE_HELP} By default, the store's library."
+        ),
     ] = None,
     name: SetName = None,
     missing: Annotated[bool, typer.Option(help="Look for concepts that may be missing.")] = True,
@@ -38,7 +48,7 @@ def check(
     limit: Limit = 10,
     as_json: AsJson = False,
 ) -> None:
-    """Audit sets: retired and unknown concepts, exclusions that misfire, missing concepts."""
+    """Audit sets. Finds retired, unknown and missing concepts, and exclusions that misfire."""
     from conceptset.audit import check as audit
     from conceptset.cli import set_files, set_reports
     from conceptset.formats.reader import sets_named
@@ -69,8 +79,12 @@ def compare(
     store: StorePath,
     left: Source,
     right: Source,
-    left_set: Annotated[str | None, typer.Option(help="Of several on the left, this.")] = None,
-    right_set: Annotated[str | None, typer.Option(help="Of several on the right, this.")] = None,
+    left_set: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Of several on the left, this.")
+    ] = None,
+    right_set: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Of several on the right, this.")
+    ] = None,
     limit: Limit = 20,
     as_json: AsJson = False,
 ) -> None:
@@ -93,12 +107,13 @@ def codes(
     source: Source,
     name: SetName = None,
     vocabulary: Annotated[
-        list[str] | None, typer.Option(help="Only this one, such as ICD10CM. May be repeated.")
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Only this one, such as ICD10CM. May be repeated."),
     ] = None,
     as_csv: Annotated[bool, typer.Option("--csv", help="Print a CSV table.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """List the source codes that map into a set, with their counts at this site."""
+    """List the source codes behind a set, with their counts."""
     from conceptset.audit.codes import source_codes
     from conceptset.cli import set_files, set_reports
 
@@ -154,15 +169,17 @@ def convert(
 def drift(
     store: StorePath,
     since: Annotated[
-        str | None, typer.Option(help="The old snapshot. By default, the one current before.")
+        str | None,
+        typer.Option(metavar="ID", help="The old snapshot. By default, the one current before."),
     ] = None,
     until: Annotated[
-        str | None, typer.Option(help="The new snapshot. By default, the current one.")
+        str | None,
+        typer.Option(metavar="ID", help="The new snapshot. By default, the current one."),
     ] = None,
     limit: Limit = 10,
     as_json: AsJson = False,
 ) -> None:
-    """Show what a new vocabulary or new data changed in each saved and library set."""
+    """Show what a refresh changed in saved and library sets."""
     from conceptset.audit import drift as audit
     from conceptset.audit.sources import saved_sets
     from conceptset.cli import set_files, set_reports

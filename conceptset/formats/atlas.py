@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
-from conceptset.arrays import ABSENT, Rows
+from conceptset.arrays import ABSENT, Ints, Rows
 from conceptset.errors import InputError
 from conceptset.formats.files import parse_json
 from conceptset.formats.imported import DETAILS, Details, ImportedSet
@@ -150,9 +149,8 @@ def concepts_json(vocabulary: Vocabulary, rows: Rows) -> list[Json]:
     def letters(column: str, null: str) -> list[str]:
         return [letter or null for letter in vocabulary.concepts[column].take(rows).to_pylist()]
 
-    def milliseconds(column: str, null: int) -> list[int]:
-        days = vocabulary.concepts[column].take(rows).cast(pa.int32()).fill_null(null)
-        return (days.to_numpy().astype(np.int64) * _DAY_MILLISECONDS).tolist()
+    def milliseconds(days: Ints) -> list[int]:
+        return (days[rows].astype(np.int64) * _DAY_MILLISECONDS).tolist()
 
     return list(
         map(
@@ -165,8 +163,8 @@ def concepts_json(vocabulary: Vocabulary, rows: Rows) -> list[Json]:
             vocabulary.domains.of(rows),
             vocabulary.vocabularies.of(rows),
             vocabulary.classes.of(rows),
-            milliseconds("valid_start_date", 0),
-            milliseconds("valid_end_date", _OPEN_END),
+            milliseconds(vocabulary.valid_from),
+            milliseconds(vocabulary.valid_until),
         )
     )
 

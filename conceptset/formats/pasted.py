@@ -1,6 +1,7 @@
 """Ids and codes pasted as plain text: from a paper, a script, a query's result or an email."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
@@ -30,13 +31,15 @@ _FILLERS = frozenset({"and", "or", "&", "code", "codes", "code:", "codes:"})
 EXCLUDING = re.compile(r"\b(except|exclu|but not|minus|omit|remove|drop)", re.IGNORECASE)
 #: A script's comments and what opens its list, and the bullets of a list in prose.
 _WRAPPING = re.compile(
-    r"(?<!\S)(?:#|--|//).*|\bc(?=\()|^ {0,9}[-*\u2022][ \t]"
+    r"(?<!\S)(?:#(?![\w/]+!|N/A)|--|//).*|\bc(?=\()|^ {0,9}[-*\u2022][ \t]"
     r"|^ {0,9}(?:where |and )?[a-z_][\w.]{0,60}(?: in| ?<-| ?=)(?= ?c?[(\[{])",
     re.MULTILINE | re.IGNORECASE,
 )
 #: The number of an entry: "1." or "1)", or the position that R prints, "[1]".
 _POSITION = re.compile(r"^ {0,9}(?:(\d{1,7})[.)]|\[(\d{1,7})\])[ \t]+(?=\S)", re.MULTILINE)
-_GROUPED_DIGITS = re.compile(r"(?<![\w.,:])[1-9]\d{0,2}(?:,\d{3}){1,3}(?![\w.]|,\w)")
+_GROUPED_DIGITS = re.compile(
+    r"(?<![\w.,:])[1-9]\d{0,2}(?:(?:,\d{3}){1,3}(?!,\w)|(?: \d{3}){1,3})(?![\w.])"
+)
 _NAME_FIRST = re.compile(r"([^()]{3,300})\(([^()]+)\)[\s,;.]*")
 
 
@@ -51,7 +54,7 @@ def pasted_set(text: str, name: str, source: str, vocabulary: Vocabulary) -> Imp
     """Ids, codes and patterns between commas, spaces or line breaks, with or without names."""
     tokens = islice(_TOKEN.finditer(text), MAX_ROWS + 1)
     check_limit(sum(1 for _ in tokens), MAX_ROWS, "ids or codes", source)
-    text = _without_markers(text)
+    text = _without_markers(unicodedata.normalize("NFKC", text))
     lines = list(_lines(text, source, vocabulary))
     if not lines:
         raise NoSetsError(f"{source} is empty. Give concept ids, codes or an ATLAS export.")
@@ -59,7 +62,7 @@ def pasted_set(text: str, name: str, source: str, vocabulary: Vocabulary) -> Imp
     if all(str(code).isdigit() for code in ids) and (grouped := _GROUPED_DIGITS.search(text)):
         raise InputError(
             f'{source}: "{grouped[0]}" could be one concept id or several. Write ids in plain '
-            "digits, with a space after each comma between them."
+            "digits, with a comma and a space between them."
         )
     coded = look_up(vocabulary, _possible_codes(ids, vocabulary), source)
     found = {
@@ -168,8 +171,8 @@ def _as_id(code: Code) -> int | None:
     digits = code.text.removesuffix("L")  # R marks a whole number so.
     if code.system or (digits.startswith("0") and digits != "0"):
         return None
-    # With a dot it is a code, unless it is too long for one: 250.0, but 201826.0.
-    return None if 0 <= digits.find(".") <= 3 and "e+" not in digits else whole_number(digits)
+    # With a dot it is a code, unless it is too long for one: 250.0, but 201826.0 and 201.826.
+    return None if re.fullmatch(r"\d{1,3}\.\d\d?", digits) else whole_number(digits)
 
 
 def _possible_codes(ids: dict[Code, int | None], vocabulary: Vocabulary) -> list[Code]:
@@ -199,15 +202,16 @@ def _concept_column(
     lines: list[_Line], found: dict[Code, list[int]], source: str, vocabulary: Vocabulary
 ) -> tuple[list[Code], list[str]] | None:
     """Of a table with no header, such as "id, count" on every line, the column of concepts."""
-    widths = {len(line.codes) for line in lines}
-    if len(lines) < 2 or len(widths) > 1 or not 2 <= min(widths) <= _MAX_COLUMNS:
+    width = max(len(line.codes) for line in lines)
+    full = [line.codes for line in lines if len(line.codes) == width]
+    if not 2 <= width <= _MAX_COLUMNS or len(full) < max(2, len(lines) / 2):
         return None
-    columns = [list(column) for column in zip(*(line.codes for line in lines), strict=True)]
+    columns = [list(column) for column in zip(*full, strict=True)]
     kinds = [_kind(column, found, vocabulary) for column in columns]
     if len(set(kinds)) == 1:
         return None
     known = [position for position, kind in enumerate(kinds) if kind]
-    if len(known) > 1:
+    if len(known) > 1 or len(full) < len(lines):
         raise InputError(f"{source} has columns, but no header to tell them apart. {_NEEDS_HEADER}")
     note = f"There is no header. Only column {known[0] + 1} was read: the rest hold no concepts."
     return list(dict.fromkeys(columns[known[0]])), [note]

@@ -26,7 +26,8 @@ from conceptset.formats.tables import key, read_tables
 from conceptset.vocabulary.concepts import Vocabulary
 
 _SUFFIXES = (".json", ".csv", ".tsv", ".txt", ".xlsx", ".zip")
-_JSON_START = re.compile(r"\s*(\{(?!\s*\d)|\[\s*[\[{])")
+_JSON_START = re.compile(r"\s*(?:(?://|#|/\*).*\n\s*+){0,20}(\{(?!\s*\d)|\[\s*[\[{])")
+_MARKDOWN_FENCE = re.compile(rb"^```\w*(?=\r?$)", re.MULTILINE)
 _CODES_IN_PROSE = re.compile(r"\s*(ICD|SNOMED|CPT|LOINC)[\w -]{0,20}:\s+\w?\d", re.IGNORECASE)
 _OFFICE_PART = "[Content_Types].xml"
 _OLD_OFFICE_START = b"\xd0\xcf\x11\xe0"
@@ -112,6 +113,7 @@ def _sets(data: bytes, filename: str, vocabulary: Vocabulary) -> list[ImportedSe
     name = PurePosixPath(filename.removesuffix(".gz")).stem or UNNAMED
     if data.startswith(_OLD_OFFICE_START):
         raise InputError(f"{filename} is an .xls file or has a password. Save it as plain .xlsx.")
+    data = data if is_zip(data) else _MARKDOWN_FENCE.sub(b"", data)
     # Ids and codes are ASCII, so a file in another code page can garble no more than a name.
     text = "" if is_zip(data) else decode(data, filename, "replace")
     if _JSON_START.match(text):

@@ -35,6 +35,11 @@ class Vocabulary:
         self.domains = Labels(self.concepts["domain_id"])
         self.vocabularies = Labels(self.concepts["vocabulary_id"])
         self.classes = Labels(self.concepts["concept_class_id"])
+        #: Days since 1970.
+        self.valid_from, self.valid_until = (
+            self.concepts[column].chunk(0).view(pa.int32()).to_numpy()
+            for column in ("valid_start_date", "valid_end_date")
+        )
         self.is_valid: Flags = map_array(folder, "is_valid")
         self.is_standard: Flags = map_array(folder, "is_standard")
         self.is_classification: Flags = map_array(folder, "is_classification")

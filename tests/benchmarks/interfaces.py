@@ -53,8 +53,9 @@ def draw_list(vocabulary, random, count):
 def features(site, http, scale, folder):
     vocabulary, random = site.snapshot.vocabulary, np.random.default_rng(scale)
 
-    def post(path, **request):
-        return partial(http.post, path, **request)
+    def post(path, body):
+        headers = {"Content-Type": "application/json"}
+        return partial(http.post, path, content=json.dumps(body), headers=headers)
 
     def as_input(name, items):
         concept_set = ConceptSet(name, tuple(items))
@@ -72,7 +73,7 @@ def features(site, http, scale, folder):
             Feature(
                 partial(site.propose_all, [asked]),
                 ["recommend", "--batch", batch],
-                post("/v1/proposals", json=asked),
+                post("/v1/proposals", asked),
             ),
         )
 
@@ -93,7 +94,7 @@ def features(site, http, scale, folder):
         Feature(
             partial(site.members, tree),
             ["convert", tree_file, "--format", "codelist"],
-            post(f"{WEBAPI}/resolveConceptSetExpression", json=tree_body["expression"]),
+            post(f"{WEBAPI}/resolveConceptSetExpression", tree_body["expression"]),
         ),
     )
 
@@ -105,16 +106,16 @@ def features(site, http, scale, folder):
         Feature(
             partial(site.optimize, flat),
             ["optimize", file],
-            post(f"{WEBAPI}/optimize", json=body["expression"]),
+            post(f"{WEBAPI}/optimize", body["expression"]),
         ),
     )
-    yield "check", Feature(partial(site.check, flat), ["check", file], post("/v1/check", json=body))
+    yield "check", Feature(partial(site.check, flat), ["check", file], post("/v1/check", body))
     yield (
         "check, not for missing concepts",
         Feature(
             partial(site.check, flat, missing=False),
             ["check", file, "--no-missing"],
-            post("/v1/check?missing=false", json=body),
+            post("/v1/check?missing=false", body),
         ),
     )
     yield (
@@ -122,10 +123,10 @@ def features(site, http, scale, folder):
         Feature(
             partial(site.compare, flat, half),
             ["compare", file, half_file],
-            post("/v1/compare", json={"left": body, "right": half_body}),
+            post("/v1/compare", {"left": body, "right": half_body}),
         ),
     )
-    yield "codes", Feature(partial(site.codes, flat), ["codes", file], post("/v1/codes", json=body))
+    yield "codes", Feature(partial(site.codes, flat), ["codes", file], post("/v1/codes", body))
 
     written = {"pasted ids": folder / "pasted.txt"}
     written["pasted ids"].write_text(", ".join(map(str, ids)))
@@ -136,7 +137,7 @@ def features(site, http, scale, folder):
             Feature(
                 partial(site.export, flat, path, format),
                 ["convert", file, "--format", format, "--out", path],
-                post(f"/v1/exports?format={format}", json=body),
+                post(f"/v1/exports?format={format}", body),
             ),
         )
         if format not in ("sql", "capr"):
@@ -147,7 +148,7 @@ def features(site, http, scale, folder):
             Feature(
                 partial(site.read, path),
                 ["convert", path],
-                post("/v1/imports", content=path.read_bytes()),
+                partial(http.post, "/v1/imports", content=path.read_bytes()),
             ),
         )
 

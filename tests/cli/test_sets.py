@@ -70,6 +70,12 @@ def test_out_is_a_folder_or_a_format_as_it_is_spelled(run, tmp_path):
     assert (tmp_path / "plain.csv").read_text().split() == ["concept_id", "1", "2"]
 
 
+def test_drift_makes_no_database(run, tmp_path):
+    before = set((tmp_path / "store").iterdir())
+    assert "0 of 2 sets drifted" in run("drift").out
+    assert set((tmp_path / "store").iterdir()) == before
+
+
 def test_a_missing_source_is_one_clear_error(run):
     for source in ("typo.csv", "saved:5"):
         result = run(f"convert {source}")

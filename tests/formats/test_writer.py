@@ -1,6 +1,8 @@
 import io
 import json
 import random
+import shutil
+import subprocess
 import time
 
 import duckdb
@@ -10,10 +12,12 @@ from fhir.resources.valueset import ValueSet
 
 from conceptset.formats.files import unzip
 from conceptset.formats.reader import read_sets
+from conceptset.formats.scripts import one_line
 from conceptset.formats.writer import WRITERS, export
 from conceptset.vocabulary.build import build_vocabulary
 from conceptset.vocabulary.expression import ConceptSet, Item, resolve
 from tests.features.sites import write_counts
+from tests.support import require
 from tests.vocabularies import VERSION, random_items, random_tables, reader
 
 MOON = ConceptSet("=Moon", (Item(1, descendants=True), Item(2, excluded=True, mapped=True)))
@@ -116,6 +120,21 @@ def test_capr_code_quotes_the_name(vocabulary):
         r"""  name = "a\"); stop('b\\ ; DROP TABLE concept; -- \\" """.rstrip(),
         ")",
     ]
+
+
+def test_r_reads_the_capr_code_as_we_mean_it(vocabulary):
+    require(shutil.which("Rscript"), "R is not installed")
+    stand_ins = """
+    for (f in c("descendants", "exclude", "mapped")) assign(f, local({
+      flag <- f
+      function(...) paste(flag, c(...))
+    }))
+    cs <- function(..., name) cat(c(...), name, sep = "\\n")
+    """
+    code = export(ConceptSet(HOSTILE_NAME, MOON.items), "capr", vocabulary).data.decode()
+    script = f"{stand_ins}\n{code}".replace("library(Capr)", "")
+    ran = subprocess.run(["Rscript", "-"], input=script, capture_output=True, text=True, check=True)
+    assert ran.stdout.splitlines() == ["descendants 1", "exclude mapped 2", one_line(HOSTILE_NAME)]
 
 
 def test_capr_gets_no_concept_twice(vocabulary):
