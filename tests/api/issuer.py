@@ -53,12 +53,12 @@ class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         issuer = self.server
         sent = dict(parse_qsl(self.rfile.read(int(self.headers["Content-Length"])).decode()))
+        issuer.renewals += "refresh_token" in sent
         asked = issuer.grants.pop(sent.get("code") or sent["refresh_token"])
         if "code" in sent:
             proof = base64url_encode(hashlib.sha256(sent["code_verifier"].encode()).digest())
             assert proof.decode() == asked["code_challenge"]
             assert sent["redirect_uri"] == asked["redirect_uri"]
-        issuer.renewals += "refresh_token" in sent
         assert sent["client_id"] == asked["client_id"] == "the-page"
         tokens = {
             "access_token": issuer.sign(scope=asked["scope"], preferred_username="editor"),

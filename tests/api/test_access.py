@@ -1,5 +1,6 @@
 import socket
 import time
+from types import SimpleNamespace
 
 import pytest
 from cryptography.hazmat.primitives.asymmetric import ec
@@ -45,6 +46,12 @@ def test_loopback_is_open_only_to_direct_callers_on_this_machine(api, path, head
     assert "access-control-allow-origin" not in reply.headers
 
 
+@pytest.mark.parametrize("path", ["/", "/v1/sets", "/nowhere"])
+def test_a_browser_may_run_only_our_own_scripts(api, path):
+    policy = set(api.get(path).headers["content-security-policy"].split("; "))
+    assert {"default-src 'none'", "script-src 'self'", "connect-src 'self'"} <= policy
+
+
 def test_a_proxy_that_adds_no_header_is_known_by_its_protocol(api):
     with socket.create_connection((api.base_url.host, api.base_url.port)) as connection:
         connection.sendall(b"GET /v1/sets HTTP/1.0\r\nHost: 127.0.0.1\r\n\r\n")
@@ -57,6 +64,7 @@ def test_tokens_read_or_write_until_revoked(own_store, snapshot):
     query = {"seeds": [snapshot.library[0].items[0].concept_id]}
     with app_client(own_store, require_token=True) as client:
         assert client.post("/v1/proposals", json=query).status_code == 401
+        assert client.post("/health").status_code == 401
         assert client.get("/health").is_success and client.get("/").is_success
 
         client.headers.update(bearer(reader) | {"Host": "named.example", "Via": "1.1 proxy"})
@@ -93,7 +101,7 @@ def test_an_origin_names_one_site(own_store, origin):
         pass
 
 
-def test_the_rate_limit_binds_each_token_but_no_local_caller(own_store):
+def test_the_rate_limit_binds_each_token_but_no_local_caller(own_store, monkeypatch):
     saved = open_saved_work(own_store)
     busy, quiet = (bearer(create_token(saved, name, False)) for name in ("busy", "quiet"))
     with app_client(own_store, requests_per_minute=2) as client:
@@ -102,6 +110,12 @@ def test_the_rate_limit_binds_each_token_but_no_local_caller(own_store):
         assert int(replies[-1].headers["retry-after"]) > 0
         assert client.get("/v1/sets", headers=quiet).is_success
         assert all(client.get("/v1/sets").is_success for _ in range(3))
+        unknown = [client.get("/v1/sets", headers=bearer(f"cset_{n}")) for n in range(3)]
+        assert [reply.status_code for reply in unknown] == [401, 401, 429]
+
+        next_minute = SimpleNamespace(monotonic=lambda: time.monotonic() + 61)
+        monkeypatch.setattr("conceptset.api.limits.time", next_minute)
+        assert client.get("/v1/sets", headers=busy).is_success
 
 
 def test_another_address_is_refused_until_someone_can_authenticate(own_store):
@@ -133,6 +147,8 @@ def test_oidc_tokens_are_checked_in_full(own_store, issuer):
     with app_client(own_store, oidc_issuer=issuer.url, oidc_audience="conceptset") as client:
         assert client.get("/v1/sets", headers=sign()).is_success
         assert client.post("/v1/sets", json=NEW_SET, headers=sign()).status_code == 403
+        longer = sign(scope="conceptset:write-nothing")
+        assert client.post("/v1/sets", json=NEW_SET, headers=longer).status_code == 403
         writer = sign(scope="openid conceptset:write", preferred_username="editor")
         assert client.post("/v1/sets", json=NEW_SET, headers=writer).json()["saved_by"] == "editor"
 
@@ -147,6 +163,15 @@ def test_oidc_tokens_are_checked_in_full(own_store, issuer):
             bearer("not.a.token"),
         ):
             assert client.get("/v1/sets", headers=faulty).status_code == 401
+
+
+def test_keys_are_taken_only_over_https(own_store, issuer):
+    address, issuer.url = issuer.url, "http://issuer.example"
+    with (
+        pytest.raises(InputError, match="https://"),
+        app_client(own_store, oidc_issuer=address, oidc_audience="conceptset"),
+    ):
+        pass
 
 
 def test_oidc_needs_an_audience(own_store, issuer):

@@ -1,4 +1,9 @@
+from types import SimpleNamespace
+
 import pytest
+from conceptset.api.dependencies import served_for
+from conceptset.api.responses import download
+from fastapi import FastAPI, Request
 
 from conceptset.expansion.proposer import Proposer
 from conceptset.expansion.schema import Proposal, Query
@@ -44,6 +49,20 @@ def test_the_log_leaves_out_what_users_type(server):
     log = server.log.read_text()
     assert "GET /v1/concepts 200" in log
     assert "private" not in log
+
+
+def test_a_request_keeps_its_snapshot_across_a_swap():
+    app = FastAPI()
+    app.state.live = SimpleNamespace(served="old")
+    request = Request({"type": "http", "app": app})
+    assert served_for(request) == "old"
+    app.state.live.served = "new"
+    assert served_for(request) == "old"
+
+
+def test_a_sets_name_gives_a_download_no_path_and_no_header():
+    disposition = download(b"", '../é"\r\n.csv', "text/csv").headers["content-disposition"]
+    assert disposition == "attachment; filename=\".._____.csv\"; filename*=UTF-8''.._%C3%A9___.csv"
 
 
 def test_a_set_is_saved_approved_and_never_overwritten(api, seed):

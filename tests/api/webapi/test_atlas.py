@@ -14,16 +14,13 @@ from pydantic import SecretStr
 from conceptset.expansion.proposer import Proposer
 from conceptset.store.saved.database import open_saved_work
 from conceptset.store.saved.tokens import create_token
+from tests.docs.pages import PAGES
 from tests.nginx import nginx
 from tests.servers import serve
 
 RECIPE = Path(__file__).parents[3] / "docker" / "nginx" / "conceptset.conf"
 RECOMMENDED = "/WebAPI/vocabulary/SITE_CDM/lookup/recommended"
-ATLAS_SETTINGS = {
-    "api": {"url": "./WebAPI"},
-    "userAuthenticationEnabled": False,
-    "enableSkipLogin": True,
-}
+ATLAS_SETTINGS = json.loads(PAGES["atlas.md"].samples("json")[0]) | {"api": {"url": "./WebAPI"}}
 
 
 @pytest.fixture(scope="module")

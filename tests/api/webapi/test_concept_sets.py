@@ -24,6 +24,9 @@ def test_each_change_is_a_version_and_nothing_is_lost(server, api, snapshot):
     library = read_library(f"{server.url}/WebAPI", snapshot.vocabulary)
     assert (Item(known, True), Item(7, excluded=True)) in [found.items for found in library]
 
+    api.put(route, json={"name": "Renal"})
+    assert [item["conceptId"] for item in api.get(f"{route}/items").json()] == [known, 7]
+
     copy = api.put(f"{route}/version/2/createAsset").json()["id"]
     old = api.get(f"{route}/version/2/expression").json()
     assert api.get(f"{SETS}/{copy}/expression/CONCEPTSET").json() == old

@@ -72,6 +72,16 @@ def test_versions_keep_their_content_author_and_approval(saved):
         sets.approve(saved, first.set_id, 3, "approver")
 
 
+def test_a_refresh_learns_from_the_newest_approved_version_of_listed_sets(saved):
+    set_id = sets.create_set(saved, CONTENT, "author").set_id
+    sets.save_version(saved, set_id, CONTENT, "author", 1)
+    for version, approver in ((2, "first"), (2, "second"), (1, "third")):
+        sets.approve(saved, set_id, version, approver)
+    assert [(it.version, it.approved_by) for it in sets.approved_sets(saved)] == [(2, "first")]
+    sets.archive_set(saved, set_id, "author")
+    assert sets.approved_sets(saved) == []
+
+
 def test_an_archived_set_leaves_the_lists_until_it_is_saved_again(saved):
     created = sets.create_set(saved, CONTENT, "author")
     sets.archive_set(saved, created.set_id, "author")
