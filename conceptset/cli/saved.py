@@ -23,7 +23,7 @@ def open_saved(store: Path) -> "SavedWork":
 
 @app.command("list")
 def list_(store: StorePath) -> None:
-    """Show the saved sets, and your drafts that have unsaved changes."""
+    """Show the saved sets, and your unsaved drafts."""
     from conceptset.formats.scripts import one_line
     from conceptset.store.saved.drafts import drafts_of
     from conceptset.store.saved.sets import list_sets
@@ -57,7 +57,7 @@ def restore(
         bool, typer.Option("--replace", help="Discard the work that is saved there now.")
     ] = False,
 ) -> None:
-    """Load a backup into SQLite or PostgreSQL, whole or not at all."""
+    """Load a backup, whole or not at all."""
     from conceptset.store.saved import backup
 
     print(f"Restored {backup.restore(open_saved(store), file, replace):,} rows from {file}.")

@@ -13,17 +13,22 @@ app = typer.Typer()
 def serve(
     store: StorePath,
     port: Annotated[
-        int | None, typer.Option(show_default="8000", help="0 takes any free port.")
+        int | None, typer.Option(metavar="N", show_default="8000", help="0 takes any free port.")
     ] = None,
     host: Annotated[
         str | None,
-        typer.Option(show_default="127.0.0.1", help="Any other address needs tokens or OIDC."),
+        typer.Option(
+            metavar="ADDRESS",
+            show_default="127.0.0.1",
+            help="Any other address needs tokens or OIDC.",
+        ),
     ] = None,
     workers: Annotated[
-        int | None, typer.Option(show_default="1", help="Processes; they share the snapshot.")
+        int | None,
+        typer.Option(metavar="N", show_default="1", help="Processes; they share the snapshot."),
     ] = None,
 ) -> None:
-    """Serve the page, the API and the WebAPI routes from the store's current snapshot."""
+    """Serve the page, the API and the WebAPI routes."""
     from conceptset.api import server
     from conceptset.api.settings import ServeSettings
 

@@ -5,18 +5,15 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
-from alembic import command
-from alembic.config import Config
-from alembic.migration import MigrationContext
-from alembic.script import ScriptDirectory
 from pydantic import SecretStr
-from sqlalchemy import URL, Connection, create_engine, event, func, make_url, select
+from sqlalchemy import URL, Connection, create_engine, event, func, inspect, make_url, select, text
 from sqlalchemy.exc import ArgumentError, DBAPIError
 from sqlalchemy.pool import QueuePool
 
 from conceptset.errors import InputError, StoreError
 
 FILE_NAME = "saved.sqlite"
+#: The name of each file under versions/ starts with its revision.
 MIGRATIONS = Path(__file__).with_name("migrations")
 FORMAT_TABLE = "saved_format"
 WAIT_SECONDS = 30
@@ -70,17 +67,22 @@ class SavedWork:
             ) from None
 
     def _migrate(self) -> None:
-        scripts = ScriptDirectory(MIGRATIONS)
+        formats = sorted(path.name.partition("_")[0] for path in MIGRATIONS.glob("versions/*.py"))
         with self.reading() as connection:
-            context = MigrationContext.configure(connection, opts={"version_table": FORMAT_TABLE})
-            found = context.get_current_revision()
-        if found == scripts.get_current_head():
+            found = None
+            if inspect(connection).has_table(FORMAT_TABLE):
+                found = connection.scalar(text(f"SELECT version_num FROM {FORMAT_TABLE}"))
+        if found == formats[-1]:
             return
-        if found and found not in {script.revision for script in scripts.walk_revisions()}:
+        if found and found not in formats:
             raise StoreError(
                 f"The saved work in {self.place} has format {found}, from a newer release "
-                f"(this one reads up to {scripts.get_current_head()}). Upgrade conceptset."
+                f"(this one reads up to {formats[-1]}). Upgrade conceptset."
             )
+        # Imported only now, which spares every other command a fifth of a second.
+        from alembic import command
+        from alembic.config import Config
+
         with self.writing() as connection:
             if not self._is_sqlite:
                 connection.execute(select(func.pg_advisory_xact_lock(MIGRATION_LOCK)))
