@@ -28,6 +28,7 @@ SUBSTITUTIONS = {
     r"/opt/conceptset/bin/": "",
     r"(?<![\w.])/(etc|opt|var)/": r"{0.folder}/\1/",
     r" -o conceptset\b": "",
+    r"(?m:^conceptset review)": r"printf 'y\\ny\\nw\\n' | conceptset review",
     r"saved-\d{4}-\d\d-\d\d": "saved-$(date +%F)",
 }
 
@@ -104,6 +105,7 @@ class Machine:
             "HF_HUB_OFFLINE": "1",
             "PIP_NO_INDEX": "1",
             "no_proxy": "*",
+            "COLUMNS": "200",
         }
         if interpreter == "Rscript":  # R starts by a shell script of its own.
             environment |= {"PATH": os.environ["PATH"], "BASH_ENV": ""}

@@ -12,6 +12,7 @@ import pytest
 from conceptset.api.settings import ServeSettings
 from dotenv import dotenv_values
 
+from conceptset import Client
 from conceptset.settings import CONFIG_VARIABLE, RefreshSettings
 from tests.docs.pages import PAGES
 from tests.nginx import nginx
@@ -45,7 +46,7 @@ def install_as_the_runbook_says(machine):
     (machine.folder / "store").symlink_to(home / "store")
 
 
-def ask_through_nginx(machine):
+def ask_through_nginx(machine, _output):
     """The steps that atlas.md gives in words."""
     folder = machine.folder / "etc/nginx"
     recipe = folder / "conceptset.conf"
@@ -57,28 +58,28 @@ def ask_through_nginx(machine):
         assert httpx.post(url, json=[seed], trust_env=False).raise_for_status().json()
 
 
-def compare_with_the_tutorials_words(machine):
-    from conceptset import Client
-
-    site = Client(machine.folder / "conceptset-demo/store")
-    first, wider = (
-        set(site.members(machine.folder / name).concept_id)
-        for name in ("meningitis.json", "wider.json")
+def follow_the_tutorials_story(machine, output):
+    [table] = PAGES["tutorial.md"].samples("text")
+    cells = re.findall(r"\d{10}|[A-Z][a-z.]+(?:,? [a-z]+)*", table)
+    assert not [cell for cell in cells if cell.split(",")[0] not in " ".join(output.split())]
+    assert re.search(r"Only on the left: 1 concept\b.*\n.*\n.*A39\.0", output)
+    members = Client(machine.folder / "conceptset-demo/store").members(
+        machine.folder / "meningitis.xlsx"
     )
-    assert first < wider
+    assert {"G00.1", "G03.9", "A39.0"} <= set(members.code)
 
 
 BEFORE = {"operations.md": install_as_the_runbook_says}
-AFTER = {"atlas.md": ask_through_nginx, "tutorial.md": compare_with_the_tutorials_words}
+AFTER = {"atlas.md": ask_through_nginx, "tutorial.md": follow_the_tutorials_story}
 
 
 @pages_with("sh")
 def test_commands(page, machine):
     if page.name in BEFORE:
         BEFORE[page.name](machine)
-    machine.run("bash", page.name, page.script("sh"))
+    output = machine.run("bash", page.name, page.script("sh"))
     if page.name in AFTER:
-        AFTER[page.name](machine)
+        AFTER[page.name](machine, output)
 
 
 @pages_with("python")

@@ -103,6 +103,23 @@ def test_environment_variables_exist(page):
 
 
 @each_page
+def test_tables_of_settings_list_only_settings(page):
+    tables = "".join(re.findall(r"^\| Setting \|.*\n((?:\|.*\n)+)", page.text, re.MULTILINE))
+    first_cells = "".join(re.findall(r"^\|[^|]*", tables, re.MULTILINE))
+    assert not set(re.findall(r"`([a-z_]+)`", first_cells)) - SETTINGS
+
+
+@each_page
+def test_systemd_units_exist(page):
+    """The tests may not start units, so `systemctl` is not run."""
+    for names in re.findall(r"systemctl \w+(?: --now)? ([\w. -]+)", page.text):
+        for name in names.split():
+            assert (
+                CHECKOUT / "docs/examples" / (name if "." in name else f"{name}.service")
+            ).exists()
+
+
+@each_page
 def test_files_modules_targets_and_extras_exist(page):
     code = "\n".join([*page.inline_code, *page.samples("sh")])
     files = re.findall(r"(?<![\w/.-])(?:\.ci|api|conceptset|docker|docs|sql|tests)/[\w./-]*", code)
