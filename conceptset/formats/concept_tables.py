@@ -120,7 +120,8 @@ def _entries(table: Table, id_column: int | None, vocabulary: Vocabulary) -> Ite
     code_columns = _code_columns(table, vocabulary)
     system_column = table.find(*_VOCABULARY_TITLES)
     for row, cells in enumerate(table.rows):
-        if _is_remark(table, row):
+        if _is_remark(cells):
+            _refuse_heading_of_exclusions(table, row)
             yield []
         elif id_column is not None and cells[id_column].lower() not in NO_ID:
             yield _ids(table, row, id_column)
@@ -133,17 +134,18 @@ def _entries(table: Table, id_column: int | None, vocabulary: Vocabulary) -> Ite
             ]
 
 
-def _is_remark(table: Table, row: int) -> bool:
+def _is_remark(cells: list[str]) -> bool:
     """Whether the row is only a heading or a footnote."""
-    cells = table.rows[row]
-    if len(cells) < 2 or cells.count("") < len(cells) - 1 or not _REMARK.match(max(cells)):
-        return False
-    if EXCLUDING.search(max(cells)) and len(max(cells).split()) <= 3:
+    return 0 < cells.count("") == len(cells) - 1 and bool(_REMARK.match(max(cells)))
+
+
+def _refuse_heading_of_exclusions(table: Table, row: int) -> None:
+    text, below = max(table.rows[row]), table.rows[row + 1 : row + 2]
+    if EXCLUDING.search(text) and not all(map(_is_remark, below)):
         raise InputError(
-            f'{table.place(row)}: "{max(cells)[:60]}" seems to head rows that are excluded. Mark '
-            'them in a column called "Exclude", and delete this row.'
+            f'{table.place(row)}: "{text[:60]}" seems to head rows that are excluded. Mark them '
+            'in a column called "Exclude", and delete this row.'
         )
-    return True
 
 
 def _ids(table: Table, row: int, column: int) -> list[int]:

@@ -28,7 +28,7 @@ _CODE = re.compile(rf"[a-zA-Z]{{0,4}}\d(?:[\w.*%/]|{DASH}){{0,30}}")
 _NAMED_CODE = re.compile(r"[a-zA-Z][\w-]{0,30}:\w[^:]{0,50}")
 _SPACED_RANGE = re.compile(rf"(?<![\w.])([\w.*%]{{3,9}}) (?:{DASH}|--|to|through) ([\w.*%]+)")
 _FILLERS = frozenset({"and", "or", "&", "code", "codes", "code:", "codes:"})
-EXCLUDING = re.compile(r"\b(except|exclu|but not|minus|omit|remove|drop)", re.IGNORECASE)
+EXCLUDING = re.compile(r"\b(except|exclu|but not|not in\b|minus|omit|remove|drop)", re.IGNORECASE)
 #: A script's comments and what opens its list, and the bullets of a list in prose.
 _WRAPPING = re.compile(
     r"(?<!\S)(?:#(?![\w/]+!|N/A)|--|//).*|\bc(?=\()|^ {0,9}[-*\u2022][ \t]"
@@ -54,6 +54,7 @@ def pasted_set(text: str, name: str, source: str, vocabulary: Vocabulary) -> Imp
     """Ids, codes and patterns between commas, spaces or line breaks, with or without names."""
     tokens = islice(_TOKEN.finditer(text), MAX_ROWS + 1)
     check_limit(sum(1 for _ in tokens), MAX_ROWS, "ids or codes", source)
+    check_limit(max(text.count("\n"), text.count("\r")), MAX_ROWS, "rows", source)
     text = _without_markers(unicodedata.normalize("NFKC", text))
     lines = list(_lines(text, source, vocabulary))
     if not lines:
@@ -90,7 +91,8 @@ def _without_markers(text: str) -> str:
     first = _POSITION.search(text)
     if first and "1" in first.groups():
         text = _POSITION.sub("", text)
-    return _WRAPPING.sub("", _with_closed_ranges(text))
+    # "exclude <- c(...)" stays, to be refused: dropping it would turn its meaning round.
+    return _WRAPPING.sub(lambda m: m[0] * bool(EXCLUDING.search(m[0])), _with_closed_ranges(text))
 
 
 def _with_closed_ranges(text: str) -> str:
@@ -120,7 +122,7 @@ def _lines(text: str, source: str, vocabulary: Vocabulary) -> Iterator[_Line]:
         if not codes and (match := _NAME_FIRST.fullmatch(line)):
             codes, system, rest = _parts(match[2], vocabulary)
             codes, name = [] if rest else codes, match[1]
-        if name and (not codes or _holds_more(name)):
+        if name and (not codes or _has_cells(name)):
             raise _not_a_list(source, number, name)
         if codes:
             yield _Line(number, [Code(c.text, c.system or system or heading) for c in codes], name)
@@ -152,12 +154,8 @@ def _is_long(code: Code) -> bool:
     return code.text.isdigit() and len(code.text) > 5
 
 
-def _holds_more(name: str) -> bool:
-    """Whether what follows a code is more than its name: further cells, or an exception."""
-    cells = re.sub('"[^"]*"', "", name.strip(",;|\t"))
-    return bool(
-        re.search(r"[\t;|]|,\S", cells) or (EXCLUDING.search(name) and re.search(r"\d", name))
-    )
+def _has_cells(name: str) -> bool:
+    return bool(re.search(r"[\t;|]|,\S", re.sub('"[^"]*"', "", name.strip(",;|\t"))))
 
 
 def _not_a_list(source: str, number: int, words: str) -> NoSetsError:
@@ -187,14 +185,20 @@ def _check_names(
     lines: list[_Line], found: dict[Code, list[int]], source: str, vocabulary: Vocabulary
 ) -> None:
     """Words beside ids are taken for their names only if they are, and not for a verdict, say."""
-    named = [line for line in lines if line.name][:100]
-    agreeing = []
-    for line in named:
+
+    def own_name(line: _Line) -> str:
         rows = vocabulary.rows([each for code in line.codes for each in found[code][:100]])
-        if names := vocabulary.names(rows[rows != ABSENT]):
-            own = {word[:5] for word in words_of(" ".join(names)) if len(word) > 2}
-            agreeing.append(any(word[:5] in own for word in words_of(line.name)))
-    if named and 2 * sum(agreeing) <= len(agreeing):
+        return " ".join(vocabulary.names(rows[rows != ABSENT])).lower()
+
+    def stems(text: str) -> set[str]:
+        return {word[:5] for word in words_of(text) if len(word) > 2}
+
+    named = [line for line in lines if line.name]
+    for line in named:
+        if (word := EXCLUDING.search(line.name)) and word[0].lower() not in own_name(line):
+            raise _not_a_list(source, line.number, line.name)
+    known = [(own, line.name) for line in named[:100] if (own := own_name(line))]
+    if named and 2 * sum(bool(stems(own) & stems(name)) for own, name in known) <= len(known):
         raise _not_a_list(source, named[0].number, named[0].name)
 
 

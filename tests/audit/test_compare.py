@@ -40,3 +40,8 @@ def test_an_unmapped_code_is_a_difference(site):
 def test_two_icd_lists_show_their_own_codes(site):
     found = compared(site, "11 12", "12")
     assert (found.equivalent, ids(found.left.only_codes)) == (True, [11])
+
+
+def test_an_unknown_concept_on_one_side_is_a_difference(site):
+    compared = compare(site, concept_set("1 99"), concept_set("1"))
+    assert (compared.identical, compared.equivalent) == (False, False)

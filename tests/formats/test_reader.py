@@ -91,8 +91,9 @@ def test_every_dialect_gives_the_same_items(read, content, name):
         ("code;vocabulary\n250,1;ICD9CM", [21]),
         ("Id\tCode\tName\tDomain\tVocab\n3\tx\tCough\tCondition\tSNOMED", [3]),
         (",study_concept_id\n7,1\n8,2", [1, 2]),
-        ('Concept ID (OMOP),name\nFevers,\n"1, 2",Moon\nChecked in May 2024,', [1, 2]),
+        ('Concept ID (OMOP),name\nFevers,\n"1, 2",Moon\nRashes were excluded in May 2024,', [1, 2]),
         ("```\n4.000.000\n\uff13\n```", [4_000_000, 3]),
+        ("ICD-9: 250.1\nICD-10:\nQ12.1", [21, 12]),
         ("4000000, Q11.9", [4_000_000, 10]),
         ("ICD-9: 250.1x, and V58.*", [21, 22, 23]),
         ("ICD-10-CM codes: Q11 to Q12\nICD9CM\n00840", [10, 11, 20]),
@@ -127,6 +128,7 @@ def test_a_code_without_the_codes_under_it_is_pointed_out(read):
     assert "final zeros" in note
     assert "final zeros" not in read("ICD9CM\n250.1\n008.40").notes[0]
     assert not read("ICD9CM\n250.1\n250.10").notes
+    assert not read("ICD10:Q12.1").notes
     assert read("250.1*").notes == ("Patterns stand for all their codes: 250.1* (2).",)
 
 
@@ -203,6 +205,11 @@ def test_a_rejected_concept_does_not_return_as_a_descendant(read):
     assert found.items == (Item(1, descendants=True), Item(2, excluded=True))
 
 
+def test_a_rejected_exclusion_does_not_reject_its_concept(read):
+    found = read("concept_id,descendants,excluded,Keep\n1,TRUE,FALSE,y\n2,FALSE,TRUE,n\n")
+    assert (found.items, found.rejected) == ((Item(1, descendants=True),), ())
+
+
 def test_any_other_column_of_answers_is_pointed_out(read):
     found = read("concept_id,Checked?,Exclusion reason\n1,y,\n2,n,Too mild\n")
     assert ids(found) == [1, 2]
@@ -225,6 +232,10 @@ def test_any_other_column_of_answers_is_pointed_out(read):
         ("1, 5\n2, 5", "no header to tell them apart"),
         ("1, 530\n2, 77\n3,", "no header to tell them apart"),
         ("4 000 000\n3", "could be one concept id or several"),
+        ("keep <- c(1)\nexclude <- c(2)", 'line 2: "exclude <'),
+        ("1 Moon fever\n2 Waxing fever\n3 Moon cough: exclude", "line 3"),
+        ("1\n# Excluded:\n2", 'line 2: "# Excluded:"'),
+        ("NOT IN (1, 2)", "needs a header row"),
         ("#REF!\n3", "needs a header row"),
         ('// Mine\n{"items": []}', "line 1, is not valid JSON"),
         ("1,yes\n2,no", "needs a header row"),
@@ -272,7 +283,9 @@ def test_value_sets_by_rule_or_by_expansion(read):
     whole_system = {"include": [{"system": icd}]}
     listed = [{"abstract": True, "contains": [{"system": icd, "code": "Q11.9"}]}]
     assert ids(read(value_set(compose=whole_system, expansion={"contains": listed}))) == [10]
-    for parts in ({"compose": whole_system}, {"expansion": {"total": 9, "contains": listed}}):
+    icd_branch = {"include": [branch | {"system": icd}]}  # CONCEPT_ANCESTOR has no such branch.
+    cut_short = {"total": 9, "contains": listed}
+    for parts in ({"compose": whole_system}, {"compose": icd_branch}, {"expansion": cut_short}):
         with pytest.raises(InputError, match="does not list all its codes"):
             read(value_set(**parts))
 

@@ -54,6 +54,9 @@ def test_a_pattern_keeps_to_the_vocabulary_named(vocabulary):
     assert vocabulary.codes(match_codes(vocabulary, ["770*"], "SNOMED")[0]) == ["770123004"]
 
 
-def test_too_many_patterns_are_refused(vocabulary):
+def test_too_many_patterns_are_refused(vocabulary, monkeypatch):
     with pytest.raises(LimitError, match="10,000 code patterns"):
         match_codes(vocabulary, ["Q1*"] * (MAX_PATTERNS + 1))
+    monkeypatch.setattr("conceptset.vocabulary.patterns.MAX_SPANNED", 20)
+    with pytest.raises(LimitError, match="span 20 codes"):
+        match_codes(vocabulary, ["Q1*"] * 2)

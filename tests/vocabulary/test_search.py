@@ -146,7 +146,14 @@ def worded(tmp_path_factory):
     names = [
         *("Malignant tumor of gill", "Familial cancer of gill", "Atrial fibrillation"),
         *("Chronic kidney disease stage 2", "Renal cyst", "Renal cysts of spring", "Edema"),
-        *("Rash", "Chronic obstructive lung disease", "Sprain of fin", "Old fin sprain"),
+        *(
+            "Rash",
+            "Chronic obstructive lung disease",
+            "Sprain of fin",
+            "Old fin sprain",
+            "Hepatic spur, mild",
+            "Liver spur, severe",
+        ),
         *(f"Cold spot {n}" for n in range(10)),
     ]
     return indexed(invent(folder, dict(enumerate(names))), folder)
@@ -161,6 +168,7 @@ def worded(tmp_path_factory):
         ("a-fib", "Atrial fibrillation"),
         ("CKD2", "Chronic kidney disease stage 2"),
         ("kidney cysts", "Renal cyst"),
+        ("liver spur", "Liver spur, severe"),
         ("oedema", "Edema"),
         ("fin sprain", "Sprain of fin"),
         ("cold", "Cold spot 0"),
