@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from conceptset.audit.check import Check, check
 from conceptset.audit.codes import SourceCode, source_codes
-from conceptset.audit.compare import Comparison, compare
+from conceptset.audit.compare import Comparison, as_standard, compare
 from conceptset.audit.concepts import concept_columns
 from conceptset.audit.drift import Drift, drift
 from conceptset.audit.frames import Tabular, columns_of, field_names, frame
@@ -128,6 +128,10 @@ class Client:
     def optimize(self, concept_set: AnySet) -> ImportedSet:
         """The same concepts in no more items."""
         return optimized(self.snapshot.vocabulary, self._as_set(concept_set))
+
+    def standardize(self, concept_set: AnySet) -> ImportedSet:
+        """The set with its source codes replaced by what they map to."""
+        return as_standard(self.snapshot.vocabulary, self._as_set(concept_set))
 
     def export(self, concept_set: AnySet, path: Path | str, format: Format | None = None) -> Path:
         """Without a `format`, the file's ending chooses it."""

@@ -103,7 +103,8 @@ def test_ids_codes_and_a_frame_are_sets_and_what_is_left_out_is_said(moon, caplo
     assert list(moon.members(members[members.standard]).name) == ["Moon fever"]
 
 
-def test_optimize_and_codes(moon):
+def test_optimize_standardize_and_codes(moon):
+    assert moon.standardize(["Q10.1"]).items == (Item(2),)
     assert moon.optimize([1, 2]).items == (Item(1, descendants=True),)
     assert moon.codes([2], "icd10cm")[["code", "records"]].values.tolist() == [["Q10.1", 30]]
 

@@ -1,6 +1,6 @@
 """What two sets hold in common and apart, once source codes stand for what they map to."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -8,10 +8,11 @@ import numpy as np
 from conceptset.arrays import Rows, distinct
 from conceptset.audit.concepts import Concept, ConceptList, concept_list
 from conceptset.audit.frames import Tabular, columns_of, field_names, frame
-from conceptset.formats.imported import unknown_ids
+from conceptset.formats.imported import ImportedSet, as_imported, unknown_ids
 from conceptset.store.snapshot import Snapshot
 from conceptset.vocabulary.concepts import Vocabulary
 from conceptset.vocabulary.expression import ConceptSet, resolve
+from conceptset.vocabulary.shortest import shortest_expression
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -91,3 +92,9 @@ def standardized(vocabulary: Vocabulary, rows: Rows) -> tuple[Rows, Rows]:
     is_code = ~vocabulary.is_standard[rows] & (vocabulary.maps_to.degrees(rows) > 0)
     targets = vocabulary.maps_to.union(rows[is_code])
     return distinct(np.concatenate([rows[~is_code], targets])), rows[is_code]
+
+
+def as_standard(vocabulary: Vocabulary, concept_set: ConceptSet) -> ImportedSet:
+    """A short expression of the set with its source codes mapped. One that maps to none stays."""
+    rows = standardized(vocabulary, resolve(vocabulary, concept_set.items))[0]
+    return replace(as_imported(concept_set), items=shortest_expression(vocabulary, rows))

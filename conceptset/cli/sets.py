@@ -155,13 +155,19 @@ def convert(
     name: SetName = None,
     format: OutFormat = None,
     out: Out = None,
+    standard: Annotated[
+        bool, typer.Option("--standard", help="Replace source codes with what they map to.")
+    ] = False,
 ) -> None:
     """Write sets in another format."""
+    from conceptset.audit.compare import as_standard
     from conceptset.cli import set_files
 
     snapshot = open_snapshot(store)
     sets = set_files.find_sets(source, store, snapshot, name)
     set_files.show_notes(sets)
+    if standard:
+        sets = [as_standard(snapshot.vocabulary, each) for each in sets]
     set_files.write_sets(sets, format, snapshot, out)
 
 

@@ -3,7 +3,9 @@
 python -m tests.benchmarks.interfaces STORE [PART OF A FEATURE'S NAME]...
 
 Prints wall-clock milliseconds as a Markdown table. Python and HTTP are timed warm, as the median of
-three calls; a command is the quicker of two whole processes. The store is only read.
+three calls; a command is the quicker of two whole processes (an import also writes ATLAS JSON).
+The usual input is one seed, 20 hits, 10 branches to resolve, a flat list of 1,000 concepts, or 10
+saved sets beside the library. The store is only read.
 """
 
 import json
@@ -40,7 +42,7 @@ class Feature(NamedTuple):
 def draw_branches(vocabulary, random, count):
     standard = np.flatnonzero(vocabulary.is_standard & vocabulary.is_valid)
     sizes = vocabulary.descendants.degrees(standard)
-    return random.choice(standard[(sizes >= 10) & (sizes <= 500)], count, replace=False)
+    return random.permutation(standard[(sizes >= 10) & (sizes <= 500)])[:count]
 
 
 def draw_list(vocabulary, random, count):

@@ -59,6 +59,11 @@ def test_convert_writes_a_file_for_each_set_and_replaces_none(run, tmp_path):
     assert run("convert sheets --set b --format codelist").out.split() == ["concept_id", "2"]
 
 
+def test_convert_maps_codes_only_on_request(run):
+    assert run("convert icd.txt --format codelist").out.split() == ["concept_id", "10"]
+    assert run("convert icd.txt --format codelist --standard").out.split() == ["concept_id", "2"]
+
+
 def test_out_is_a_folder_or_a_format_as_it_is_spelled(run, tmp_path):
     run("convert ids.txt --out lists/")
     assert json.loads((tmp_path / "lists" / "ids.json").read_bytes())["items"]
