@@ -4,7 +4,8 @@ import json
 import logging
 import sys
 import time
-from collections.abc import Iterable, Iterator, Sized
+from collections.abc import Callable, Iterable, Iterator, Sized
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import cache
 from typing import TYPE_CHECKING, Literal, TypeVar
@@ -68,8 +69,22 @@ def track(steps: Iterable[Step], description: str, total: int | None = None) -> 
     """Yield the steps, showing how far along they are."""
     if total is None and isinstance(steps, Sized):
         total = len(steps)
-    show = _with_bar if sys.stderr.isatty() and not logs_json() else _with_lines
-    return show(steps, description, total)
+    return (_with_bar if _shows_bars() else _with_lines)(steps, description, total)
+
+
+@contextmanager
+def working_on(task: str) -> Iterator[None]:
+    """Show that a task of unknown length has begun."""
+    if _shows_bars():
+        with _bar(task.capitalize(), None):
+            yield
+    else:
+        log.info("%s: started", task)
+        yield
+
+
+def _shows_bars() -> bool:
+    return sys.stderr.isatty() and not logs_json()
 
 
 @cache
@@ -81,13 +96,19 @@ def _bars() -> "Progress":
 
 
 def _with_bar(steps: Iterable[Step], description: str, total: int | None) -> Iterator[Step]:
+    with _bar(description, total) as advance:
+        for step in steps:
+            yield step
+            advance()
+
+
+@contextmanager
+def _bar(description: str, total: int | None) -> Iterator[Callable[[], None]]:
     bars = _bars()
     task = bars.add_task(description, total=total)
     bars.start()
     try:
-        for step in steps:
-            yield step
-            bars.advance(task)
+        yield lambda: bars.advance(task)
     finally:
         bars.remove_task(task)
         if not bars.tasks:
@@ -100,4 +121,4 @@ def _with_lines(steps: Iterable[Step], description: str, total: int | None) -> I
         yield step
         if done != total and time.monotonic() - last_line >= SECONDS_BETWEEN_LINES:
             last_line = time.monotonic()
-            log.info("%s: %s", description, f"{done:,} of {total:,}" if total else f"{done:,}")
+            log.info("%s: %s", description, f"{done / total:.0%}" if total else f"{done:,}")

@@ -1,15 +1,18 @@
-"""The nightly pipeline: from a CDM and a library of concept sets to a promoted snapshot."""
+"""The nightly pipeline: from a CDM and a library of concept sets to a promoted snapshot.
+
+`new.stage(name, build, inputs)` fills the snapshot's folder `name` by calling `build`, unless an
+earlier refresh did so from the same inputs. It returns a key, which later stages give as an input.
+"""
 
 import json
 import logging
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+import resource
+from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
 
 import conceptset
 from conceptset.arrays import save_arrays
-from conceptset.errors import ConceptsetError, GateError, StoreError
 from conceptset.features.encoder import MODEL_FILE, EncoderUnavailableError, find_encoder
 from conceptset.features.names import build_name_index
 from conceptset.features.pairs import build_pair_evidence
@@ -20,12 +23,13 @@ from conceptset.model.training import train
 from conceptset.settings import RefreshSettings
 from conceptset.store.building import Building
 from conceptset.store.files import sha256
-from conceptset.store.gate import objections
-from conceptset.store.manifest import Manifest, NewerFormatError
+from conceptset.store.gate import Gate
+from conceptset.store.manifest import Manifest
 from conceptset.store.saved.database import FILE_NAME, open_saved_work
 from conceptset.store.saved.sets import approved_sets
-from conceptset.store.snapshot import Parts, Snapshot
+from conceptset.store.snapshot import Snapshot
 from conceptset.store.snapshots import Store
+from conceptset.store.summary import measure, missing_evidence
 from conceptset.vocabulary.build import build_vocabulary
 from conceptset.vocabulary.search import build_search_index
 from conceptset.warehouse import Warehouse, count_events, import_counts, open_configured
@@ -37,13 +41,15 @@ EVALUATION_FILE = "evaluation.json"
 
 def refresh(settings: RefreshSettings) -> Snapshot:
     """Build a snapshot beside the current one, and promote it unless the gate objects."""
+    # A core dump would put patients' rows on the disk.
+    resource.setrlimit(resource.RLIMIT_CORE, (0, resource.getrlimit(resource.RLIMIT_CORE)[1]))
     store = Store(settings.store)
-    store.path.mkdir(parents=True, exist_ok=True)
-    with store.lock(), _recording_the_outcome(store), store.naming_a_full_disk():
-        current = _current_manifest(store)
-        snapshot = store.open(store.add(_build(Building(store), settings)))
+    with store.refreshing():
+        gate = Gate(store, settings)
+        manifest = _build(Building(store), settings)
+        snapshot = store.open(store.add(manifest))
         try:
-            _pass_gate(current, snapshot, settings)
+            gate.admit(snapshot)
             store.promote(snapshot.id)
         finally:
             store.prune(settings.keep)
@@ -51,51 +57,44 @@ def refresh(settings: RefreshSettings) -> Snapshot:
 
 
 def _build(new: Building, settings: RefreshSettings) -> Manifest:
-    """Run the stages. Each is given what it depends on, which decides whether it can be reused."""
     with open_configured(settings) as warehouse:
         log.info("Reading %s", warehouse.name)
-        vocabulary = new.stage(
-            "vocabulary",
-            lambda to: warehouse.retrying(lambda: build_vocabulary(warehouse.read_table, to)),
-            warehouse.vocabulary_fingerprint(),
-            lasting=True,
-        )
+        vocabulary = _add_vocabulary(new, warehouse)
         # Users' files come before the long stages, so that a mistake in one shows early.
-        sets = _gather_library(new, settings)
-        library = new.stage("library", lambda to: save_library(sets, to), sets)
+        library = _add_library(new, settings)
         network = _add_network_counts(new, settings.network_counts, vocabulary)
         counts = _add_counts(new, warehouse, settings, vocabulary)
+        awaits_events = not new.counts.total_persons and warehouse.awaits_events()
 
+    # From here on, no patient's row is within reach.
     new.stage("search", lambda to: build_search_index(new.vocabulary, to), vocabulary, lasting=True)
-    encoder, why_no_encoder = _find_encoder(settings.encoder)
-    names = new.stage(
-        "names",
-        lambda to: build_name_index(new.vocabulary, encoder, to),
-        vocabulary,
-        encoder and sha256(encoder / MODEL_FILE),
-        lasting=True,
-    )
-    pairs = new.stage(
-        "pairs",
-        lambda to: build_pair_evidence(new.vocabulary, new.counts, to, settings.seed),
-        counts,
-        settings.seed,
-    )
-    new.stage("model", lambda to: _train(new, to, settings.seed), pairs, names, network, library)
+    encoder, why_no_encoder = look_for_encoder(settings.encoder)
+    if why_no_encoder:
+        log.info(why_no_encoder)
+    names = _add_names(new, encoder, vocabulary)
+    pairs = _add_pairs(new, settings.seed, counts)
+    evaluation = _add_model(new, settings.seed, pairs, names, network, library)
 
     return Manifest(
         release=conceptset.__version__,
         created_at=datetime.now(UTC),
         vocabulary_version=new.vocabulary.version,
         settings=settings.without_secrets() | {"cdm": warehouse.name},
-        sizes=_measure(new),
-        missing_evidence=_missing_evidence(new, why_no_encoder),
-        evaluation=json.loads((new.folder / "model" / EVALUATION_FILE).read_bytes()),
+        sizes=measure(new),
+        missing_evidence=missing_evidence(new, awaits_events, why_no_encoder),
+        evaluation=evaluation,
         stages=new.finish(),
     )
 
 
-def _gather_library(new: Parts, settings: RefreshSettings) -> list[ImportedSet]:
+def _add_vocabulary(new: Building, warehouse: Warehouse) -> str:
+    def read(folder: Path) -> None:
+        warehouse.retrying(lambda: build_vocabulary(warehouse.read_table, folder))
+
+    return new.stage("vocabulary", read, warehouse.vocabulary_fingerprint(), lasting=True)
+
+
+def _add_library(new: Building, settings: RefreshSettings) -> str:
     """The sets of `--library`, and the saved sets that someone has approved."""
     sets = []
     if settings.library:
@@ -107,7 +106,7 @@ def _gather_library(new: Parts, settings: RefreshSettings) -> list[ImportedSet]:
                 ImportedSet(found.name, found.items, source=f"saved set {found.set_id}")
                 for found in approved_sets(saved)
             ]
-    return sets
+    return new.stage("library", lambda to: save_library(sets, to), sets)
 
 
 def _add_network_counts(new: Building, path: Path | None, vocabulary: str) -> str | None:
@@ -133,89 +132,46 @@ def _add_counts(
             )
 
     if aggregates:
-        events = str([sha256(path) for path in sorted(aggregates.glob("*")) if path.is_file()])
+        events = str([sha256(path) for path in sorted(aggregates.rglob("*")) if path.is_file()])
     else:
         events = warehouse.events_fingerprint()
     return new.stage("counts", count, vocabulary, events, threshold)
 
 
-def _find_encoder(source: str) -> tuple[Path | None, str | None]:
-    """The encoder's folder, or why there is none."""
+def look_for_encoder(source: str) -> tuple[Path | None, str | None]:
+    """The sentence encoder's folder, or why there is none."""
     if source.lower() == "none":
         return None, "The sentence encoder is turned off."
     try:
         return find_encoder(str(Path(source).expanduser())), None
     except EncoderUnavailableError as error:
-        log.warning("%s", error)
         return None, str(error)
 
 
-def _train(new: Parts, folder: Path, seed: int) -> None:
-    summary = train(new.evidence, list(new.library), folder, seed)
-    (folder / EVALUATION_FILE).write_text(json.dumps(summary), "utf-8")
+def _add_names(new: Building, encoder: Path | None, vocabulary: str) -> str:
+    def index(folder: Path) -> None:
+        # Only quicker, and no different, so the earlier snapshot is not among the inputs.
+        earlier = new.newest_encoded() if encoder else None
+        known = (earlier.vocabulary, earlier.names) if earlier else None
+        build_name_index(new.vocabulary, encoder, folder, known)
+
+    model = sha256(encoder / MODEL_FILE) if encoder else None
+    return new.stage("names", index, vocabulary, model, lasting=True)
 
 
-def _measure(new: Parts) -> dict[str, int]:
-    vocabulary, counts = new.vocabulary, new.counts
-    return {
-        "concepts": len(vocabulary),
-        "ancestor links": len(vocabulary.ancestors.targets) - len(vocabulary),
-        "mappings": len(vocabulary.maps_to.targets),
-        "synonyms": len(vocabulary.synonyms.targets),
-        "persons": counts.total_persons,
-        **{f"{table} records": records for table, records in counts.table_records.items()},
-        "recorded concepts": int((counts.records > 0).sum()),
-        "concept pairs": len(counts.partners.targets) // 2,
-        "library sets": len(new.library),
-    }
+def _add_pairs(new: Building, seed: int, counts: str) -> str:
+    def embed(folder: Path) -> None:
+        build_pair_evidence(new.vocabulary, new.counts, folder, seed)
+
+    return new.stage("pairs", embed, counts, seed)
 
 
-def _missing_evidence(new: Parts, why_no_encoder: str | None) -> dict[str, str]:
-    missing = {}
-    if not len(new.vocabulary.parents.targets):
-        missing["hierarchy"] = "The vocabulary has no hierarchy: no concept has descendants."
-    if not len(new.counts.partners.targets):
-        missing["patients"] = (
-            f"No two concepts share {new.counts.threshold} persons, "
-            "so proposals have no co-occurrence and no embeddings to go on."
-        )
-    if why_no_encoder:
-        missing["encoder"] = f"Names are compared by their words alone. {why_no_encoder}"
-    if not new.library:
-        missing["library"] = "With no --library, the model learnt from the vocabulary's groupings."
-    return missing
+def _add_model(new: Building, seed: int, *inputs: str | None) -> dict[str, object]:
+    """Gives the model's evaluation, which lies in its folder so that a resumed refresh has it."""
 
+    def fit(folder: Path) -> None:
+        evaluation = train(new.evidence, list(new.library), folder, seed)
+        (folder / EVALUATION_FILE).write_text(json.dumps(evaluation), "utf-8")
 
-def _current_manifest(store: Store) -> Manifest | None:
-    """What the gate compares with. A snapshot too damaged to tell is no reason to stop."""
-    for snapshot_id in filter(None, (store.current_id(), store.previous_id())):
-        try:
-            return Manifest.read(store.snapshots / snapshot_id)
-        except NewerFormatError:
-            raise
-        except StoreError:
-            log.warning("The manifest of snapshot %s cannot be read.", snapshot_id)
-    return None
-
-
-def _pass_gate(current: Manifest | None, new: Snapshot, settings: RefreshSettings) -> None:
-    limits = settings.model_dump(include={"max_count_fall", "max_quality_fall"})
-    if current and (found := objections(current, new.manifest, **limits)):
-        raise GateError(
-            f"Snapshot {new.id} was not promoted, and the current one stays: {'; '.join(found)}. "
-            "If the CDM was still loading, refresh again when it is whole. "
-            f"If the change is meant, run `conceptset snapshots promote {new.id}`."
-        )
-
-
-@contextmanager
-def _recording_the_outcome(store: Store) -> Iterator[None]:
-    store.record_refresh("running")
-    try:
-        yield
-    except BaseException as error:
-        # The server shows this. Other errors' messages are not ours, and might quote anything.
-        message = str(error) if isinstance(error, ConceptsetError) else type(error).__name__
-        store.record_refresh("held" if isinstance(error, GateError) else "failed", message)
-        raise
-    store.record_refresh("promoted")
+    new.stage("model", fit, *inputs)
+    return json.loads((new.folder / "model" / EVALUATION_FILE).read_bytes())

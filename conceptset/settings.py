@@ -5,7 +5,7 @@ import tomllib
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import AfterValidator, Field, SecretStr, ValidationError
+from pydantic import AfterValidator, Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import (
     BaseSettings,
     InitSettingsSource,
@@ -91,6 +91,20 @@ class RefreshSettings(Settings):
     max_quality_fall: float = Field(0.05, ge=0, le=1)
     keep: int = Field(3, ge=2)
 
+    @field_validator("aggregates", "library", "network_counts")
+    @classmethod
+    def _must_be_there(cls, value: Path | SecretStr | None) -> Path | SecretStr | None:
+        """A mistyped path should not show only after the vocabulary is read."""
+        place = value.get_secret_value() if isinstance(value, SecretStr) else value
+        if place and "://" not in str(place) and not os.access(Path(place).expanduser(), os.R_OK):
+            raise ValueError(f"{shown_location(str(place))} is absent or unreadable")
+        return value
+
+
+def shown_location(location: str) -> str:
+    """A path for a message. A mistyped URL may hold a password."""
+    return "that location" if {"@", "="} & set(location) else f"'{location}'"
+
 
 def _read_config(section: str | None) -> dict[str, Any]:
     path = os.environ.get(CONFIG_VARIABLE)
@@ -111,4 +125,5 @@ def _explain(problem: Any) -> str:
         return f"The setting {name} is missing: give --{flag} or set CONCEPTSET_{name.upper()}."
     if problem["type"] == "extra_forbidden":
         return f"There is no setting {name} here: check its spelling and its section."
-    return f"The setting {name} is wrong: {problem['msg']}." if name else f"{problem['msg']}."
+    cause = problem["msg"].removeprefix("Value error, ")
+    return f"The setting {name} is wrong: {cause}." if name else f"{cause}."

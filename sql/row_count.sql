@@ -1,2 +1,2 @@
--- How many rows a table has, which decides how many slices its persons are dealt into.
+-- How many rows a table has.
 SELECT COUNT(*) AS row_count FROM {{ relation }}

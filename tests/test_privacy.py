@@ -126,7 +126,7 @@ def test_no_difference_of_counts_is_a_small_cell(night, snapshot):
         values = np.unique(np.r_[*map(np.ravel, arrays), counts.total_persons])
         assert not (values % 11).any()
     patients = {k: n for k, n in night.snapshot.manifest.sizes.items() if "records" in k}
-    assert len(patients) == 6
+    assert len(patients) == 7
     assert not any(n % 11 for n in [*patients.values(), night.snapshot.manifest.sizes["persons"]])
 
 

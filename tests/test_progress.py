@@ -19,7 +19,7 @@ def test_off_a_terminal_progress_is_log_lines(caplog, monkeypatch):
     monkeypatch.setattr(progress, "SECONDS_BETWEEN_LINES", 0)
     with caplog.at_level(logging.INFO, "conceptset"):
         assert list(progress.track("abc", "Counting")) == ["a", "b", "c"]
-    assert caplog.messages == ["Counting: 1 of 3", "Counting: 2 of 3"]
+    assert caplog.messages == ["Counting: 33%", "Counting: 67%"]
 
 
 def test_on_a_terminal_progress_is_a_bar():

@@ -1,9 +1,11 @@
 """The pipeline from end to end, in this process."""
 
 import json
+import resource
 import shutil
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
@@ -73,6 +75,66 @@ def test_a_half_loaded_cdm_keeps_yesterdays_snapshot(own_store, snapshot, cdm, t
     assert f"snapshots promote {held}" in store.last_refresh().message
     assert invoke("snapshots", "promote", held, "--store", own_store).code == 0
     assert store.current_id() == held
+
+
+@pytest.fixture
+def no_model(monkeypatch):
+    """For what the gate makes of the counts alone."""
+    monkeypatch.setattr("conceptset.refresh.build_pair_evidence", lambda *_: None)
+    monkeypatch.setattr("conceptset.refresh._add_model", lambda *_: {})
+
+
+def alter_events(cdm, change):
+    for table, prefix, _ in EVENT_TABLES.values():
+        rows = pq.read_table(cdm / f"{table}.parquet")
+        pq.write_table(change(rows, prefix), cdm / f"{table}.parquet")
+
+
+@pytest.mark.usefixtures("no_model")
+def test_a_first_night_is_held_if_persons_have_no_events(cdm, tmp_path):
+    alter_events(cdm, lambda rows, _: rows[:0])
+    with pytest.raises(GateError, match="PERSON has rows, and every event table is empty"):
+        run(tmp_path, cdm)
+    assert Store(tmp_path).current_id() is None
+    (cdm / "person.parquet").unlink()
+    (cdm / "PERSON.csv").write_text("person_id;year_of_birth\n")
+    assert "patients" in run(tmp_path, cdm).manifest.missing_evidence
+
+
+@pytest.mark.usefixtures("no_model")
+def test_a_first_night_is_held_if_the_vocabulary_lacks_the_concepts(cdm, tmp_path):
+    def unknown(rows, prefix):
+        column = f"{prefix}_concept_id"
+        return rows.drop_columns(column).append_column(column, pa.repeat(5, len(rows)))
+
+    alter_events(cdm, unknown)
+    with pytest.raises(GateError, match=r"only [\d,]+ of [\d,]+ records have a standard concept"):
+        run(tmp_path, cdm)
+    assert run(tmp_path, cdm, threshold=50), "so few persons could all be suppressed"
+
+
+def test_a_refresh_turns_core_dumps_off(tmp_path):
+    most = resource.getrlimit(resource.RLIMIT_CORE)[1]
+    resource.setrlimit(resource.RLIMIT_CORE, (most, most))
+    assert invoke("refresh", "--store", tmp_path, "--cdm", tmp_path / "mistyped").code == 2
+    assert resource.getrlimit(resource.RLIMIT_CORE) == (0, most)
+
+
+def test_a_changed_vocabulary_is_given_the_names_encoded_before(own_store, cdm, monkeypatch):
+    def stop(vocabulary, encoder, folder, earlier):
+        raise KeyboardInterrupt(earlier)
+
+    (own_store / "onnx").mkdir()
+    for name in ("onnx/model.onnx", "tokenizer.json"):
+        (own_store / name).touch()
+    current = Store(own_store).current()
+    current.manifest.model_copy(update={"missing_evidence": {}}).write(current.folder)
+    monkeypatch.setattr("conceptset.refresh.build_name_index", stop)
+    (cdm / "concept_synonym.parquet").unlink()
+    with pytest.raises(KeyboardInterrupt) as stopped:
+        run(own_store, cdm, encoder=str(own_store))
+    vocabulary, _ = stopped.value.args[0]
+    assert len(vocabulary.synonyms.targets) == current.manifest.sizes["synonyms"] > 0
 
 
 @pytest.mark.parametrize("change", ["nothing", "events", "threshold"])

@@ -37,6 +37,9 @@ def test_a_secret_comes_from_its_file_and_is_never_shown(tmp_path, monkeypatch):
         ('[refresh]\ncdm = "c"\ntreshold = 5', "no setting treshold"),
         ('[refresh]\ncdm = "c"\nthreshold = 1', "threshold is wrong"),
         ('[refresh]\ncdm = ["hunter2"]', "cdm is wrong"),
+        ('[refresh]\ncdm = "c"\nlibrary = "absent"', "library is wrong: 'absent' is absent"),
+        ('[refresh]\ncdm = "c"\nlibrary = "https:/me:hunter2@atlas"', "that location is absent"),
+        ('[refresh]\ncdm = "c"\nnetwork_counts = "absent"', "network_counts is wrong"),
         ("cdm = hunter2", "cannot be read as TOML.*line 1"),
     ],
 )

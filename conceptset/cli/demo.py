@@ -7,39 +7,37 @@ from typing import Annotated
 
 import typer
 
+from conceptset.cli.refresh import Encoder
 from conceptset.errors import InputError
+from conceptset.store import DEMO_FOLDER
 
 app = typer.Typer()
 
 DEMO_CODE, DEMO_NAME = "J18", "Pneumonia"
+#: Of each list of the proposal, so that it fits one screen.
+DEMO_LINES = 4
 
 
 @app.command()
 def demo(
-    folder: Annotated[Path, typer.Option(help="Where to put it all.")] = Path("conceptset-demo"),
-    encoder: Annotated[
-        str | None,
-        typer.Option(
-            envvar="CONCEPTSET_ENCODER", help="The sentence encoder: a hub name, a folder, or none."
-        ),
-    ] = None,
+    folder: Annotated[Path, typer.Option(metavar="DIR", help="Where to put it all.")] = DEMO_FOLDER,
+    encoder: Encoder = None,
 ) -> None:
-    """Build a small site from ICD-10-CM and simulated patients, and propose a set."""
+    """Try it out on ICD-10-CM and simulated patients."""
+    print(
+        "Building a small site, which takes a minute or two. Its codes are the real ICD-10-CM,\n"
+        "and its library of concept sets is AHRQ's CCSR groups. Its patients are simulated, and\n"
+        "its concept ids are local (above 2 billion): they mean nothing at another site.\n",
+        flush=True,
+    )
     from pydantic import SecretStr
 
     from conceptset.cli.proposal_table import print_proposal
-    from conceptset.cli.refresh import print_summary
     from conceptset.client import Client
     from conceptset.refresh import refresh
     from conceptset.settings import RefreshSettings
     from conceptset.simulation.demo import simulate_demo
 
-    print(
-        "The demo's codes and their hierarchy are the real ICD-10-CM, and its library is AHRQ's\n"
-        "CCSR groups. Its patients are simulated, and its concept ids are local (above 2\n"
-        "billion): they mean nothing in Athena or at another site.\n",
-        flush=True,
-    )
     simulate_demo(folder, held_out=DEMO_CODE)
     # Not loaded, so that the settings of a real site cannot reach the demo.
     settings = RefreshSettings.model_construct(
@@ -48,18 +46,26 @@ def demo(
         library=SecretStr(str(folder / "library")),
     )
     settings.encoder = encoder or settings.encoder
-    print_summary(refresh(settings))
+    manifest = refresh(settings).manifest
+    print(
+        f"\nLearnt from {manifest.sizes['concepts']:,} concepts, about "
+        f"{round(manifest.sizes['persons'], -2):,} patients and "
+        f"{manifest.sizes['library sets']} concept sets.",
+        *manifest.missing_evidence.values(),
+        sep="\n",
+    )
 
     client, seed = Client(settings.store), f"ICD10CM:{DEMO_CODE}"
     proposal = client.propose(seed, name=DEMO_NAME)
-    print(f"\nThe library has no set for {seed}. This is the proposal:\n")
-    print_proposal(proposal, settings.threshold)
+    print(f"None of those sets holds {seed}. From that one code, conceptset proposes:\n")
+    print_proposal(proposal, settings.threshold, limit=DEMO_LINES)
     atlas_file = client.export(proposal, folder / "pneumonia.json")
     command, store = _own_command(), shlex.quote(str(settings.store))
     print(
-        f"\nIts ATLAS expression is in {atlas_file}. Next:\n"
-        f"  {command} recommend --store {store} meningitis\n"
-        f"  {command} serve --store {store} --port 8000    # then open http://127.0.0.1:8000"
+        f"\nThe expression for ATLAS is in {atlas_file}.\n\n"
+        f"Try a seed of your own:\n  {command} recommend --store {store} meningitis\n"
+        f"Or build sets in the browser, at http://127.0.0.1:8000:\n"
+        f"  {command} serve --store {store}"
     )
 
 
@@ -72,11 +78,12 @@ def _own_command() -> str:
 def simulate(
     folder: Annotated[Path, typer.Argument(help="Where to write cdm/ and library/.")],
     size: Annotated[
-        str, typer.Option(help="tiny, tenth, full, or a multiple of the full size such as 0.02.")
-    ] = "tenth",
-    seed: Annotated[int, typer.Option(min=0, help="The random seed.")] = 0,
+        str,
+        typer.Option(metavar="NAME", help="tiny, tenth, full, or a share of full such as 0.02."),
+    ] = "tiny",
+    seed: Annotated[int, typer.Option(min=0, metavar="N", help="The random seed.")] = 0,
 ) -> None:
-    """Write an invented CDM in Parquet, to measure speed on. Full is a hospital's size."""
+    """Write an invented CDM, to measure speed on. Full is a hospital's size."""
     from conceptset.simulation.site import FULL, MAX_SCALE, SIZES, simulate
 
     try:

@@ -19,13 +19,13 @@ def _open(path: Path) -> "Store":
 
     store = Store(path)
     if not store.ids() and not store.last_refresh():
-        raise StoreError(f"The store {store.path} has no snapshot. Run `conceptset refresh`.")
+        raise store.has_no_snapshot()
     return store
 
 
 @app.command("list")
 def list_snapshots(store: StorePath) -> None:
-    """Show every snapshot, oldest first, and how the last refresh ended."""
+    """Show the snapshots, and how the last refresh ended."""
     opened = _open(store)
     for snapshot_id in opened.ids():
         state = "in use" if opened.in_use(snapshot_id) else ""
@@ -49,24 +49,25 @@ def verify(
     store: StorePath,
     snapshot: Annotated[str | None, typer.Argument(help="By default, the current one.")] = None,
 ) -> None:
-    """Read every file of a snapshot and compare it with its checksum."""
+    """Compare each file of a snapshot with its checksum."""
     opened = _open(store).open(snapshot) if snapshot else _open(store).current()
     opened.verify()
     print(f"Snapshot {opened.id} is whole.")
 
 
 @app.command()
-def promote(store: StorePath, snapshot: str) -> None:
-    """Make a snapshot current, even one that the gate held back."""
+def promote(
+    store: StorePath, snapshot: Annotated[str, typer.Argument(help="Its id or serial number.")]
+) -> None:
+    """Make a snapshot current, past the gate."""
     opened = _open(store)
     with opened.lock():
-        opened.promote(snapshot)
-    print(f"Snapshot {snapshot} is current.")
+        print(f"Snapshot {opened.promote(snapshot)} is current.")
 
 
 @app.command()
 def rollback(store: StorePath) -> None:
-    """Return to the snapshot that was current before this one."""
+    """Return to the snapshot that was current before."""
     opened = _open(store)
     with opened.lock():
         print(f"Snapshot {opened.roll_back()} is current.")
@@ -75,10 +76,12 @@ def rollback(store: StorePath) -> None:
 @app.command()
 def prune(
     store: StorePath,
-    keep: Annotated[int, typer.Option(min=1, help="How many snapshots to keep.")] = 3,
+    keep: Annotated[int, typer.Option(min=1, metavar="N", help="How many snapshots to keep.")] = 3,
 ) -> None:
     """Remove old snapshots. The current one, the newest and any in use stay."""
     opened = _open(store)
     with opened.lock():
         removed = opened.prune(keep)
-    print(f"Removed {', '.join(removed) or 'nothing'}; {len(opened.ids())} left.")
+    left = len(opened.ids())
+    why = " The current one, the newest and any in use always stay." if left > keep else ""
+    print(f"Removed {', '.join(removed) or 'nothing'}; {left} left.{why}")

@@ -22,6 +22,8 @@ from conceptset.vocabulary.expression import ConceptSet, Item
 PERSONS, EVENTS = 10_000, 200_000
 #: Longer codes than E11.9 are source codes of their ancestor: encoding them would take minutes.
 STANDARD_CODE_LENGTH = 5
+#: Injuries and their causes are in no library set and no patient, so there S72 is the longest.
+BRIEF_CHAPTERS, BRIEF_CODE_LENGTH = ("19", "20"), 3
 #: Every third group is library enough, and keeps the training short.
 GROUP_STEP = 3
 #: The groups of injuries and their causes go by the encounter, not the disease.
@@ -67,7 +69,9 @@ def _read_codes() -> list[Code]:
     def visit(code: str, ancestors: tuple[int, ...]) -> None:
         is_block = len(ancestors) == 1  # A block of one category has that category's code.
         children = icd.get_children(code, is_block)
-        below = [c for c in children if not ancestors or len(c) <= STANDARD_CODE_LENGTH]
+        is_brief = ancestors and codes[ancestors[0]].code in BRIEF_CHAPTERS
+        longest = BRIEF_CODE_LENGTH if is_brief else STANDARD_CODE_LENGTH
+        below = [c for c in children if not ancestors or len(c) <= longest]
         longer = [
             c for top in children if top not in below for c in (top, *icd.get_descendants(top))
         ]

@@ -16,7 +16,7 @@ from pydantic import TypeAdapter
 
 import conceptset.sql
 from conceptset.errors import StoreError
-from conceptset.progress import track
+from conceptset.progress import working_on
 from conceptset.store.files import find_damage, seal, source_digest, write_atomically
 from conceptset.store.manifest import Manifest, Stage
 from conceptset.store.snapshot import Parts
@@ -57,12 +57,11 @@ class Building(Parts):
         key = hashlib.sha256(repr(identity).encode()).hexdigest()
         if lasting:
             self._lasting.add(name)
-        with _Meter() as meter:
-            for _ in track([name], name.capitalize()):
-                earlier = self._resume(name, key) or self._link(name, key)
-                if not earlier:
-                    self._build(name, build)
-                files = earlier.files if earlier else seal(self.folder / name)
+        with _Meter() as meter, working_on(name):
+            earlier = self._resume(name, key) or self._link(name, key)
+            if not earlier:
+                self._build(name, build)
+            files = earlier.files if earlier else seal(self.folder / name)
         stage = Stage(
             key=key,
             reused=bool(earlier),
@@ -88,6 +87,16 @@ class Building(Parts):
             name: stage if name in self._lasting else stage.model_copy(update={"key": None})
             for name, stage in self._stages.items()
         }
+
+    def newest_encoded(self) -> Parts | None:
+        """The newest snapshot whose names were encoded and are whole, whatever code built it."""
+        for folder, manifest in self._snapshots():
+            if "encoder" not in manifest.missing_evidence and not any(
+                find_damage(folder / name, manifest.stages[name].files, thorough=True)
+                for name in ("vocabulary", "names")
+            ):
+                return Parts(folder)
+        return None
 
     def _resume(self, name: str, key: str) -> Stage | None:
         stage = self._interrupted.get(name)

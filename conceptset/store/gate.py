@@ -1,9 +1,43 @@
 """The gate before promotion: is tonight's snapshot clearly worse than the current one?"""
 
-from conceptset.store.manifest import Manifest
+import logging
+
+from conceptset.counts import Counts
+from conceptset.errors import GateError, StoreError
+from conceptset.settings import RefreshSettings
+from conceptset.store.manifest import Manifest, NewerFormatError
+from conceptset.store.snapshot import Snapshot
+from conceptset.store.snapshots import Store
+from conceptset.store.summary import STANDARD_RECORDS
 
 #: A fall by no more than this is never a collapse: one rounding step could make it.
 SMALL_FALL = 25
+#: With a smaller share of its records under standard concepts, a CDM does not fit the vocabulary.
+LEAST_STANDARD_SHARE = 0.1
+#: In a CDM of fewer persons than so many thresholds, suppression alone could hide most records.
+LEAST_THRESHOLDS = 100
+
+log = logging.getLogger(__name__)
+
+
+class Gate:
+    def __init__(self, store: Store, settings: RefreshSettings) -> None:
+        self._current = _current_manifest(store)
+        self._settings = settings
+
+    def admit(self, new: Snapshot) -> None:
+        """Raise GateError unless the snapshot may become current."""
+        if self._current:
+            limits = self._settings.model_dump(include={"max_count_fall", "max_quality_fall"})
+            found = objections(self._current, new.manifest, **limits)
+        else:
+            found = first_objections(new.manifest, new.counts)
+        if found:
+            raise GateError(
+                f"Snapshot {new.id} was not promoted: {'; '.join(found)}. "
+                "If the CDM was still loading, refresh again when it is whole. "
+                f"If this is meant, run `conceptset snapshots promote {new.id}`."
+            )
 
 
 def objections(
@@ -22,3 +56,29 @@ def objections(
     if lost_encoder and new.settings["encoder"] == current.settings["encoder"]:
         found.append("the sentence encoder is no longer available")
     return found
+
+
+def first_objections(new: Manifest, counts: Counts) -> list[str]:
+    """With nothing to compare with, the signs by which a CDM shows on its own that it is wrong."""
+    if "events" in new.missing_evidence:
+        return ["PERSON has rows, and every event table is empty"]
+    standard, records = new.sizes[STANDARD_RECORDS], sum(counts.table_records.values())
+    is_large = counts.total_persons >= LEAST_THRESHOLDS * counts.threshold
+    if is_large and standard < LEAST_STANDARD_SHARE * records:
+        return [
+            f"only {standard:,} of {records:,} records have a standard concept of this vocabulary, "
+            "so check that it is the one that the CDM was mapped to"
+        ]
+    return []
+
+
+def _current_manifest(store: Store) -> Manifest | None:
+    """A snapshot too damaged to compare with is no reason to stop."""
+    for snapshot_id in filter(None, (store.current_id(), store.previous_id())):
+        try:
+            return Manifest.read(store.snapshots / snapshot_id)
+        except NewerFormatError:
+            raise
+        except StoreError:
+            log.warning("The manifest of snapshot %s cannot be read.", snapshot_id)
+    return None

@@ -13,7 +13,8 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from conceptset.errors import ConceptsetError, ConflictError, NotFoundError, StoreError
+from conceptset.errors import ConceptsetError, ConflictError, GateError, NotFoundError, StoreError
+from conceptset.store import DEMO_FOLDER
 from conceptset.store.files import sync, write_atomically
 from conceptset.store.manifest import Manifest
 from conceptset.store.snapshot import Snapshot
@@ -44,7 +45,7 @@ class Store:
     def ids(self) -> list[str]:
         """Every snapshot, oldest first."""
         names = [folder.name for folder in self.snapshots.glob("*")]
-        return sorted(filter(_ID.fullmatch, names), key=lambda id_: (len(id_), id_))
+        return sorted(filter(_ID.fullmatch, names), key=_serial)
 
     def current_id(self) -> str | None:
         return next(reversed(self._history()), None)
@@ -57,10 +58,7 @@ class Store:
     def current(self) -> Snapshot:
         snapshot_id = self.current_id()
         if snapshot_id is None:
-            raise StoreError(
-                f"The store {self.path} has no snapshot. Build one with `conceptset refresh`, "
-                "try `conceptset demo`, or name another folder with --store."
-            )
+            raise self.has_no_snapshot()
         if snapshot_id not in self.ids():
             raise StoreError(
                 f"The current snapshot {snapshot_id} is gone from {self.snapshots}. "
@@ -68,13 +66,27 @@ class Store:
             )
         return self.open(snapshot_id)
 
-    def open(self, snapshot_id: str) -> Snapshot:
-        if snapshot_id not in self.ids():
-            raise NotFoundError(
-                f"The store {self.path} has no snapshot {snapshot_id}. "
-                "`conceptset snapshots list` shows those it has."
+    def has_no_snapshot(self) -> StoreError:
+        if held := self.ids():
+            remedy = f"`conceptset snapshots list` says why {held[-1]} is not current."
+        elif (DEMO_FOLDER / "store").is_dir():
+            remedy = f"For the demo's, add --store {DEMO_FOLDER / 'store'}."
+        else:
+            remedy = (
+                "Build one with `conceptset refresh`, try `conceptset demo`, "
+                "or name another folder with --store."
             )
-        return Snapshot(self.snapshots / snapshot_id)
+        return StoreError(f"The store {self.path} has no snapshot to serve. {remedy}")
+
+    def open(self, name: str) -> Snapshot:
+        """A snapshot by its id, or by the serial number with which that begins."""
+        for snapshot_id in self.ids():
+            if name == snapshot_id or name.lstrip("0") == str(_serial(snapshot_id)):
+                return Snapshot(self.snapshots / snapshot_id)
+        raise NotFoundError(
+            f"The store {self.path} has no snapshot {name}. "
+            "`conceptset snapshots list` shows those it has."
+        )
 
     @contextmanager
     def lock(self) -> Iterator[None]:
@@ -89,6 +101,22 @@ class Store:
             # A sign of life that `last_refresh` can test without getting in a writer's way.
             with _locked(self.snapshots, fcntl.LOCK_SH):
                 yield
+
+    @contextmanager
+    def refreshing(self) -> Iterator[None]:
+        """Hold the lock for a refresh, and record how it ends."""
+        self.path.mkdir(parents=True, exist_ok=True)
+        with self.lock():
+            self._record_refresh("running")
+            try:
+                with self.naming_a_full_disk():
+                    yield
+            except BaseException as error:
+                # The server shows this. Other errors' messages might quote anything.
+                message = str(error) if isinstance(error, ConceptsetError) else type(error).__name__
+                self._record_refresh("held" if isinstance(error, GateError) else "failed", message)
+                raise
+            self._record_refresh("promoted")
 
     @contextmanager
     def naming_a_full_disk(self) -> Iterator[None]:
@@ -108,24 +136,23 @@ class Store:
 
     def add(self, manifest: Manifest) -> str:
         """Turn the building folder into a snapshot, not yet current, by one rename."""
-        number = max((int(id_.partition("-")[0]) for id_ in self.ids()), default=0) + 1
+        number = max(map(_serial, self.ids()), default=0) + 1
         snapshot_id = f"{number:04}-{manifest.created_at:%Y%m%dT%H%M%S}Z"
         manifest.write(self.building)
         self.building.rename(self.snapshots / snapshot_id)
         sync(self.snapshots)
         return snapshot_id
 
-    def promote(self, snapshot_id: str) -> None:
-        """Make a snapshot current, once its files are found whole."""
-        self._promote_after(self._history(), snapshot_id)
+    def promote(self, name: str) -> str:
+        """Make a snapshot current, once its files are found whole. Gives its id."""
+        return self._promote_after(self._history(), name)
 
     def roll_back(self) -> str:
         """Return to the snapshot before, and forget that the current one was promoted."""
         previous = self.previous_id()
         if previous is None:
             raise StoreError(f"The store {self.path} has no earlier snapshot to roll back to.")
-        self._promote_after(self._history()[:-1], previous)
-        return previous
+        return self._promote_after(self._history()[:-1], previous)
 
     def prune(self, keep: int) -> list[str]:
         """Remove all but `keep` snapshots, and never one in use. Returns those removed.
@@ -156,7 +183,7 @@ class Store:
             return RefreshRecord(outcome="failed", at=record.at, message=message)
         return record
 
-    def record_refresh(self, outcome: Outcome, message: str = "") -> None:
+    def _record_refresh(self, outcome: Outcome, message: str = "") -> None:
         record = RefreshRecord(outcome=outcome, at=datetime.now(UTC), message=message)
         with suppress(OSError):  # On a full disk, the error to show is the refresh's own.
             write_atomically(self._record, record.model_dump_json())
@@ -167,11 +194,12 @@ class Store:
         except (FileNotFoundError, NotADirectoryError):
             return []
 
-    def _promote_after(self, history: list[str], snapshot_id: str) -> None:
-        self.open(snapshot_id).verify()
-        present = self.ids()
-        earlier = [id_ for id_ in history if id_ != snapshot_id and id_ in present]
-        write_atomically(self._promoted, "\n".join([*earlier, snapshot_id, ""]))
+    def _promote_after(self, history: list[str], name: str) -> str:
+        snapshot, present = self.open(name), self.ids()
+        snapshot.verify()
+        earlier = [id_ for id_ in history if id_ != snapshot.id and id_ in present]
+        write_atomically(self._promoted, "\n".join([*earlier, snapshot.id, ""]))
+        return snapshot.id
 
     def _discard(self, snapshot_id: str) -> bool:
         # Moved first, so that a kill cannot leave half a snapshot among the whole ones.
@@ -180,6 +208,10 @@ class Store:
                 self._trash.mkdir(exist_ok=True)
                 (self.snapshots / snapshot_id).rename(self._trash / snapshot_id)
             return alone
+
+
+def _serial(snapshot_id: str) -> int:
+    return int(snapshot_id.partition("-")[0])
 
 
 def _exclusively(folder: Path) -> AbstractContextManager[bool]:

@@ -10,8 +10,8 @@ from typing import Any, TypeVar
 
 import pyarrow as pa
 
-from conceptset.errors import WarehouseError
-from conceptset.settings import RefreshSettings
+from conceptset.errors import InputError, WarehouseError
+from conceptset.settings import RefreshSettings, shown_location
 from conceptset.vocabulary.tables import SCHEMAS
 from conceptset.warehouse import cdm
 from conceptset.warehouse.engine import ConnectionLostError, Engine
@@ -84,8 +84,20 @@ class Warehouse:
     def size(self, name: str) -> int:
         """How many rows a table has."""
         engine = self.vocabulary_engine if name in SCHEMAS else self.engine
-        sql = render("row_count", engine.dialect, relation=self.relations[name])
-        return engine.table(sql, pa.schema({"row_count": pa.int64()}), name.upper())[0][0].as_py()
+        return engine.size(self.relations[name], name.upper())
+
+    def awaits_events(self) -> bool:
+        """Whether PERSON has rows while every event table is empty, as in mid-load.
+
+        Ask it last: the account need not read PERSON, and a refusal ends the transaction.
+        """
+        if not self.event_tables or any(map(self.size, self.event_tables)):
+            return False
+        try:
+            person = self.engine.relations(self._schema, ["person"]).get("person")
+            return person is not None and self.engine.size(person, "PERSON") > 0
+        except WarehouseError:
+            return False
 
     def vocabulary_fingerprint(self) -> str:
         """Changes with any value that `read_table` gives. The warehouse sums; no row travels."""
@@ -185,11 +197,9 @@ def connect(location: str, password: str | None, timeout: float, memory_gib: flo
     if "://" not in location:
         path = Path(location).expanduser()
         if not location or not path.exists():
-            # A mistyped URL may hold a password.
-            shown = "that location" if {"@", "="} & set(location) else f"'{location}'"
-            raise WarehouseError(
-                f"There is no folder or zip at {shown}. Give one that holds the CDM's tables, "
-                "or a URL such as postgresql://user@host/database."
+            raise InputError(
+                f"There is no folder or zip at {shown_location(location)}. Give one that holds "
+                "the CDM's tables, or a URL such as postgresql://user@host/database."
             )
         if path.suffix in (".duckdb", ".db", ".ddb") and path.is_file():
             return DuckDbEngine(path, timeout, memory_gib)

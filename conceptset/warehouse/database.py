@@ -60,7 +60,7 @@ class DatabaseEngine(Engine):
         try:
             database = sqlalchemy.create_engine(url, poolclass=sqlalchemy.NullPool)
         except (NoSuchModuleError, ImportError):
-            raise WarehouseError(
+            raise InputError(
                 f"The driver for {url.drivername} is not installed. "
                 "Install its SQLAlchemy package beside conceptset."
             ) from None

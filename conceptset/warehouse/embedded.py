@@ -14,9 +14,6 @@ from conceptset.warehouse.engine import BATCH_ROWS, Engine
 from conceptset.warehouse.files import BAD_VALUE, TableFiles, typed
 from conceptset.warehouse.templates import identifier, qualified
 
-#: What DuckDB says of mixed line ends, and of some stray quotation marks.
-_LOST_IN_TEXT = "CSV Parser state machine"
-
 
 class DuckDbEngine(Engine):
     dialect = "duckdb"
@@ -83,7 +80,7 @@ class DuckDbEngine(Engine):
                 f"DuckDB ran out of memory reading {subject}, and may not spill patients' rows to "
                 "disk. Raise the setting memory_gib, or use --count-in memory."
             )
-        if _LOST_IN_TEXT in text:
+        if "CSV Parser state machine" in text:
             return WarehouseError(f"{subject} has a stray quotation mark. Export it again.")
         if line := re.search(r"CSV Error on Line: (\d+)", text):
             problem = (
@@ -140,7 +137,8 @@ class FolderEngine(DuckDbEngine):
             # A refresh first sums or counts each table, so it meets every line before any answer.
             first = list(islice(batches, 1))
         except (duckdb.Error, OSError) as error:
-            if _LOST_IN_TEXT not in str(error) or not self._even_line_ends(str(error)):
+            # Mixed line ends draw several complaints, each of which has other causes too.
+            if "CSV" not in str(error) or not self._even_line_ends(str(error)):
                 raise
             first, batches = [], self._batches(sql, schema)
         yield from chain(first, batches)

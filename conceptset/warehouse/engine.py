@@ -63,6 +63,10 @@ class Engine(ABC):
     def table(self, sql: str, schema: pa.Schema, subject: str) -> pa.Table:
         return pa.Table.from_batches(list(self.query(sql, schema, subject)), schema)
 
+    def size(self, relation: str, subject: str) -> int:
+        sql = render("row_count", self.dialect, relation=relation)
+        return self.table(sql, pa.schema({"row_count": pa.int64()}), subject)[0][0].as_py()
+
     def checksum(self, sql: str, schema: pa.Schema, subject: str) -> tuple[int, str]:
         """A query's number of rows, and a sum that changes with any value but not with order."""
         summed = render("checksum", self.dialect, rows=sql, columns=schema.names)

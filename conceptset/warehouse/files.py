@@ -138,7 +138,7 @@ class TableFiles:
             ) from None
         for skipped, line in enumerate(lines):
             for separator in _SEPARATORS:
-                if len(set(_names(line, separator)) & set(wanted)) > 1:
+                if len(set(_names(line, separator)) & set(wanted)) >= min(len(wanted), 2):
                     return skipped, line, separator
         raise WarehouseError(
             f"{file} has no header that names {', '.join(wanted)}. Save it as UTF-8 text with the "

@@ -74,7 +74,8 @@ class PostgresEngine(DatabaseEngine):
         if state == "42501":
             return WarehouseError(
                 f"The account may not read {subject} in {self.name}. "
-                "Grant it USAGE on the schema and SELECT on the table."
+                "Grant it USAGE on the schemas of the vocabulary and the events, and SELECT on "
+                "their tables."
             )
         if state.startswith(("42", "53")):  # These speak of the query and the server, not of rows.
             return WarehouseError(

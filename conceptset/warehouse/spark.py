@@ -18,9 +18,7 @@ try:
     from pyspark.sql import SparkSession
     from pyspark.sql.connect.session import SparkSession as ConnectSession
 except ImportError:
-    raise WarehouseError(
-        "A Spark URL needs pyspark. Install conceptset with its extra: conceptset[spark]."
-    ) from None
+    raise InputError('A Spark URL needs pyspark. In the checkout: pip install ".[spark]"') from None
 
 _LOCAL_SETTINGS = {
     # The key lives only in memory, so a shuffle file that a kill leaves behind is unreadable.

@@ -43,12 +43,16 @@ MOST_SLICE_ROWS = 4_000_000
 SLICES_AT_ONCE = 2
 #: What a row takes while its slice is being arranged.
 _ARRANGING_BYTES = 250
+#: What a row of histories takes with its index.
+_INDEXED_BYTES = 30
 
 
 class Budget(NamedTuple):
     """Rows wait and are arranged before any pair is counted, so those shares are used twice."""
 
     slice_rows: int
+    #: Rows of histories in one step of a pass. Each step costs a visit to every table.
+    step_rows: int
     waiting_row_bytes: int
     history_bytes: int
     candidate_bytes: int
@@ -60,6 +64,7 @@ def share_out(memory_bytes: int) -> Budget:
     arranged_rows = memory_bytes // 4 // _ARRANGING_BYTES
     return Budget(
         slice_rows=min(max(1, arranged_rows // SLICES_AT_ONCE), MOST_SLICE_ROWS),
+        step_rows=memory_bytes // 8 // _INDEXED_BYTES // SLICES_AT_ONCE,
         waiting_row_bytes=memory_bytes // 2,
         history_bytes=memory_bytes // 4,
         candidate_bytes=memory_bytes // 16,
@@ -74,7 +79,9 @@ def count_in_memory(
     budget = share_out(warehouse.memory_bytes)
     tally = Tally.empty(len(vocabulary), warehouse.event_tables)
     slices = _read(warehouse, budget.slice_rows, Spool(scratch, budget.waiting_row_bytes))
-    histories = _arrange(slices, vocabulary, tally, Spool(scratch, budget.history_bytes))
+    arranged = _in_lots(_arrange(slices, vocabulary, tally), len, budget.step_rows)
+    spool = Spool(scratch, budget.history_bytes)
+    histories = [spool.keep(np.concatenate(lot)) for lot in arranged]
 
     frequent = np.flatnonzero(tally.concepts["paired_persons"] >= threshold).astype(np.int32)
     passes = _Passes(histories, frequent, len(vocabulary), budget.table_bytes)
@@ -96,23 +103,20 @@ def _read(warehouse: Warehouse, slice_rows: int, spool: Spool) -> list[Pieces]:
     return slices
 
 
-def _arrange(
-    slices: list[Pieces], vocabulary: Vocabulary, tally: Tally, spool: Spool
-) -> list[Kept]:
+def _arrange(slices: list[Pieces], vocabulary: Vocabulary, tally: Tally) -> Iterator[Ints]:
+    """Each slice's histories. Its single concepts are added to the tally on the way."""
     adding = threading.Lock()
 
     def arrange(pieces: Pieces) -> Ints:
-        events = Slice(
-            {name: [kept() for kept in pieces.pop(name)] for name in [*pieces]}, vocabulary
-        )
+        events = Slice({name: [kept() for kept in pieces[name]] for name in pieces}, vocabulary)
+        pieces.clear()
         histories, paired_persons = events.histories()
         with adding:
             events.add_to(tally, paired_persons)
         return histories
 
     with ThreadPoolExecutor(SLICES_AT_ONCE) as pool:
-        arranged = _ahead(pool, arrange, slices)
-        return [spool.keep(found) for found in track(arranged, "Counting concepts", len(slices))]
+        yield from track(_ahead(pool, arrange, slices), "Counting concepts", len(slices))
 
 
 class _Passes:

@@ -54,8 +54,14 @@ def store(tmp_path):
     return Store(tmp_path)
 
 
-def test_an_empty_store_says_what_to_run(store):
+def test_an_empty_store_says_what_to_run(store, monkeypatch):
+    monkeypatch.chdir(store.path)
     with pytest.raises(StoreError, match="conceptset refresh"):
+        store.current()
+    (store.path / "conceptset-demo" / "store").mkdir(parents=True)
+    with pytest.raises(StoreError, match="--store conceptset-demo/store"):
+        store.current()
+    with pytest.raises(StoreError, match=f"why {add(store)} is not current"):
         store.current()
 
 
@@ -81,7 +87,7 @@ def test_each_rollback_goes_one_further_back(store):
         store.roll_back()
 
 
-@pytest.mark.parametrize("name", ["nothing", "..", "../snapshots", ""])
+@pytest.mark.parametrize("name", ["nothing", "..", "../snapshots", "", "0", "2"])
 def test_only_a_snapshot_can_be_promoted(store, name):
     promoted(store)
     with pytest.raises(NotFoundError):
@@ -105,10 +111,18 @@ def test_held_snapshots_do_not_push_out_the_way_back(store):
 
 
 def test_a_refresh_that_no_longer_holds_the_lock_has_failed(store):
-    with store.lock():
-        store.record_refresh("running")
+    with store.refreshing():
+        running = (store.path / "last-refresh.json").read_bytes()
         assert store.last_refresh().outcome == "running"
+    assert store.last_refresh().outcome == "promoted"
+    (store.path / "last-refresh.json").write_bytes(running)
     assert store.last_refresh().outcome == "failed"
+
+
+def test_the_record_of_a_failure_quotes_only_our_own_messages(store):
+    with pytest.raises(ValueError, match="7770001"), store.refreshing():
+        int("patient 7770001")
+    assert (store.last_refresh().outcome, store.last_refresh().message) == ("failed", "ValueError")
 
 
 def test_a_second_writer_is_refused(store):
@@ -194,6 +208,21 @@ def test_interrupted_work_is_resumed_only_with_the_same_inputs(store, inputs, te
     assert sorted(found.name for found in path.parents[1].iterdir()) == ["manifest.json", "part"]
 
 
+def test_names_are_taken_over_only_from_a_whole_snapshot_that_encoded_them(store):
+    def add_names(**fields):
+        new = Building(store)
+        for name in ("vocabulary", "names"):
+            new.stage(name, writes(name))
+        return store.snapshots / store.add(manifest(stages=new.finish(), **fields))
+
+    with store.lock():
+        assert Building(store).newest_encoded() is None
+        _, wanted, damaged = add_names(), add_names(), add_names()
+        (damaged / "vocabulary" / "file").write_text("VOCABULARY")
+        add_names(missing_evidence={"encoder": ""})
+        assert Building(store).newest_encoded().folder == wanted
+
+
 def test_the_commands(store):
     first, second, third = (promoted(store) for _ in range(3))
 
@@ -205,7 +234,8 @@ def test_the_commands(store):
     assert f"{third}  current" in run("list")
     assert second in run("rollback")
     assert f"{second} is whole" in run("verify")
-    assert third in run("promote", third)
+    assert third in run("promote", 3)
+    assert store.current_id() == third
     assert f"Removed {first};" in run("prune", "--keep", 2)
 
 

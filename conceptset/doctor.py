@@ -2,15 +2,17 @@
 
 import os
 import shutil
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from conceptset.errors import WarehouseError
+from conceptset.refresh import look_for_encoder
 from conceptset.settings import RefreshSettings
 from conceptset.vocabulary.tables import SCHEMAS
 from conceptset.warehouse.cdm import EVENT_ROWS, EVENT_TABLES
-from conceptset.warehouse.connection import Warehouse
+from conceptset.warehouse.connection import Warehouse, open_configured
 
 #: About what one snapshot takes on disk, for each concept of the vocabulary.
 SNAPSHOT_BYTES_PER_CONCEPT = 1000
@@ -23,55 +25,57 @@ class Finding(NamedTuple):
     message: str
 
 
-def examine(warehouse: Warehouse, settings: RefreshSettings) -> Iterator[Finding]:
-    """Opening the warehouse has already checked the login, the columns and the right to read."""
+_OPTIONAL = Finding("ok", "A refresh does without.")
+_IF_LACKING = {
+    "concept": Finding("failed", "Load the vocabulary from Athena."),
+    "concept_ancestor": Finding("warning", "The hierarchy will be derived from the relationships."),
+    "concept_relationship": Finding("warning", "Source codes cannot be mapped."),
+    **dict.fromkeys(EVENT_TABLES, Finding("warning", "Such concepts will have no counts.")),
+}
+
+
+def examine(settings: RefreshSettings) -> Iterator[Finding]:
+    """Loading the settings checks their paths; opening the warehouse, its columns and rights."""
+    with open_configured(settings) as warehouse:
+        yield from _examine(warehouse, settings)
+
+
+def _examine(warehouse: Warehouse, settings: RefreshSettings) -> Iterator[Finding]:
     yield Finding("ok", f"Connected to {warehouse.name}; the account may read every table found.")
+    filled, lacking = [], defaultdict(list)
     for name in [*SCHEMAS, *EVENT_TABLES]:
         try:
-            yield _table(warehouse, name)
+            if name in warehouse.relations and _has_rows(warehouse, name):
+                filled.append(name.upper())
+            else:
+                lacking[_IF_LACKING.get(name, _OPTIONAL)].append(name.upper())
         except WarehouseError as error:
             yield Finding("failed", str(error))
             return  # A failed query may have ended the transaction.
-    yield from _files(settings)
-    yield _disk(
-        settings.store, warehouse.size("concept") * SNAPSHOT_BYTES_PER_CONCEPT, settings.keep
-    )
+    if filled:
+        yield Finding("ok", f"The first rows have the CDM's types: {', '.join(filled)}.")
+    for (level, effect), names in lacking.items():
+        yield Finding(level, f"Absent or empty: {', '.join(names)}. {effect}")
+    yield _encoder(settings.encoder)
+    snapshot_bytes = warehouse.size("concept") * SNAPSHOT_BYTES_PER_CONCEPT
+    yield _disk(settings.store, snapshot_bytes, settings.keep)
 
 
-def _table(warehouse: Warehouse, name: str) -> Finding:
-    if name not in warehouse.relations:
-        return _without(name, "is absent")
+def _has_rows(warehouse: Warehouse, name: str) -> bool:
     if name in EVENT_TABLES:
         engine, sql, schema = warehouse.engine, warehouse.event_rows(name), EVENT_ROWS
     else:
         engine, sql, schema = warehouse.vocabulary_engine, warehouse.rows(name), SCHEMAS[name]
     # Summing some rows makes the warehouse convert every column, and shows us none.
     rows, _ = engine.checksum(f"{sql}\nLIMIT {_SAMPLE_ROWS}", schema, name.upper())
-    if not rows:
-        return _without(name, "is empty")
-    return Finding("ok", f"{name.upper()} has rows, and its first ones have the CDM's types.")
+    return rows > 0
 
 
-def _without(name: str, state: str) -> Finding:
-    said = f"{name.upper()} {state}"
-    if name == "concept":
-        return Finding("failed", f"{said}. Load the vocabulary from Athena.")
-    if name == "concept_ancestor":
-        return Finding("warning", f"{said}: the hierarchy will be derived from the relationships.")
-    if name == "concept_relationship":
-        return Finding("warning", f"{said}: source codes cannot be mapped.")
-    if name in EVENT_TABLES:
-        return Finding("warning", f"{said}: its concepts will have no counts.")
-    return Finding("ok", f"{said}; it is optional.")
-
-
-def _files(settings: RefreshSettings) -> Iterator[Finding]:
-    paths = {"network_counts": settings.network_counts, "aggregates": settings.aggregates}
-    if settings.library and "://" not in (library := settings.library.get_secret_value()):
-        paths["library"] = Path(library).expanduser()
-    for setting, path in paths.items():
-        if path and not os.access(path, os.R_OK):
-            yield Finding("failed", f"{path} is absent or unreadable. Check the setting {setting}.")
+def _encoder(source: str) -> Finding:
+    folder, why_not = look_for_encoder(source)
+    if folder:
+        return Finding("ok", f"The sentence encoder is in {folder}.")
+    return Finding("ok" if source.lower() == "none" else "warning", str(why_not))
 
 
 def _disk(store: Path, snapshot_bytes: int, snapshots_kept: int) -> Finding:

@@ -1,11 +1,11 @@
-from conceptset.warehouse import doctor
+from conceptset import doctor
 from tests.postgres import connect, load_cdm
 from tests.support import invoke
 from tests.warehouse.sites import random_site
 
 
-def examine(cdm, store):
-    result = invoke("doctor", "--cdm", cdm, "--store", store)
+def examine(cdm, store, *options):
+    result = invoke("doctor", "--cdm", cdm, "--store", store, "--encoder", "none", *options)
     return result.code, [line for line in result.out.splitlines() if not line.startswith("ok")]
 
 
@@ -15,9 +15,9 @@ def test_it_finds_what_is_missing_in_postgresql(postgres_url, tmp_path):
     assert not (tmp_path / "store").exists()
 
     with connect(postgres_url) as admin:
-        admin.execute("DROP TABLE device_exposure")
+        admin.execute("DROP TABLE device_exposure; TRUNCATE measurement")
         code, (absent,) = examine(postgres_url, tmp_path)
-        assert (code, "DEVICE_EXPOSURE is absent" in absent) == (0, True)
+        assert (code, "Absent or empty: MEASUREMENT, DEVICE_EXPOSURE." in absent) == (0, True)
 
         admin.execute("ALTER TABLE observation ALTER observation_date TYPE text USING 'soon'")
         code, (failure,) = examine(postgres_url, tmp_path)
@@ -33,10 +33,8 @@ def test_it_checks_the_store(tmp_path, monkeypatch):
     assert (code, "Free some space" in failure) == (3, True)
 
 
-def test_it_looks_for_the_library(tmp_path, monkeypatch):
+def test_it_looks_for_the_library_and_the_encoder(tmp_path):
     cdm = random_site(4).to_parquet(tmp_path / "cdm")
-    monkeypatch.setenv("CONCEPTSET_LIBRARY", str(tmp_path / "sets"))
-    code, (failure,) = examine(cdm, tmp_path)
-    assert (code, "Check the setting library" in failure) == (3, True)
-    (tmp_path / "sets").mkdir()
-    assert examine(cdm, tmp_path) == (0, [])
+    assert examine(cdm, tmp_path, "--library", tmp_path / "sets")[0] == 2
+    code, (warning,) = examine(cdm, tmp_path, "--library", tmp_path, "--encoder", tmp_path)
+    assert (code, warning.startswith("warning"), "lacks onnx" in warning) == (0, True, True)
