@@ -6,19 +6,12 @@ import logging
 from contextlib import closing
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import typer
 
 from conceptset.cli.options import StorePath, open_snapshot
-from conceptset.errors import ConflictError, InputError
-
-if TYPE_CHECKING:
-    from conceptset.store.snapshot import Snapshot
-    from conceptset.variables.glossary import Glossary
-    from conceptset.variables.reading import File
-    from conceptset.variables.task import Task
-    from conceptset.variables.vectors import Encode
+from conceptset.errors import InputError
 
 app = typer.Typer(
     name="variables", help="Map study variables to phenotype classes.", no_args_is_help=True
@@ -70,18 +63,16 @@ def map_variables(
     encoder: EncoderSource = None,
 ) -> None:
     """Give each variable a class and a confidence, or no class."""
-    from conceptset.variables.export import Export
-    from conceptset.variables.methods import build_mapper
+    from conceptset.variables.files import map_files
 
-    if not labelled and not classes:
-        raise InputError("There is nothing to learn from. Give --labelled, --classes or both.")
     _check_out(out, [*dictionaries, labelled, classes, glossary])
-    task, snapshot = _task(dictionaries, labelled, classes), open_snapshot(store) if store else None
-    terms, encode = _glossary(glossary, task, snapshot), _encode(encoder, snapshot)
-    mapping = build_mapper(task, method, terms, encode).map({})
-    out.write_bytes(Export(task, mapping, {}, snapshot, encode).to(_format(out, file_format)))
-    mapped = sum(map(bool, mapping.labels))
-    log.info("%d of %d variables have a class. They are in %s.", mapped, len(mapping.labels), out)
+    snapshot = open_snapshot(store) if store else None
+    export = map_files(
+        dictionaries, labelled, classes, snapshot, method=method, glossary=glossary, encoder=encoder
+    )
+    out.write_bytes(export.to(_format(out, file_format)))
+    labels = export.mapping.labels
+    log.info("%d of %d variables have a class. Wrote %s.", sum(map(bool, labels)), len(labels), out)
 
 
 @app.command()
@@ -96,19 +87,14 @@ def simulate(
     encoder: EncoderSource = None,
 ) -> None:
     """Play the reviewer from the file's class column, and map the variables not asked about."""
-    from conceptset.variables import methods
-    from conceptset.variables.export import Export
-    from conceptset.variables.reading import read_examples
+    from conceptset.variables.files import simulate_file
 
     _check_out(out, [labelled, classes, glossary])
-    task = _task([labelled], None, classes)
-    examples = read_examples(_file(labelled), task.classes, blank_is_none=True)
-    truth = {example.variable.id: example.label for example in examples}
-    terms, encode = _glossary(glossary, task, None), _encode(encoder, None)
-    mapper = methods.build_mapper(task, method, terms, encode, seed)
-    mapping, answers = methods.simulate(mapper, lambda row: truth[task.variables[row].id], budget)
-    export = Export(task, mapping, answers, None, encode, omitted=answers)
+    export = simulate_file(
+        labelled, classes, budget, seed=seed, method=method, glossary=glossary, encoder=encoder
+    )
     out.write_bytes(export.to(_format(out, None)))
+    log.info("Gave %d answers. Wrote the other variables to %s.", len(export.answers), out)
 
 
 @app.command()
@@ -126,38 +112,23 @@ def review(
 ) -> None:
     """Answer the questions that teach most. Each answer is saved at once."""
     from conceptset.settings import Settings
-    from conceptset.store.saved import projects
     from conceptset.store.saved.database import open_saved_work
     from conceptset.store.snapshots import Store
-    from conceptset.variables.review import Review, project_content
+    from conceptset.variables.files import load_encoder, load_glossary, load_task
+    from conceptset.variables.review import Review, project_content, start_or_resume
     from conceptset.variables.terminal import converse
 
     if out:
         _check_out(out, [*(dictionaries or []), labelled, classes, glossary])
-    snapshot, author = (
-        open_snapshot(store) if Store(store).current_id() else None,
-        getpass.getuser(),
-    )
-    content = None
+    snapshot = open_snapshot(store) if Store(store).current_id() else None
+    author, content = getpass.getuser(), None
     if dictionaries or labelled or classes or glossary or method != "classifier":
-        task = _task(dictionaries or [], labelled, classes)
-        content = project_content(task, method, _glossary(glossary, task, snapshot))
+        task = load_task(dictionaries or [], labelled, classes)
+        content = project_content(task, method, load_glossary(glossary, task, snapshot))
         store.mkdir(parents=True, exist_ok=True)
     with closing(open_saved_work(store, Settings.load().database)) as saved:
-        by_name = {each.name: each for each in projects.list_projects(saved)}
-        if project not in by_name and content:
-            by_name[project] = projects.create_project(saved, project, content, author)
-        elif project not in by_name:
-            known = f", or resume one of: {', '.join(by_name)}" if by_name else ""
-            raise InputError(
-                f'There is no project "{project}". Give a dictionary to start it{known}.'
-            )
-        elif content and content != projects.load_content(saved, by_name[project].id):
-            raise ConflictError(
-                f'The project "{project}" was started with other files or options. '
-                "Give its name alone to resume it, or choose a new name."
-            )
-        opened = Review(saved, by_name[project], _encode(encoder, snapshot))
+        found = start_or_resume(saved, project, content, author)
+        opened = Review(saved, found, load_encoder(encoder, snapshot))
         converse(opened, author)
         if out:
             out.write_bytes(opened.export(snapshot).to(_format(out, file_format)))
@@ -180,12 +151,13 @@ def evaluate(
     """Repeat the published experiments on pair models, SurePairs and the queue."""
     from conceptset.variables import experiment_report
     from conceptset.variables.experiments import run_experiments
-    from conceptset.variables.reading import read_examples
+    from conceptset.variables.files import load_glossary
+    from conceptset.variables.reading import File, read_examples
     from conceptset.variables.task import Task
 
-    examples = read_examples(_file(labelled), {})
+    examples = read_examples(File.at(labelled), {})
     task = Task([example.variable for example in examples])
-    terms = _glossary(glossary, task, open_snapshot(store) if store else None)
+    terms = load_glossary(glossary, task, open_snapshot(store) if store else None)
     out.mkdir(parents=True, exist_ok=True)
     results = run_experiments(examples, terms, sample, rounds, seed)
     (out / "results.json").write_text(json.dumps(results, indent=1))
@@ -194,20 +166,6 @@ def evaluate(
         (out / "curves.svg").write_bytes(experiment_report.plot(results["curves"]))
     else:
         log.warning("The curves are not drawn. Install conceptset's extra `report` for that.")
-
-
-def _file(path: Path) -> "File":
-    from conceptset.formats.files import read_file
-    from conceptset.variables.reading import File
-
-    return File(str(path), read_file(path))
-
-
-def _task(dictionaries: list[Path], labelled: Path | None, classes: Path | None) -> "Task":
-    from conceptset.variables.reading import read_task
-
-    optional = (_file(path) if path else None for path in (labelled, classes))
-    return read_task(list(map(_file, dictionaries)), *optional)
 
 
 def _check_out(out: Path, inputs: list[Path | str | None]) -> None:
@@ -220,31 +178,3 @@ def _check_out(out: Path, inputs: list[Path | str | None]) -> None:
 
 def _format(out: Path, given: str | None) -> str:
     return given or ("xlsx" if out.suffix.lower() == ".xlsx" else "csv")
-
-
-def _glossary(source: str | None, task: "Task", snapshot: "Snapshot | None") -> "Glossary":
-    from conceptset.variables import glossary
-
-    if source == "abbreviations":
-        return glossary.abbreviations()
-    if source != "vocabulary":
-        return glossary.read_glossary(_file(Path(source))) if source else {}
-    if snapshot is None:
-        raise InputError("--glossary vocabulary needs a refreshed store. Name one with --store.")
-    return glossary.synonyms(snapshot.vocabulary, task)
-
-
-def _encode(source: str | None, snapshot: "Snapshot | None") -> "Encode | None":
-    """An encoder that was named must be there. Without the default one, mapping goes on."""
-    from conceptset.features.encoder import Encoder, EncoderUnavailableError, find_encoder
-    from conceptset.variables.methods import WITHOUT_ENCODER
-
-    if source:
-        return None if source.lower() == "none" else Encoder(find_encoder(source)).encode
-    if snapshot and snapshot.names.meaning:
-        return snapshot.names.meaning.encode
-    try:
-        return Encoder(find_encoder()).encode
-    except EncoderUnavailableError as error:
-        log.warning("%s %s", WITHOUT_ENCODER, error)
-        return None

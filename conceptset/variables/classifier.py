@@ -1,19 +1,27 @@
 """The default method: a linear classifier over words, letters, names, meaning and neighbours."""
 
 from collections import Counter
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from conceptset.arrays import Floats, Ints
-from conceptset.variables.confidence import decide
+from conceptset.variables.confidence import Scores, decide
 from conceptset.variables.questions import choose_questions
 from conceptset.variables.ridge import Ridge
-from conceptset.variables.task import Answers, Mapping, Task, Variable, balanced_sample, definitions
+from conceptset.variables.task import (
+    Answers,
+    Example,
+    Mapping,
+    Task,
+    Variable,
+    balanced_sample,
+    definitions,
+)
 from conceptset.variables.text import words
 from conceptset.variables.vectors import Encode, Vectorizer, numbered
 
-#: The factorised matrix takes 4 bytes times the square of this.
+#: The factorised matrix takes 4 bytes times the square of this, and time grows with its cube.
 MAX_EXAMPLES = 10_000
 #: An example's penalty grows with its class's size, so that small classes are not drowned.
 EXAMPLE_PENALTY, BALANCE = 0.3, 0.3
@@ -21,52 +29,78 @@ DEFINITION_PENALTY, ANSWER_PENALTY = 0.3, 0.7
 #: Beside few classes, anything at all would score high for one. Nonsense that is taught to score
 #: 0 does what other classes would: there is this much of it for each class that is lacking.
 ENOUGH_CLASSES, NONSENSE_A_CLASS, NONSENSE_PENALTY = 30, 5, 1.0
+#: A small dictionary gets less, or the nonsense would be its own descriptions.
+LEAST_NONSENSE, WORDS_A_NONSENSE = 10, 5
+#: The latest fits are kept, so that the next answer, or undoing the last, is a small step.
+RECENT_FITS = 2
+
+
+@dataclass(frozen=True)
+class _Fit:
+    answers: list[tuple[int, str]]
+    classes: list[str]
+    #: How many examples each class has.
+    sizes: Ints
+    ridge: Ridge
 
 
 class Classifier:
     def __init__(self, task: Task, encode: Encode | None, seed: int = 0) -> None:
         self._task, self._seed, random = task, seed, np.random.default_rng(seed)
-        self._declared, self._with_encoder = task.labels(), encode is not None
-        defined = definitions({name: task.classes.get(name, "") for name in self._declared})
-        lacking = max(0, ENOUGH_CLASSES - len(self._declared))
+        self._with_encoder, classes = encode is not None, task.labels()
+        defined = definitions({name: task.classes.get(name, "") for name in classes})
+        nonsense = _nonsense(task, ENOUGH_CLASSES - len(classes), random)
+        kept, repeats = _sample(task.examples, random)
         # Apart from the dictionary's own studies, whose ids and rows they may repeat.
-        taught = [replace(e.variable, study=f"\0{e.variable.study}") for e in task.examples]
-        invented = [*(e.variable for e in defined), *_nonsense(task, lacking, random)]
-        self._vectorizer, size = Vectorizer(encode), len(task.variables)
-        vectors = self._vectorizer.fit([*task.variables, *taught, *invented])
-        self._vectors = vectors[:size]
-
-        kept = balanced_sample(task.examples, MAX_EXAMPLES, random)
-        labels = [task.examples[row].label for row in kept]
-        sizes, self._nonsense = Counter(labels), len(invented) - len(defined)
-        self._labels = labels + [definition.label for definition in defined]
-        penalties = [EXAMPLE_PENALTY * sizes[label] ** BALANCE for label in labels]
-        penalties += [DEFINITION_PENALTY] * len(defined) + [NONSENSE_PENALTY] * self._nonsense
-        vectors = vectors[size + np.append(kept, len(taught) + np.arange(len(invented)))]
-        self._ridge = Ridge(vectors, np.array(penalties))
+        taught = [replace(e.variable, study=f"\0{e.variable.study}") for e in repeats + kept]
+        self._vectorizer, size = Vectorizer(encode, has_default=not nonsense), len(task.variables)
+        vectors = self._vectorizer.fit(
+            [*task.variables, *taught, *(e.variable for e in defined), *nonsense]
+        )
+        variables, vectors = vectors[:size], vectors[size + len(repeats) :]
+        sizes = Counter(example.label for example in kept)
+        penalties = [EXAMPLE_PENALTY * sizes[example.label] ** BALANCE for example in kept]
+        penalties += [DEFINITION_PENALTY] * len(defined) + [NONSENSE_PENALTY] * len(nonsense)
+        targets = _targets([example.label for example in kept + defined], classes)
+        targets = np.pad(targets, [(0, len(nonsense)), (0, 0)])
+        ridge = Ridge.untaught(variables).taught(vectors, targets, np.array(penalties))
+        self._unanswered = _Fit([], classes, targets.sum(axis=0, dtype=int), ridge)
+        self._recent: list[_Fit] = []
         self._wordings = numbered([variable.wording for variable in task.variables])[1]
 
     def map(self, answers: Answers) -> Mapping:
-        classes, scores, sizes = self._scores(answers)
-        probabilities, chosen = decide(scores, sizes, self._with_encoder)
+        fit, scores = self._fit(answers), self.scores(answers)
+        probabilities, chosen = decide(scores)
         random = np.random.default_rng([self._seed, len(answers)])
-        questions = choose_questions(self._vectors, scores, self._unasked(answers), random)
-        return Mapping.of(classes, probabilities, chosen.tolist(), answers, questions)
+        unasked = random.permutation(self._unasked(answers))
+        questions = choose_questions(fit.ridge.variables, scores, unasked)
+        return Mapping.of(fit.classes, probabilities, chosen.tolist(), answers, questions)
 
-    def _scores(self, answers: Answers) -> tuple[list[str], Floats, Ints]:
-        """The labels; for each variable, near 1 for its own and 0 for others; their examples."""
-        classes = self._task.labels(answers.values())
-        new = definitions(dict.fromkeys(classes[len(self._declared) :], ""))
-        extra = self._vectors[np.array(list(answers), int)]
-        if new:
-            extra += self._vectorizer.lone([definition.variable for definition in new])
-        penalties = np.array([ANSWER_PENALTY] * len(answers) + [DEFINITION_PENALTY] * len(new))
-        columns = {name: column for column, name in enumerate(classes)}
-        labels = [*self._labels, *answers.values(), *(definition.label for definition in new)]
-        targets = np.eye(len(classes), dtype=np.float32)[[columns[label] for label in labels]]
-        targets = np.insert(targets, [len(self._labels)] * self._nonsense, 0, axis=0)
-        scores = self._ridge.scores(targets, extra, penalties, self._vectors)
-        return classes, scores, targets.sum(axis=0).astype(int)
+    def scores(self, answers: Answers) -> Scores:
+        fit = self._fit(answers)
+        started = (len(fit.classes) - len(self._unanswered.classes)) / max(len(fit.classes) - 1, 1)
+        return Scores(fit.ridge.scores, fit.sizes, self._with_encoder, started)
+
+    def _fit(self, answers: Answers) -> _Fit:
+        wanted, recent = list(answers.items()), self._recent
+        usable = [fit for fit in recent if fit.answers == wanted[: len(fit.answers)]]
+        fit = max([self._unanswered, *usable], key=lambda fit: len(fit.answers))
+        if len(fit.answers) < len(wanted):
+            fit = self._extended(fit, dict(wanted[len(fit.answers) :]))
+            self._recent = [*usable, fit][-RECENT_FITS:]
+        return fit
+
+    def _extended(self, fit: _Fit, answers: Answers) -> _Fit:
+        classes = self._task.labels([*fit.classes, *answers.values()])
+        names = definitions(dict.fromkeys(classes[len(fit.classes) :], ""))
+        batch = fit.ridge.variables[np.array(list(answers))]
+        if names:
+            batch += self._vectorizer.lone([name.variable for name in names])
+        targets = _targets([*answers.values(), *(name.label for name in names)], classes)
+        penalties = np.array([ANSWER_PENALTY] * len(answers) + [DEFINITION_PENALTY] * len(names))
+        sizes = np.pad(fit.sizes, (0, len(names))) + targets.sum(axis=0, dtype=int)
+        ridge = fit.ridge.taught(batch, targets, penalties)
+        return _Fit([*fit.answers, *answers.items()], classes, sizes, ridge)
 
     def _unasked(self, answers: Answers) -> Ints:
         """One variable of each wording that has no answer; once there is none, the repeats."""
@@ -76,11 +110,27 @@ class Classifier:
         return firsts if len(firsts) else unanswered
 
 
+def _sample(
+    examples: list[Example], random: np.random.Generator
+) -> tuple[list[Example], list[Example]]:
+    """Those to learn from, and their repeats, which only serve as neighbours."""
+    rows = balanced_sample(examples, MAX_EXAMPLES, random)
+    kept = [examples[row] for row in rows]
+    wordings = {example.variable.wording for example in kept}
+    others = (examples[row] for row in np.delete(np.arange(len(examples)), rows))
+    return kept, [example for example in others if example.variable.wording in wordings]
+
+
+def _targets(labels: list[str], classes: list[str]) -> Floats:
+    columns = {name: column for column, name in enumerate(classes)}
+    return np.eye(len(classes), dtype=np.float32)[[columns[label] for label in labels]]
+
+
 def _nonsense(task: Task, lacking: int, random: np.random.Generator) -> list[Variable]:
-    """Words of the dictionary, drawn with no regard to how common they are."""
-    used = sorted({word for variable in task.variables for word in words(variable.text)})
-    count = min(lacking * NONSENSE_A_CLASS, len(used) // 10)
-    drawn = random.integers(max(len(used), 1), size=(count, 4))
-    return [
-        Variable("", used[name], " ".join(used[word] for word in rest)) for name, *rest in drawn
-    ]
+    """Strings of the dictionary's words, so that a word which it uses often counts for little."""
+    used = sorted(w for v in task.variables for w in words(v.text)) if lacking > 0 else []
+    if not used:
+        return []
+    count = min(lacking * NONSENSE_A_CLASS, LEAST_NONSENSE + len(set(used)) // WORDS_A_NONSENSE)
+    drawn = random.integers(len(used), size=(count, 4))
+    return [Variable("", "", " ".join(used[word] for word in string)) for string in drawn]

@@ -4,48 +4,65 @@ How many variables belong to no class differs from one dictionary to the next, f
 all. So that share is estimated from the dictionary itself, and serves as the prior for each.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 from scipy.special import expit, logit, softmax
 
 from conceptset.arrays import Floats, Ints
 
-#: Scores rise with the examples a class has. Each row below is interpolated along this one. They
-#: are logistic fits on held-out studies of the TOPMed variables, with classes left out.
-EXAMPLES_A_CLASS = (2, 2.3, 3, 8, 110)
-#: The best score that is as likely outside all classes as inside one, and the log odds' slope.
-MIDPOINT = (0.18, 0.29, 0.34, 0.40, 0.47)
-SLOPE = (10, 14, 16, 10, 9.5)
-#: Without the encoder, scores run lower, and so does the midpoint.
-SPELLING_ALONE = 0.9
-#: Multiplies scores before the softmax.
-SHARPNESS = (33, 24, 22, 21, 19)
+#: Weights of `Scores.setting` and `Scores.clues`. tests/benchmarks/variable_calibration.py fits and
+#: prints them: run it after any change to the vectors or the classifier.
+SHARPNESS = (32.1, 12.8, -3.3, 4.8)
+EVIDENCE = (3.18, -2.73, 0.43, -0.61, -11.13, 1.99)
 #: A study that is merely worded oddly can seem to have this share outside all classes.
-DOUBTFUL_SHARE = 0.08
+DOUBTFUL_SHARE = 0.03
 #: The estimate runs on to 1 when few variables fit, and would then outweigh the best of scores.
 MAX_SHARE = 0.75
+#: When a reviewer has started this many classes, at least half the variables are still outside.
+FIRST_CLASSES = 4
 #: A wrong class costs more than a missing one, so a chance of no class above this can suffice.
-LEAST_DOUBT = 0.25
+LEAST_DOUBT = 0.08
 
 
-def decide(scores: Floats, sizes: Ints, with_encoder: bool) -> tuple[Floats, Ints]:
-    """Probabilities, and the chosen column. Column 0 is for no class; `sizes` counts examples."""
-    if len(sizes) == 1:
-        return np.ones_like(scores), np.zeros(len(scores), int)
-    midpoint, slope, sharpness = (
-        float(np.interp(np.log(sizes[1:].mean()), np.log(EXAMPLES_A_CLASS), row))
-        for row in (MIDPOINT, SLOPE, SHARPNESS)
-    )
-    midpoint *= 1 if with_encoder else SPELLING_ALONE
-    evidence = slope * (midpoint - scores[:, 1:].max(axis=1))
-    share = min(outside_share(evidence), MAX_SHARE)
+@dataclass(frozen=True)
+class Scores:
+    #: For each variable, near 1 for its own class and 0 for others. Column 0 is for no class.
+    values: Floats
+    #: How many examples each column has.
+    sizes: Ints
+    with_encoder: bool
+    #: The share of the classes that the reviewer started.
+    started: float = 0
+
+    def setting(self) -> Floats:
+        """What moves all scores: few examples a class, many classes, and spelling alone."""
+        sizes = self.sizes[1:]
+        return np.array([1, sizes.mean() ** -0.5, np.log(len(sizes)), not self.with_encoder])
+
+    def clues(self) -> Floats:
+        """For each variable: the setting, its best score, and its score for no class."""
+        setting = np.tile(self.setting(), (len(self.values), 1))
+        return np.column_stack([setting, self.values[:, 1:].max(axis=1), self.values[:, 0]])
+
+
+def decide(scores: Scores) -> tuple[Floats, Ints]:
+    """The probability of each column, and the chosen one."""
+    if len(scores.sizes) == 1:
+        return np.ones_like(scores.values), np.zeros(len(scores.values), int)
+    evidence = scores.clues() @ EVIDENCE
+    least = scores.started * FIRST_CLASSES / (FIRST_CLASSES + len(scores.sizes) - 1)
+    share = min(max(outside_share(evidence), least), MAX_SHARE)
     share *= share**2 / (share**2 + DOUBTFUL_SHARE**2)
-    outside = expit(evidence + logit(share))
+    outside = expit(evidence + logit(share)).astype(np.float32)
+    # However few such variables the dictionary has, what was taught as no class holds.
+    is_like_none = (scores.values.argmax(axis=1) == 0) & (scores.sizes[0] > 0)
+    outside = np.maximum(outside, is_like_none / np.float32(2))
 
-    learnt = softmax(np.where(sizes > 0, sharpness * scores, -np.inf), axis=1)
-    none = np.maximum(outside, learnt[:, 0])[:, None]
-    probabilities = np.hstack([none, (1 - none) * softmax(sharpness * scores[:, 1:], axis=1)])
-    abstains = outside > np.clip(share, LEAST_DOUBT, 0.5)
-    return probabilities, np.where(abstains, 0, learnt.argmax(axis=1))
+    inside = softmax(scores.values[:, 1:] * float(scores.setting() @ SHARPNESS), axis=1)
+    probabilities = np.column_stack([outside, (1 - outside)[:, None] * inside])
+    abstains = outside >= np.clip(share, LEAST_DOUBT, 0.5)
+    return probabilities, np.where(abstains, 0, 1 + inside.argmax(axis=1))
 
 
 def outside_share(evidence: Floats) -> float:

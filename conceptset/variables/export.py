@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import astuple, dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from conceptset.formats.tables import write_csv
 from conceptset.formats.workbooks import Cell, write_xlsx
 from conceptset.variables.concepts import Concept, concepts_for
 from conceptset.variables.leftovers import suggest_classes
-from conceptset.variables.task import NO_CLASS, Answers, Mapping, Task
+from conceptset.variables.task import Answers, Mapping, Task
 from conceptset.variables.vectors import Encode
 
 if TYPE_CHECKING:
@@ -19,6 +20,8 @@ Rows = Iterator[list[Cell]]
 
 CONCEPT_COLUMNS = ["concept_id", "concept_name", "domain_id", "vocabulary_id"]
 UNMAPPED = Concept(0, "Unmapped", "", "")
+#: A class with less chance than this is not worth naming as the nearest.
+NEAR = 0.05
 
 
 @dataclass(frozen=True)
@@ -32,48 +35,48 @@ class Export:
     omitted: Collection[int] = ()
 
     def to(self, file_format: str) -> bytes:
-        found = {name: self._concepts(name) for name in self.mapping.classes[1:]}
-        if file_format == "usagi":
-            return write_csv(self._usagi(found))
-        if file_format == "csv":
-            return write_csv(self._variables(found))
-        sheets = {
-            "Variables": self._variables(found),
-            "Classes": self._classes(found),
-            "New classes": self._suggested(),
+        if file_format == "xlsx":
+            sheets = {"Variables": self.rows(), "Classes": self._classes()}
+            return write_xlsx(sheets | {"New classes": self._suggested()})
+        return write_csv(self._usagi() if file_format == "usagi" else self.rows())
+
+    def rows(self) -> Rows:
+        """The header, then a row for each variable."""
+        yield [
+            *("variable_id", "class", "confidence", "answered", "nearest_class"),
+            *("study", "name", "description", *(CONCEPT_COLUMNS if self.snapshot else ())),
+        ]
+        for row in self._positions():
+            variable, label = self.task.variables[row], self.mapping.labels[row]
+            answered = row in self.answers
+            others = [] if label or answered else self.mapping.suggestions(row)
+            nearest = next((name for name, chance in others if chance >= NEAR), "")
+            concepts = self._concepts.get(label)
+            concept = astuple(concepts[0]) if concepts else [None] * len(CONCEPT_COLUMNS)
+            yield [
+                *(variable.id, label, self._confidence(row), "yes" if answered else "no"),
+                *(nearest, variable.study, variable.name, variable.description),
+                *(concept if self.snapshot else ()),
+            ]
+
+    @cached_property
+    def _concepts(self) -> dict[str, list[Concept]]:
+        snapshot, descriptions = self.snapshot, self.task.classes
+        return {
+            name: concepts_for(snapshot, name, descriptions.get(name, "")) if snapshot else []
+            for name in self.mapping.classes[1:]
         }
-        return write_xlsx(sheets)
 
-    def _concepts(self, name: str) -> list[Concept]:
-        description = self.task.classes.get(name, "")
-        return concepts_for(self.snapshot, name, description) if self.snapshot else []
-
-    def _rows(self) -> list[int]:
+    def _positions(self) -> list[int]:
         return [row for row in range(len(self.task.variables)) if row not in self.omitted]
 
     def _confidence(self, row: int) -> float:
         return round(float(self.mapping.confidence[row]), 3)
 
-    def _variables(self, found: dict[str, list[Concept]]) -> Rows:
-        yield [
-            *("variable_id", "class", "confidence", "answered", "nearest_class"),
-            *("study", "name", "description", *(CONCEPT_COLUMNS if self.snapshot else ())),
-        ]
-        for row in self._rows():
-            variable, label = self.task.variables[row], self.mapping.labels[row]
-            answered = row in self.answers
-            nearest = [] if label or answered else self.mapping.suggestions(row)
-            concept = astuple(found[label][0]) if found.get(label) else [None] * 4
-            yield [
-                *(variable.id, label, self._confidence(row), "yes" if answered else "no"),
-                *(nearest[0][0] if nearest else "", variable.study, variable.name),
-                *(variable.description, *(concept if self.snapshot else ())),
-            ]
-
-    def _classes(self, found: dict[str, list[Concept]]) -> Rows:
+    def _classes(self) -> Rows:
         yield ["class", "variables", *CONCEPT_COLUMNS]
         sizes = Counter(self.mapping.labels)
-        for name, concepts in found.items():
+        for name, concepts in self._concepts.items():
             for cells in list(map(astuple, concepts)) or [()]:
                 yield [name, sizes[name], *cells]
 
@@ -84,11 +87,11 @@ class Export:
             for member in new.variable_ids:
                 yield [new.name, member, texts[member]]
 
-    def _usagi(self, found: dict[str, list[Concept]]) -> Rows:
+    def _usagi(self) -> Rows:
         """Every row is unchecked: a reviewer vouches for a class, not for its concept."""
-        for number, row in enumerate(self._rows()):
+        for number, row in enumerate(self._positions()):
             variable, label = self.task.variables[row], self.mapping.labels[row]
-            concept = found[label][0] if label != NO_CLASS and found[label] else UNMAPPED
+            concept = (self._concepts.get(label) or [UNMAPPED])[0]
             cells: dict[str, Cell] = {
                 "sourceCode": variable.id,
                 "sourceName": variable.text,

@@ -3,15 +3,18 @@
 import html
 import logging
 import re
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
 from defusedxml import DefusedXmlException, ElementTree
 
 from conceptset.errors import InputError
-from conceptset.formats.files import MAX_VALUES, check_limit
-from conceptset.formats.tables import EMPTY, Table, read_table
+from conceptset.formats.files import MAX_VALUES, check_limit, read_file
+from conceptset.formats.tables import EMPTY, NO_ID, Table, read_table
 from conceptset.variables.task import (
     MAX_CLASSES,
     MAX_VARIABLES,
@@ -52,40 +55,49 @@ class File(NamedTuple):
     name: str
     data: bytes
 
+    @classmethod
+    def at(cls, path: Path) -> "File":
+        return cls(str(path), read_file(path))
+
 
 def read_task(dictionaries: Sequence[File], labelled: File | None, classes: File | None) -> Task:
     """A class column in the dictionaries is not read."""
     declared = read_classes(classes) if classes else {}
     examples = read_examples(labelled, declared) if labelled else []
-    variables = [variable for file in dictionaries for variable in read_variables(file)]
-    return Task(distinct_variables(variables), examples, declared)
+    variables = []
+    for file in dictionaries:
+        study = Path(file.name).stem if len(dictionaries) > 1 else ""
+        variables += [v if v.study else replace(v, study=study) for v in read_variables(file)]
+    return Task(with_unique_ids(list(dict.fromkeys(variables))), examples, declared)
 
 
 def read_variables(file: File) -> list[Variable]:
     is_xml = _XML_START.match(file.data)
-    variables = _from_dbgap(file) if is_xml else list(_from_table(_table(file)).values())
+    variables = _from_dbgap(file) if is_xml else [*_from_table(_variable_table(file)).values()]
     if not variables:
         raise InputError(f"{file.name} lists no variables. Export the dictionary again.")
     return variables
 
 
-def distinct_variables(variables: Sequence[Variable]) -> list[Variable]:
-    """Without repeated rows. Two variables with one id could not be told apart in the result."""
+def with_unique_ids(variables: Sequence[Variable]) -> list[Variable]:
+    """An id that several studies use becomes "study/id", so that results can be told apart."""
+    uses = Counter(variable.id for variable in set(variables))
+    renamed = [replace(v, id=f"{v.study}/{v.id}") if uses[v.id] > 1 else v for v in variables]
     by_id: dict[str, Variable] = {}
-    for variable in variables:
+    for original, variable in zip(variables, renamed, strict=True):
         if by_id.setdefault(variable.id, variable) != variable:
             raise InputError(
-                f'Two different variables have the id "{variable.id[:80]}". '
-                "Give each its own in a column variable_id."
+                f'Two different variables of one study have the id "{original.id[:80]}". '
+                "Rename one, or tell them apart in a column called study."
             )
-    return list(by_id.values())
+    return renamed
 
 
 def read_examples(
     file: File, declared: dict[str, str], blank_is_none: bool = False
 ) -> list[Example]:
     """Rows without a class are taken as not yet labelled, unless `blank_is_none`."""
-    table = _table(file)
+    table = _variable_table(file)
     cells = table.column(*CLASS_COLUMNS)
     if cells is None:
         raise InputError(f"{table.source} has no column called class. Add or rename one.")
@@ -111,7 +123,7 @@ def read_examples(
 def read_classes(file: File) -> dict[str, str]:
     """Descriptions by name."""
     names = (*CLASS_COLUMNS, "name")
-    table = read_table(file.data, file.name, names)
+    table = _without_total(read_table(file.data, file.name, names))
     check_limit(len(table.rows), MAX_CLASSES, "classes", table.source)
     classes: dict[str, str] = {}
     descriptions = _texts(table, "description", "definition")
@@ -123,9 +135,18 @@ def read_classes(file: File) -> dict[str, str]:
     return classes
 
 
-def _table(file: File) -> Table:
-    table = read_table(file.data, file.name, DESCRIPTION_COLUMNS)
+def _variable_table(file: File) -> Table:
+    table = _without_total(read_table(file.data, file.name, DESCRIPTION_COLUMNS))
     check_limit(len(table.rows), MAX_VARIABLES, "variables", table.source)
+    return table
+
+
+def _without_total(table: Table) -> Table:
+    """A last row whose only word is "Total" is a spreadsheet's sum."""
+    last = [cell.lower().rstrip(":") for cell in table.rows[-1]] if table.rows else []
+    worded = [cell for cell in last if cell not in EMPTY and any(map(str.isalpha, cell))]
+    if len(worded) == 1 and worded[0] in NO_ID:
+        return replace(table, rows=table.rows[:-1], lines=table.lines[:-1])
     return table
 
 

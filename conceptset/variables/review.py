@@ -1,12 +1,13 @@
 """A review of a saved project. Its answers live in the database alone, so any process can go on."""
 
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from threading import Lock
 from typing import TYPE_CHECKING, Any
 
-from conceptset.errors import NotFoundError
+from conceptset.errors import ConflictError, InputError, NotFoundError
 from conceptset.store.saved import projects
 from conceptset.store.saved.database import SavedWork
+from conceptset.variables.encodings import Encodings
 from conceptset.variables.export import Export
 from conceptset.variables.glossary import Glossary
 from conceptset.variables.leftovers import NewClass, suggest_classes
@@ -32,19 +33,41 @@ class Progress:
 def project_content(task: Task, method: str, glossary: Glossary) -> dict[str, Any]:
     """All that a review needs, as JSON: it does not depend on the files that it came from."""
     return {
-        "variables": [list(astuple(variable)) for variable in task.variables],
-        "examples": [[*astuple(example.variable), example.label] for example in task.examples],
+        "variables": [_cells(variable) for variable in task.variables],
+        "examples": [[*_cells(example.variable), example.label] for example in task.examples],
         "classes": task.classes,
         "method": method,
         "glossary": glossary,
     }
 
 
+def _cells(variable: Variable) -> list[str]:
+    return [variable.id, variable.name, variable.description, variable.study]
+
+
+def start_or_resume(
+    saved: SavedWork, name: str, content: dict[str, Any] | None, author: str
+) -> projects.Project:
+    """Giving a project's own content again resumes it, so that one command line does both."""
+    by_name = {project.name: project for project in projects.list_projects(saved)}
+    if name not in by_name and content:
+        return projects.create_project(saved, name, content, author)
+    if name not in by_name:
+        known = f", or resume one of: {', '.join(by_name)}" if by_name else ""
+        raise InputError(f'There is no project "{name}". Give a dictionary to start it{known}.')
+    if content and content != projects.load_content(saved, by_name[name].id):
+        raise ConflictError(
+            f'The project "{name}" was started with other files or options. '
+            "Give its name alone to resume it, or choose a new name."
+        )
+    return by_name[name]
+
+
 class Review:
-    """Slow to open, since it encodes every variable, and quick from then on. Thread-safe."""
+    """Thread-safe. The first opening encodes every variable, and saves that with the project."""
 
     def __init__(self, saved: SavedWork, project: projects.Project, encode: Encode | None) -> None:
-        self.project, self._saved, self._encode = project, saved, encode
+        self.project, self._saved = project, saved
         content = projects.load_content(saved, project.id)
         self.task = Task(
             [Variable(*cells) for cells in content["variables"]],
@@ -52,7 +75,12 @@ class Review:
             content["classes"],
         )
         self.notes = [] if encode or content["method"] == "published" else [WITHOUT_ENCODER]
-        self._mapper = build_mapper(self.task, content["method"], content["glossary"], encode)
+        self._encode = known = (
+            Encodings(encode, projects.load_encodings(saved, project.id)) if encode else None
+        )
+        self._mapper = build_mapper(self.task, content["method"], content["glossary"], known)
+        if known and known.has_learnt:
+            projects.save_encodings(saved, project.id, known.packed())
         self._rows = {variable.id: row for row, variable in enumerate(self.task.variables)}
         self._latest: tuple[list[projects.Answer], Progress] | None = None
 

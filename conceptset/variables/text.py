@@ -2,6 +2,7 @@
 
 import re
 from functools import cache
+from unicodedata import normalize
 
 _CAMEL_CASE = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
 _DOTTED_LETTER = re.compile(r"\b(\w)\.(?=\w\b)")
@@ -20,7 +21,8 @@ def stop_words() -> frozenset[str]:
 
 def words(text: str) -> list[str]:
     """In lower case: "H.D.L. SampleYear2" gives hdl, sample, year and 2."""
-    return _WORD.findall(_CAMEL_CASE.sub(" ", _DOTTED_LETTER.sub(r"\1", text)).lower())
+    undotted = _DOTTED_LETTER.sub(r"\1", normalize("NFKC", text))
+    return _WORD.findall(_CAMEL_CASE.sub(" ", undotted).lower())
 
 
 def content_words(text: str) -> list[str]:

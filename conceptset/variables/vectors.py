@@ -23,6 +23,8 @@ RARITY, REPETITION = 0.7, -0.3
 #: A term that one pair in this many shares is multiplied faster in a dense matrix.
 DENSE_FROM = 3000
 ROWS_AT_A_TIME = 1024
+#: Products with this few vectors are not worth sorting the terms for.
+FEW = 16
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,8 @@ class Vectors:
 
     def dot(self, other: "Vectors") -> Floats:
         """The matrix of dot products."""
+        if len(other) <= FEW:
+            return self.dot_mixes(other, np.eye(len(other), dtype=np.float32))
         is_common = _uses(self.terms) * _uses(other.terms) * DENSE_FROM > len(self) * len(other)
         common, rare = np.flatnonzero(is_common), np.flatnonzero(~is_common)
         other_dense = np.hstack([other.meaning, other.terms[:, common].toarray()]).T
@@ -58,22 +62,24 @@ class Vectors:
             products[rows] += (part.terms[:, rare] @ other_rare).toarray()
         return products
 
+    def dot_mixes(self, other: "Vectors", weights: Floats) -> Floats:
+        """The same as `self.dot(other) @ weights`, without forming all pairs."""
+        return self.terms @ (other.terms.T @ weights) + self.meaning @ (other.meaning.T @ weights)
+
     def cosines(self, other: "Vectors") -> Floats:
-        """Without the constant that every vector holds."""
-        return (self.dot(other) - 1) / np.outer(self._lengths(), other._lengths())
+        """Without the constant, which is the first column of `meaning`."""
+        one, two = (Vectors(each.terms, each.meaning[:, 1:]) for each in (self, other))
+        return one.dot(two) / np.outer(one._lengths(), two._lengths())
 
     def _lengths(self) -> Floats:
-        squares = (self.terms**2).sum(axis=1) + (self.meaning**2).sum(axis=1) - 1
+        squares = (self.terms**2).sum(axis=1) + (self.meaning**2).sum(axis=1)
         return np.sqrt(np.maximum(squares, 1e-3))
-
-    def weighted_sums(self, weights: Floats) -> tuple[Floats, Floats]:
-        """For each column of `weights`, that mix of the vectors: its terms and its meaning."""
-        return self.terms.T @ weights, self.meaning.T @ weights
 
 
 class Vectorizer:
-    def __init__(self, encode: Encode | None) -> None:
-        self._encode = encode
+    def __init__(self, encode: Encode | None, has_default: bool = False) -> None:
+        """`has_default` adds a constant, by which a common class takes what resembles nothing."""
+        self._encode, self._constant = encode, float(has_default)
 
     def fit(self, variables: Sequence[Variable]) -> Vectors:
         """Learn which terms are rare among these variables, and give their vectors."""
@@ -101,7 +107,7 @@ class Vectorizer:
         views.append(nearby @ _scaled(views[0], 1))
         weights = (WORDS, LETTERS, NAME, ACRONYMS, NEARBY_WORDS)
         terms = sparse.hstack(list(map(_scaled, views, weights)), "csr", np.float32)
-        dense = [np.ones((len(variables), 1), np.float32)]  # Lets a common class be the default.
+        dense = [np.full((len(variables), 1), self._constant, np.float32)]
         if self._encode:
             texts, slots = numbered([variable.wording for variable in variables])
             meaning = self._encode(texts)[slots]

@@ -14,6 +14,7 @@ import numpy as np
 from sklearn.metrics import f1_score
 
 from conceptset.features.encoder import Encoder, find_encoder
+from conceptset.variables.encodings import Encodings
 from conceptset.variables.methods import build_mapper, simulate
 from conceptset.variables.reading import File, read_classes, read_examples
 from conceptset.variables.task import NO_CLASS, Task
@@ -25,14 +26,9 @@ SMALL_STUDY = 500
 
 class Bench:
     def __init__(self, variables, classes):
-        self.classes = read_classes(File(classes, Path(classes).read_bytes()))
-        self.examples = read_examples(File(variables, Path(variables).read_bytes()), self.classes)
-        self._encoder, self._encoded = Encoder(find_encoder(), threads=1), {}
-
-    def encode(self, texts):
-        missing = sorted(set(texts) - self._encoded.keys())
-        self._encoded.update(zip(missing, self._encoder.encode(missing), strict=True))
-        return np.array([self._encoded[text] for text in texts])
+        self.classes = read_classes(File.at(Path(classes)))
+        self.examples = read_examples(File.at(Path(variables)), self.classes)
+        self.encode = Encodings(Encoder(find_encoder(), threads=1).encode)
 
     def folds(self):
         sizes = Counter(example.variable.study for example in self.examples)
@@ -105,7 +101,7 @@ def abstention(bench):
         bench.hold_out(
             bench.encode, left_out=lambda fold, shift=shift: names[(fold + shift) % 5 :: 5]
         )
-        for shift in (0, 2)
+        for shift in range(5)
     ]
     truth, given, confidence = map(np.concatenate, zip(*runs, strict=True))
     describe("A fifth of the classes left out", truth, given, confidence)
@@ -138,10 +134,11 @@ def scale(bench):
     task = Task(variables, bench.examples, bench.classes)
     mapper = build_mapper(task, "classifier", {}, encode)
     print(f"Opening, encoding aside: {time.process_time() - start:.0f} CPU s")
-    for count in (0, 100, 1000):
+    for count in (1, 100, 1000):
+        mapper.map({row: sources[row].label for row in range(count - 1)})
         start = time.process_time()
         mapper.map({row: sources[row].label for row in range(count)})
-        print(f"The next question after {count} answers: {time.process_time() - start:.2f} CPU s")
+        print(f"The question after answer {count}: {time.process_time() - start:.2f} CPU s")
     print(f"Peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.2f} GiB")
 
 

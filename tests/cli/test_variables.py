@@ -72,6 +72,14 @@ def test_simulate_reads_only_the_answers_it_asks_for(tmp_path, written):
     assert written(*command) == rows
 
 
+def test_simulate_takes_studies_that_share_ids(tmp_path, written):
+    twins = [replace(e, variable=replace(e.variable, study="c")) for e in NEW]
+    (tmp_path / "new.csv").write_bytes(as_csv(NEW + twins))
+    found = classes(written("simulate", "new.csv", "--budget", 12))
+    assert len(found) == 2 * len(NEW) - 12
+    assert found == {name: TRUTH[name.split("/")[1]] for name in found}
+
+
 def test_review_saves_undoes_and_resumes(monkeypatch, written):
     def answered(keys, *files):
         monkeypatch.setattr("sys.stdin", io.StringIO(keys))

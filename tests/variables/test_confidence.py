@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from conceptset.variables.confidence import decide, outside_share
+from conceptset.variables.confidence import Scores, decide, outside_share
 
 
 @pytest.mark.parametrize("share", [0, 0.3, 0.8])
@@ -11,9 +11,34 @@ def test_recovers_a_planted_share(share):
     assert outside_share(3 * values) == pytest.approx(share, abs=0.02)
 
 
-def test_a_middling_score_gets_its_class_only_where_most_variables_have_one():
-    def choice(others):
-        scores = np.array([[0, 0.4, 0.1]] + [[0, others, 0]] * 200)
-        return decide(scores, np.array([0, 100, 100]), with_encoder=True)[1][0]
+def decided(first, others, sizes=(0, *[100] * 40), **setting):
+    """The chosen column and its probability for a variable amid 200 with the scores `others`."""
+    values = np.pad(np.array([first] + [others] * 200, np.float32), [(0, 0), (0, len(sizes) - 3)])
+    probabilities, chosen = decide(Scores(values, np.array(sizes), True, **setting))
+    return chosen[0], probabilities[0, chosen[0]]
 
-    assert (choice(0.9), choice(0.1)) == (1, 0)
+
+def test_a_middling_score_gets_its_class_only_where_most_variables_have_one():
+    assert [decided([0, 0.35, 0.1], [0, others, 0])[0] for others in (0.9, 0.1)] == [1, 0]
+
+
+def test_a_high_score_keeps_its_class_where_nothing_else_has_one():
+    assert decided([0, 0.65, 0], [0, 0, 0])[0] == 1
+
+
+def test_few_examples_lower_the_score_that_a_class_needs():
+    assert decided([0, 0.42, 0], [0, 0.1, 0], (0, *[2] * 40))[0] == 1
+    assert decided([0, 0.42, 0], [0, 0.1, 0])[0] == 0
+
+
+def test_a_close_second_halves_the_confidence():
+    assert decided([0, 0.9, 0.9], [0, 0.9, 0]) == (1, pytest.approx(0.5, abs=0.01))
+
+
+def test_what_was_taught_as_no_class_holds_where_all_else_has_one():
+    assert decided([0.6, 0.5, 0], [0, 0.9, 0], (1, *[100] * 40)) == (0, 0.5)
+
+
+def test_a_reviewers_first_classes_are_not_taken_for_all_there_are():
+    chosen = [decided([0, 0.1, 0], [0, 0.9, 0], (0, 2, 2), started=s)[0] for s in (0, 1)]
+    assert chosen == [1, 0]

@@ -75,17 +75,44 @@ def test_sorting_the_examples_by_class_changes_nothing():
     assert first.confidence == pytest.approx(second.confidence, abs=1e-3)
 
 
-@pytest.mark.parametrize("fixed", [0, 20, 32])
-def test_extra_examples_give_the_same_fit_as_all_at_once(fixed):
-    random = np.random.default_rng(fixed)
+@pytest.mark.parametrize("cuts", [[], [20], [1, 2, 25, 26, 28]])
+def test_examples_in_batches_give_the_same_fit_as_all_at_once(cuts):
+    random = np.random.default_rng(len(cuts))
     vectors = Vectorizer(lambda texts: random.random((len(texts), 5), np.float32)).fit(VARIABLES)
     targets, penalties = random.random((32, 3), np.float32), 0.2 + random.random(32)
     matrix = np.hstack([vectors.terms.toarray(), vectors.meaning])
     products = matrix @ matrix.T
-    ridge = Ridge(vectors[:fixed], penalties[:fixed])
-    assert ridge.scores(targets, vectors[fixed:], penalties[fixed:], vectors) == pytest.approx(
+    ridge = Ridge.untaught(vectors)
+    for rows in np.split(np.arange(32), cuts):
+        ridge = ridge.taught(vectors[rows], targets[rows], penalties[rows])
+    assert ridge.scores == pytest.approx(
         products @ np.linalg.solve(products + np.diag(penalties), targets), abs=1e-3
     )
+
+
+def test_the_mapping_does_not_depend_on_the_way_to_its_answers():
+    task, random = Task(VARIABLES, classes={"Grip": ""}), np.random.default_rng(0)
+    used, answers = mapper(task), {}
+    for _ in range(25):
+        if answers and random.random() < 0.3:
+            answers.popitem()
+        else:
+            answers[int(random.integers(8))] = str(random.choice([NO_CLASS, *KEY_WORDS]))
+        found, fresh = used.map(answers), mapper(task).map(answers)
+        assert found.classes == fresh.classes
+        assert found.probabilities == pytest.approx(fresh.probabilities, abs=1e-3)
+
+
+def test_two_answers_do_not_pull_in_the_rest_of_a_small_dictionary():
+    topics = [*UNRELATED, "grip strength", "coffee", "hearing", "ferritin", "sleep", "pets"]
+    task = Task([Variable(topic, "", topic) for topic in topics])
+    assert mapper(task).map({0: "Postcode", 1: "Car"}).labels[2:] == [NO_CLASS] * 8
+
+
+def test_a_wording_is_asked_about_once():
+    twins = [replace(variable, id=f"{variable.id}x") for variable in VARIABLES[:6]]
+    _, answers = simulate(mapper(Task(VARIABLES[:6] + twins)), (TRUTH[:6] * 2).__getitem__, 6)
+    assert sorted(row % 6 for row in answers) == list(range(6))
 
 
 def test_a_sample_of_examples_spares_the_small_classes():

@@ -22,9 +22,27 @@ def test_reads_dbgap_redcap_and_workbooks_together():
     workbook = write_xlsx({"DD": [["My study"], ["VARNAME", "VARDESC"], ["NA", "Sodium"]]})
     assert variables(DBGAP, REDCAP, workbook) == [
         Variable("phv1.v2", "GRIP", "Grip & pinch", "phs9"),
-        Variable("cups", "cups", "Cups if <3 or >5 a day"),
-        Variable("NA", "NA", "Sodium"),
+        Variable("cups", "cups", "Cups if <3 or >5 a day", "f"),
+        Variable("NA", "NA", "Sodium", "f"),
     ]
+
+
+def test_an_id_that_two_dictionaries_share_gains_their_names():
+    files = [File("in/one.csv", REDCAP), File("two.csv", REDCAP + b"age,main,text,Age\n")]
+    found = read_task(files, None, None).variables
+    assert [(v.id, v.study) for v in found] == [
+        ("one/cups", "one"),
+        ("two/cups", "two"),
+        ("age", "two"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("last", "ids"),
+    [(b"Total,,12", ["a"]), (b",TOTAL:,", ["a"]), (b"total,Total score,", ["a", "total"])],
+)
+def test_a_spreadsheets_total_is_no_variable(last, ids):
+    assert [v.id for v in variables(b"name,description,n\na,Age,12\n" + last)] == ids
 
 
 def test_a_repeated_row_counts_once():

@@ -1,5 +1,6 @@
 from contextlib import closing
 
+import numpy as np
 import pytest
 from pydantic import SecretStr
 
@@ -38,6 +39,24 @@ def test_another_process_sees_each_answer_and_undo_restores_the_one_before(saved
     other.undo("x")
     assert review.progress().answers == {0: "Grip", 2: ""}
     assert review.progress().mapping.classes == ["", "Grip"]
+
+
+def test_reopening_encodes_again_only_with_another_encoder(saved):
+    project, encoded = start(saved).project, []
+
+    def reopened(frequency):
+        def encode(texts):
+            encoded.extend(texts)
+            return np.sin([frequency * len(text) * np.arange(4) for text in texts])
+
+        encoded.clear()
+        return Review(saved, project, encode).progress().mapping.probabilities.tolist()
+
+    first = reopened(1)
+    assert {"grip force", "tea"} < set(encoded)
+    assert reopened(1) == first and len(encoded) == 1
+    reopened(2)
+    assert {"grip force", "tea"} < set(encoded)
 
 
 def test_points_out_contradictions_but_not_a_change_of_mind(saved):

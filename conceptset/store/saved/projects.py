@@ -10,6 +10,7 @@ from sqlalchemy import (
     Connection,
     ForeignKey,
     Integer,
+    LargeBinary,
     Select,
     Table,
     Text,
@@ -17,6 +18,7 @@ from sqlalchemy import (
     func,
     insert,
     select,
+    update,
 )
 
 from conceptset.errors import ConflictError, NotFoundError
@@ -32,6 +34,7 @@ mapping_project = Table(
     Column("created_by", Text, nullable=False),
     Column("created_at", Moment, nullable=False),
     Column("content", JSON, nullable=False),
+    Column("encodings", LargeBinary),
     # A page left open on a deleted project must not send its answers to the next one.
     sqlite_autoincrement=True,
 )
@@ -96,6 +99,18 @@ def load_content(saved: SavedWork, project_id: int) -> dict[str, Any]:
         _find(connection, project_id)
         query = select(mapping_project.c.content).where(mapping_project.c.id == project_id)
         return connection.execute(query).scalar_one()
+
+
+def load_encodings(saved: SavedWork, project_id: int) -> bytes | None:
+    query = select(mapping_project.c.encodings).where(mapping_project.c.id == project_id)
+    with saved.reading() as connection:
+        return connection.execute(query).scalar()
+
+
+def save_encodings(saved: SavedWork, project_id: int, encodings: bytes) -> None:
+    change = update(mapping_project).where(mapping_project.c.id == project_id)
+    with saved.writing() as connection:
+        connection.execute(change.values(encodings=encodings))
 
 
 def delete_project(saved: SavedWork, project_id: int) -> None:

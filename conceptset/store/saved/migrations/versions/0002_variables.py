@@ -17,6 +17,7 @@ def upgrade() -> None:
         sa.Column("created_by", sa.Text, nullable=False),
         sa.Column("created_at", moment, nullable=False),
         sa.Column("content", sa.JSON, nullable=False),
+        sa.Column("encodings", sa.LargeBinary),
         sqlite_autoincrement=True,
     )
     op.create_table(
