@@ -14,7 +14,8 @@ from fsspec.implementations.local import LocalFileSystem
 from fsspec.implementations.zip import ZipFileSystem
 
 from conceptset.errors import WarehouseError
-from conceptset.warehouse.cdm import COLUMNS
+from conceptset.vocabulary.tables import SCHEMAS
+from conceptset.warehouse.cdm import AGGREGATES, COLUMNS, EVENT_TABLES
 from conceptset.warehouse.line_ends import UnixText
 from conceptset.warehouse.templates import identifier
 
@@ -87,10 +88,10 @@ class TableFiles:
         names = [table, "concept_cpt4"] if table == "concept" else [table]
         groups = [self._tables[name] for name in names if name in self._tables]
         for files in groups:
-            if len(files) > 1 and not all(_is_part(PurePath(file)) for file in files):
+            if len(files) > 1 and {_folder_name(PurePath(file)) for file in files} != {table}:
                 raise WarehouseError(
                     f"{self.path} holds {table.upper()} twice: {files[0]} and {files[1]}. "
-                    "Keep one of them."
+                    f"Keep one of them or, if they are parts, put them in a folder named {table}."
                 )
         return groups
 
@@ -146,26 +147,37 @@ class TableFiles:
         )
 
 
-def _stem(path: PurePath) -> str:
-    return path.name.lower().split(".")[0]
+def _named(file: PurePath) -> str | None:
+    """The table that a file is named after, perhaps with an exporter's number or time."""
+    match = _TABLE_FILE.fullmatch(file.name)
+    name = re.sub(r"[-_. ][-_\d]+$", "", match[1].lower()) if match else None
+    return name if name in (*COLUMNS, "concept_cpt4") else None
 
 
-def _is_part(file: PurePath) -> bool:
-    """Spark and the cloud warehouses export a table as a folder of parts."""
-    return _stem(file.parent) in COLUMNS
+def _folder_name(file: PurePath) -> str:
+    return file.parent.name.lower().split(".")[0]
 
 
-def _by_table(files: list[PurePath]) -> dict[str, list[str]]:
-    """The files of each table, from the highest folders that hold any."""
-    found: dict[int, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+def _by_table(paths: list[PurePath]) -> dict[str, list[str]]:
+    """Each table's files. Tables of one kind are taken from the highest folders that hold any."""
+    files = [f for f in paths if _TABLE_FILE.fullmatch(f.name) and f.name[0] not in "._"]
+    # Spark and the cloud warehouses export a table as a folder of parts. But a folder named
+    # "vocabulary" that holds CONCEPT.csv is only a folder.
+    plain_folders = {f.parent for f in files if _named(f) not in (None, _folder_name(f))}
+    found = []
     for file in files:
-        if file.name.startswith((".", "_")) or not (match := _TABLE_FILE.fullmatch(file.name)):
-            continue
-        if (name := match[1].lower()) in (*COLUMNS, "concept_cpt4"):
-            found[len(file.parts) - (name == _stem(file.parent))][name].append(file.as_posix())
-        elif _is_part(file):
-            found[len(file.parts) - 1][_stem(file.parent)].append(file.as_posix())
-    return dict(found[min(found)]) if found else {}
+        if _folder_name(file) in COLUMNS and file.parent not in plain_folders:
+            found.append((_folder_name(file), len(file.parts) - 1, file))
+        elif name := _named(file):
+            found.append((name, len(file.parts), file))
+
+    tables = defaultdict(list)
+    for kind in ({*SCHEMAS, "concept_cpt4"}, EVENT_TABLES, AGGREGATES, ["person"]):
+        highest = min((depth for name, depth, _ in found if name in kind), default=0)
+        for name, depth, file in found:
+            if name in kind and depth == highest:
+                tables[name].append(file.as_posix())
+    return dict(tables)
 
 
 def typed(column: str, kind: str, file: str) -> str:

@@ -137,6 +137,27 @@ def test_a_table_may_be_a_folder_of_parts(tmp_path):
     assert_same_site(tmp_path / "cdm", tmp_path)
 
 
+@pytest.mark.parametrize(
+    ("given", "terms", "events"),
+    [
+        ("vocabulary", "vocabulary", "vocabulary"),
+        ("cdm", "cdm/vocabulary", "cdm"),
+        ("cdm", "cdm", "cdm/clinical"),
+        ("cdm", "cdm/athena/v5", "cdm/clinical"),
+    ],
+)
+def test_folders_as_people_lay_them_out(tmp_path, given, terms, events):
+    files = {f"{terms}/readme.txt": "Run cpt.sh", f"{terms}/CONCEPT_CLASS.csv": "a\tb\n"}
+    files[f"{events}/old/MEASUREMENT.csv"] = HEADER
+    for name, table in SITE.arrow().items():
+        path = f"{terms}/{name.title()}" if name in SCHEMAS else f"{events}/{name}_202401311200"
+        files[f"{path}.csv"] = athena(table)
+    for path, text in files.items():
+        (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / path).write_text(text, "utf-8")
+    assert count(tmp_path / given, tmp_path / "out") == EXPECTED
+
+
 def test_cpt4_concepts_are_added_once(tmp_path):
     cdm, table = write(tmp_path / "cdm", athena), SITE.vocabulary["concept"]
     (cdm / "CONCEPT.csv").write_text(athena(table[:20]), "utf-8")
