@@ -2,15 +2,24 @@
 
 Our time is the whole of `count_events`: connecting, transfer, the counts of single concepts,
 rounding and writing. The baseline gives only the pairs, and is not charged for rounding.
+
+`python -m tests.benchmarks.counting CDM STORE GIB` instead counts a whole CDM within a budget, and
+checks the result against the store's snapshot of that CDM.
 """
 
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import duckdb
 import numpy as np
+import psutil
 
 from conceptset.counts import DAY_WINDOWS
+from conceptset.store.files import find_damage
+from conceptset.store.snapshots import Store
 from conceptset.warehouse import count_events, open_warehouse
 from conceptset.warehouse.cdm import EVENT_TABLES
 from conceptset.warehouse.tally import protect
@@ -151,3 +160,25 @@ def _check_same(vocabulary, counts, pairs):
     assert np.array_equal(vocabulary.ids[left[once]], pairs[:, 0])
     assert np.array_equal(vocabulary.ids[right[once]], pairs[:, 1])
     assert np.array_equal(counts.pair_persons[once], protect(pairs[:, 2:], pairs[:, 2:], THRESHOLD))
+
+
+def count_within(cdm, store, memory_gib):
+    snapshot, process, peak = Store(store).current(), psutil.Process(), 0
+    with (
+        TemporaryDirectory(dir=store) as folder,
+        open_warehouse(cdm, memory_gib=float(memory_gib)) as warehouse,
+        ThreadPoolExecutor(1) as pool,
+    ):
+        counting = pool.submit(_timed, count_events, warehouse, snapshot.vocabulary, Path(folder))
+        while not counting.done():
+            memory = process.memory_info()
+            peak = max(peak, memory.rss - memory.shared)
+            time.sleep(0.05)
+        seconds, _ = counting.result()
+        expected = snapshot.manifest.stages["counts"].files
+        assert find_damage(Path(folder), expected, thorough=True) is None
+    print(f"{seconds:.1f} s, at most {peak / 2**30:.2f} GiB besides mapped files")
+
+
+if __name__ == "__main__":
+    count_within(*sys.argv[1:])
