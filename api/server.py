@@ -69,7 +69,6 @@ def serve(settings: ServeSettings) -> None:
 def _start_worker(settings: ServeSettings, address: str) -> FastAPI:
     configure_logging(settings.log_format)
     gc.freeze()  # Collections then skip the libraries' objects, and pause for far less time.
-    gc.set_threshold(50_000)  # A large answer is many objects, and none of them garbage.
     # A small request waits this long for a busy thread each time that it wants the interpreter.
     sys.setswitchinterval(0.0005)
     # A request's matrices are small, and idle BLAS threads spin on the cores of other requests.
