@@ -46,7 +46,7 @@ def backup(file: Annotated[Path, typer.Argument(help="A new file.")], store: Sto
     """Copy sets, drafts and mapping projects to one file. The server may keep running."""
     from conceptset.store.saved.backup import back_up
 
-    print(f"Backed up {back_up(open_saved(store), file):,} rows to {file}.")
+    print(f"Backed up to {file} ({back_up(open_saved(store), file)}).")
 
 
 @app.command()
@@ -60,4 +60,4 @@ def restore(
     """Load a backup, whole or not at all."""
     from conceptset.store.saved import backup
 
-    print(f"Restored {backup.restore(open_saved(store), file, replace):,} rows from {file}.")
+    print(f"Restored {file} ({backup.restore(open_saved(store), file, replace)}).")

@@ -3,6 +3,7 @@
 import shutil
 import sqlite3
 import tempfile
+from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
@@ -15,13 +16,14 @@ from conceptset.store.saved.database import FORMAT_TABLE, SavedWork, open_file
 from conceptset.store.saved.schema import api_token, metadata
 
 ROWS_AT_A_TIME = 200
+COUNTED = {"saved_set": "sets", "saved_draft": "drafts", "mapping_project": "mapping projects"}
 
 # Without the tokens: restoring them would bring revoked ones back.
 TABLES = [table for table in metadata.sorted_tables if table is not api_token]
 
 
-def back_up(saved: SavedWork, path: Path) -> int:
-    """Write one consistent state to a new file, and return the number of rows."""
+def back_up(saved: SavedWork, path: Path) -> str:
+    """Write one consistent state to a new file, and say what it holds."""
     if path.exists():
         raise InputError(f"{path} exists, and a backup replaces nothing. Choose a new name.")
     if not path.parent.is_dir():
@@ -33,14 +35,14 @@ def back_up(saved: SavedWork, path: Path) -> int:
             saved.reading() as source,
             copy.writing() as target,
         ):
-            rows = _copy(source, target)
+            contents = _copy(source, target)
         unfinished.rename(path)
     sync(path.parent)
-    return rows
+    return contents
 
 
-def restore(saved: SavedWork, path: Path, replace: bool) -> int:
-    """Load a backup in one transaction, and return the number of rows."""
+def restore(saved: SavedWork, path: Path, replace: bool) -> str:
+    """Load a backup in one transaction, and say what it held."""
     _check_backup(path)
     with tempfile.TemporaryDirectory() as folder:
         # From a copy, because opening a backup of an older release migrates it.
@@ -56,10 +58,10 @@ def restore(saved: SavedWork, path: Path, replace: bool) -> int:
                         "There is saved work here already. Back it up, then add --replace."
                     )
                 target.execute(delete(table))
-            rows = _copy(source, target)
+            contents = _copy(source, target)
             if target.dialect.name == "postgresql":
                 _continue_ids(target)
-    return rows
+    return contents
 
 
 def _check_backup(path: Path) -> None:
@@ -74,14 +76,14 @@ def _check_backup(path: Path) -> None:
         ) from None
 
 
-def _copy(source: Connection, target: Connection) -> int:
-    copied = 0
+def _copy(source: Connection, target: Connection) -> str:
+    copied: Counter[str] = Counter()
     for table in TABLES:
         rows = source.execute(select(table).execution_options(yield_per=ROWS_AT_A_TIME))
         for batch in rows.mappings().partitions():
             target.execute(insert(table), [dict(row) for row in batch])
-            copied += len(batch)
-    return copied
+            copied[table.name] += len(batch)
+    return ", ".join(f"{label}: {copied[name]:,}" for name, label in COUNTED.items())
 
 
 def _continue_ids(connection: Connection) -> None:

@@ -169,7 +169,8 @@ def test_a_backup_restores_the_work_and_no_revoked_token(saved, tmp_path):
 def test_the_commands_move_work_to_another_database(saved, tmp_path, url, monkeypatch):
     (old := tmp_path / "old").mkdir()
     kept = sets.create_set(open_saved_work(old), CONTENT, "author")
-    assert invoke("saved", "backup", tmp_path / "backup", "--store", old).code == 0
+    backed_up = invoke("saved", "backup", tmp_path / "backup", "--store", old)
+    assert "(sets: 1, drafts: 0, mapping projects: 0)" in backed_up.out
     assert invoke("saved", "backup", tmp_path / "backup", "--store", old).code == 2
 
     monkeypatch.setenv("CONCEPTSET_DATABASE", url.get_secret_value() if url else "")
