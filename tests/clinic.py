@@ -32,6 +32,7 @@ def _invent():
         add(f"severe neonatal {disease}", f"neonatal {disease}")
         add(f"{disease}, unspecified", vocabulary="ICD10CM", standard=None, code=f"K{number:02}.9")
         maps.append((ids[f"{disease}, unspecified"], ids[disease]))
+    add("retired dermal edema", "dermal edema", standard=None, invalid="D")
     add("unmapped complaint", vocabulary="ICD10CM", standard=None, code="Z99.9")
 
     drug = {"domain": "Drug", "vocabulary": "RxNorm"}

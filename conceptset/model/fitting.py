@@ -50,13 +50,15 @@ class Teacher:
 
         groupings = Groupings(evidence, random)
         examples = list(groupings.examples(min(MAX_GROUPINGS, groupings.roots // 8 + 20)))
-        composed = [self._lesson(e, 1.0, ABSENT) for e in track(examples, "Reading groupings")]
+        composed = [
+            self._lesson(e, 1.0, ABSENT) for e in track(examples, "Learning from the vocabulary")
+        ]
         self.groupings = [lesson.example.truth for lesson in composed]
         self._priors = [
             recipe.begin(self._decisions(recipe, composed, None), seed) for recipe in (ENTRY, KEEP)
         ]
         posed = list(self._pose_library(random))
-        self.lessons = [self._lesson(*query) for query in track(posed, "Reading the library")]
+        self.lessons = [self._lesson(*query) for query in track(posed, "Learning from the library")]
 
     def fit(self, visible: Flags) -> SetModel:
         """A model that has seen only the `visible` sets."""

@@ -77,5 +77,6 @@ def test_a_review_resumes_undoes_and_saves(clinic_store, tmp_path, monkeypatch):
     second = review("a\n", "--resume", re.search(r"--resume (\w+)", first)[1], "--out", out)
     assert json.loads(out.read_text())["items"] and "--resume" not in second
     assert "[1 answered" in second
+    assert "approved" in invoke("saved", "list", "--store", store).out
     saved = invoke("convert", "--store", store, "saved:1", "--format", "codelist").out
     assert str(asked[0]) in saved.split()

@@ -96,6 +96,44 @@ def test_a_description_finds_the_seed_where_the_name_does_not(first_day):
     assert first_day(name="Qqq zzz", description="nasal cyst").seeds == [ID["nasal cyst"]]
 
 
+def test_a_retired_concept_is_neither_ranked_nor_brought_in_by_its_branch(first_day):
+    retired = ID["retired dermal edema"]
+    assert retired not in dict(first_day("acute dermal edema").ranking)
+    members = names(first_day("nasal cyst", accepted=[ID["dermal edema"]]))
+    assert "acute dermal edema" in members and "retired dermal edema" not in members
+
+
+def test_rejections_hold_where_they_are_too_many_to_score(first_day, monkeypatch):
+    monkeypatch.setattr("conceptset.model.candidates.MAX_INSIDE", 1)
+    rejected = {"acute nasal cyst", "chronic nasal cyst", "recurrent nasal cyst"}
+    assert not names(first_day("nasal cyst", rejected=[ID[name] for name in rejected])) & rejected
+
+
+def test_a_seed_is_not_ruled_out_through_its_ancestors(first_day):
+    proposal = first_day("nasal cyst", description="excluding nasal disorder")
+    assert names(proposal) == branch("nasal cyst")
+
+
+def test_acute_leaves_in_what_is_not_its_opposite(first_day):
+    assert "subtype" not in " ".join(first_day("nasal cyst", name="Acute nasal cyst").notes)
+    assert "subtype" in " ".join(first_day("nasal cyst", name="Recurrent nasal cyst").notes)
+
+
+def test_a_word_of_the_title_does_not_bring_in_all_that_lies_above_the_seed(first_day):
+    assert "renal biopsy" not in names(first_day("nasal biopsy", name="Biopsy (nasal)"))
+
+
+def test_a_library_set_must_have_every_seed(propose):
+    assert propose("renal cyst", "nasal ulcer", name="renal cyst").library_set is None
+
+
+def test_two_hundred_outsiders_are_ranked_and_no_small_count_is_told(first_day):
+    proposal = first_day("nasal cyst")
+    assert sum(not each.descendant for each in proposal.candidates) >= 200
+    assert {each.records for each in proposal.candidates} == {None}
+    assert proposal.cuts["balanced"].records == 0
+
+
 def test_an_unnamed_set_is_called_after_its_seeds(first_day):
     assert first_day("nasal cyst", "renal cyst").name == "Renal cyst or Nasal cyst"
     assert first_day("nasal cyst", "renal cyst", "ulcer").name.endswith(" or 1 more")

@@ -66,3 +66,9 @@ def test_a_large_branch_joins_a_small_set_only_if_it_is_likely(chance, is_taken)
     growth = forest([None, None], [[1, 1, 1], [chance, 0, 0]], weights=[1, 100])
     cuts = best_cuts(growth, growth.probabilities())
     assert cuts["balanced"].tolist() == [True, is_taken]
+
+
+def test_many_doubtful_concepts_join_a_set_that_is_mostly_doubt():
+    growth = forest([None] * 21, [[1, 1, 1], *[[0.4, 0, 0]] * 10, *[[0.1, 0, 0]] * 10])
+    cuts = best_cuts(growth, growth.probabilities())
+    assert [flags.sum() for flags in cuts.values()] == [1, 11, 21]

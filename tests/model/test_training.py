@@ -1,6 +1,9 @@
+from unittest import mock
+
 import numpy as np
 import pytest
 
+from conceptset.model.case import Case
 from conceptset.model.examples import resolve_set
 from conceptset.model.families import families
 from conceptset.model.fitting import Teacher
@@ -53,3 +56,15 @@ def test_a_held_out_sets_members_do_not_reach_its_model(clinic):
     (own, others), (changed, changed_others) = log_odds(), log_odds("acute nasal edema")
     assert np.array_equal(own, changed)
     assert not all(map(np.array_equal, others, changed_others))
+
+
+def test_no_set_reads_its_own_family_in_the_library(clinic):
+    teacher = Teacher(clinic.evidence, [resolve_set(clinic.evidence, s) for s in clinic.library], 0)
+    family_of = {id(lesson.case): lesson.family for lesson in teacher.lessons}
+    with mock.patch.object(
+        Case, "with_library", autospec=True, side_effect=Case.with_library
+    ) as read:
+        list(hold_out(teacher, 2, 0))
+    assert read.call_count > len(teacher.lessons)
+    for case, memory, visible in (call.args for call in read.call_args_list):
+        assert family_of[id(case)] not in memory.family[visible]
