@@ -13,7 +13,9 @@ from pathlib import Path
 
 import numpy as np
 
+import conceptset
 from conceptset.simulation.site import SIZES, simulate
+from conceptset.store.files import source_digest
 from conceptset.store.snapshots import Store
 from tests.postgres import connect, load_cdm, server_in
 from tests.servers import serve
@@ -77,11 +79,13 @@ class Bench(ExitStack):
 
     @cached_property
     def store(self):
-        store = self._folder / "store"
-        if Store(store).current_id() is None:
+        store, stamp = self._folder / "store", self._folder / "refreshed-by"
+        code = source_digest(Path(conceptset.__path__[0]))
+        if not stamp.exists() or stamp.read_text() != code:
             # In a process of its own, so that its peak memory is its own.
             sources = ["--cdm", self.cdm, "--library", self.cdm.with_name("library")]
             subprocess.run([*CLI, "refresh", "--store", store, *sources], check=True)
+            stamp.write_text(code)
         return store
 
     @cached_property
