@@ -257,3 +257,9 @@ def test_the_commands(store):
 def test_the_gate(change, expected):
     limits = {"max_count_fall": 0.2, "max_quality_fall": 0.05}
     assert objections(manifest(), manifest(**change), **limits) == expected
+
+
+@pytest.mark.parametrize(("records", "is_held"), [(11, False), (0, True)])
+def test_a_small_table_may_lose_a_rounding_step_but_not_everything(records, is_held):
+    before, after = (manifest(sizes={"device_exposure records": n}) for n in (22, records))
+    assert bool(objections(before, after, max_count_fall=0.2, max_quality_fall=0.05)) == is_held

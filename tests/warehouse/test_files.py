@@ -148,6 +148,7 @@ def test_a_table_may_be_a_folder_of_parts(tmp_path):
 )
 def test_folders_as_people_lay_them_out(tmp_path, given, terms, events):
     files = {f"{terms}/readme.txt": "Run cpt.sh", f"{terms}/CONCEPT_CLASS.csv": "a\tb\n"}
+    files[f"{given}/PERSON.csv"] = "person_id\n"
     files[f"{events}/old/MEASUREMENT.csv"] = HEADER
     for name, table in SITE.arrow().items():
         path = f"{terms}/{name.title()}" if name in SCHEMAS else f"{events}/{name}_202401311200"
