@@ -22,7 +22,7 @@ from conceptset.vocabulary.expression import ConceptSet, Item
 PERSONS, EVENTS = 10_000, 200_000
 #: Longer codes than E11.9 are source codes of their ancestor: encoding them would take minutes.
 STANDARD_CODE_LENGTH = 5
-#: Injuries and their causes are in no library set and no patient, so there S72 is the longest.
+#: The library has next to no injuries or their causes, so there a code like S72 is the longest.
 BRIEF_CHAPTERS, BRIEF_CODE_LENGTH = ("19", "20"), 3
 #: Every third group is library enough, and keeps the training short.
 GROUP_STEP = 3
