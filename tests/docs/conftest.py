@@ -18,17 +18,17 @@ from tests.postgres import connect, load_cdm, throwaway_server
 from tests.servers import serve
 from tests.support import built_once, require
 
-#: What the pages write, and what is run in its place. Values are attributes of `Machine`.
+#: What the pages write, and what is run in its place. {0} is the `Machine`.
 SUBSTITUTIONS = {
     r"(127\.0\.0\.1|localhost):8000": "{0.server_address}",
-    r"--port 8000": "--port 0",
     r"//reader@[\w.]+/omop": "//reader@{0.warehouse_address}/omop",
     r"//loader@[\w.]+/omop": "//loader:...@{0.warehouse_address}/omop",
-    r"\bserver:store/": "elsewhere/",
+    r"\bserver:store/": "{0.folder}/elsewhere/",
     r"/opt/conceptset/bin/": "",
     r"(?<![\w.])/(etc|opt|var)/": r"{0.folder}/\1/",
     r" -o conceptset\b": "",
     r"(?m:^conceptset review)": r"printf 'y\\ny\\nw\\n' | conceptset review",
+    r" && ": "; ",  # Bash lets a command fail to the left of &&.
     r"saved-\d{4}-\d\d-\d\d": "saved-$(date +%F)",
 }
 
@@ -88,12 +88,9 @@ class Machine:
         return text
 
     def run(self, interpreter, name, script):
-        """What the script printed. It must succeed."""
+        """What the script printed. It must succeed. stand_ins.sh says what bash does not run."""
         for program in (interpreter, *(one for one in PROGRAMS if re.search(rf"\b{one} ", script))):
             require(shutil.which(program), f"{program} is not installed")
-        # The default store is the demo's, unless the page builds its own.
-        if not re.search(r"conceptset[ .]refresh", script):
-            (self.folder / "conceptset-store").symlink_to("conceptset-demo/store")
         (self.folder / name).write_text(self.localise(script))
         environment = os.environ | {
             "PATH": f"{self.folder / 'bin'}:{Path(sys.executable).parent}",
@@ -107,6 +104,8 @@ class Machine:
             "no_proxy": "*",
             "COLUMNS": "200",
         }
+        if not re.search(r"conceptset[ .]refresh", script):  # As the README has its reader do.
+            environment["CONCEPTSET_STORE"] = "conceptset-demo/store"
         if interpreter == "Rscript":  # R starts by a shell script of its own.
             environment |= {"PATH": os.environ["PATH"], "BASH_ENV": ""}
         done = subprocess.run(

@@ -65,13 +65,10 @@ def _write_sets(folder):
         for number, proposal in enumerate((asthma, pneumonia))
     ]
     (folder / "concept-sets").mkdir()
-    for name in ("asthma.json", "concept-sets/asthma.json", "reviewed.xlsx"):
-        site.export(asthma, folder / name)
-    site.export(pneumonia, folder / "draft.json")
+    for code in ("E10", "E11", "G00", "G04", "J12", "J15", "J44", "J45"):
+        site.export(site.propose(f"ICD10CM:{code}"), folder / "concept-sets" / f"{code}.json")
     (folder / "cohort.json").write_text(json.dumps({"ConceptSets": sets}))
     (folder / "set.json").write_text(json.dumps({k: sets[0][k] for k in ("name", "expression")}))
-    (folder / "ids.txt").write_text("\n".join(map(str, asthma.members)))
-    (folder / "queries.jsonl").write_text('{"seeds": ["ICD10CM:J45"]}\n{"name": "Meningitis"}\n')
 
 
 def _write_studies(folder):

@@ -1,6 +1,7 @@
 # Read by bash before a page's commands.
 set -Eeuo pipefail
-trap 'lines=($LINENO ${BASH_LINENO[*]}); echo "Line ${lines[-2]} of $0 failed." >&2' ERR
+# By a signal, so that a failure inside $(...) ends the page too.
+trap 'lines=($LINENO ${BASH_LINENO[*]}); echo "Line ${lines[-2]} of $0 failed." >&2; kill $$' ERR
 
 # These really run, with one difference each.
 

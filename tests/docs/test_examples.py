@@ -13,6 +13,7 @@ from conceptset.api.settings import ServeSettings
 from dotenv import dotenv_values
 
 from conceptset import Client
+from conceptset.refresh import refresh
 from conceptset.settings import CONFIG_VARIABLE, RefreshSettings
 from tests.docs.pages import PAGES
 from tests.nginx import nginx
@@ -43,7 +44,14 @@ def install_as_the_runbook_says(machine):
     shutil.copytree(machine.folder / "concept-sets", home / "library")
     secrets.mkdir(parents=True)
     (secrets / "conceptset_cdm_password").write_text("...")
-    (machine.folder / "store").symlink_to(home / "store")
+
+
+def shrink_the_demo(machine):
+    """To the reader's own few codes: an evaluation of all of it takes most of a minute."""
+    store = machine.folder / "conceptset-demo/store"
+    shutil.rmtree(store)
+    site = {"cdm": str(machine.folder / "export"), "library": str(machine.folder / "concept-sets")}
+    refresh(RefreshSettings.load(store=store, encoder="none", **site))
 
 
 def ask_through_nginx(machine, _output):
@@ -52,10 +60,10 @@ def ask_through_nginx(machine, _output):
     recipe = folder / "conceptset.conf"
     recipe.write_text(recipe.read_text().replace("127.0.0.1:8000", machine.server_address))
     [include] = [code for code in PAGES["atlas.md"].inline_code if code.startswith("include ")]
-    seed = int((machine.folder / "ids.txt").read_text().split()[0])
+    seeds = Client(machine.folder / "conceptset-demo/store").propose("ICD10CM:J45.9").members
     with nginx(folder, include) as proxy:
         url = f"{proxy}/WebAPI/vocabulary/SITE/lookup/recommended"
-        assert httpx.post(url, json=[seed], trust_env=False).raise_for_status().json()
+        assert httpx.post(url, json=seeds, trust_env=False).raise_for_status().json()
 
 
 def follow_the_tutorials_story(machine, output):
@@ -69,7 +77,7 @@ def follow_the_tutorials_story(machine, output):
     assert {"G00.1", "G03.9", "A39.0"} <= set(members.code)
 
 
-BEFORE = {"operations.md": install_as_the_runbook_says}
+BEFORE = {"operations.md": install_as_the_runbook_says, "pair-study.md": shrink_the_demo}
 AFTER = {"atlas.md": ask_through_nginx, "tutorial.md": follow_the_tutorials_story}
 
 
@@ -138,7 +146,15 @@ def test_an_example_cannot_leave_its_folder_and_servers(line, machine):
 
 
 @pytest.mark.parametrize(
-    "line", ["false | cat", "make nothing", "conceptset serve --nothing", "curl localhost:8000/v9"]
+    "line",
+    [
+        "false | cat",
+        "false && true",
+        "echo $(false)",
+        "make nothing",
+        "conceptset serve --nothing",
+        "curl localhost:8000/v9",
+    ],
 )
 def test_a_failing_line_fails_its_page(line, machine):
     with pytest.raises(AssertionError, match="failed"):

@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from typing import Literal, get_args, get_origin, get_type_hints
 from urllib.parse import urlsplit
 
 import pytest
@@ -53,6 +54,23 @@ def test_commands_and_their_options_exist(page):
     assert not wrong
 
 
+def choices_of(option):
+    """For each command that has the option, its choices, or none if it takes any value."""
+    for command in COMMANDS.values():
+        for parameter in command.params:
+            if option in parameter.opts:
+                hint = get_type_hints(command.callback)[parameter.name]
+                literals = [one for one in (hint, *get_args(hint)) if get_origin(one) is Literal]
+                yield [choice for literal in literals for choice in get_args(literal)]
+
+
+@each_page
+def test_an_option_with_choices_is_given_one(page):
+    for option, value in re.findall(r"(--[a-z-]+) ([a-z][\w-]*)", "\n".join(page.inline_code)):
+        takes_it = [not choices or value in choices for choices in choices_of(option)]
+        assert not takes_it or any(takes_it), f"{option} {value}"
+
+
 def test_every_command_and_setting_is_in_the_manual():
     manual = "".join(page.text for page in PAGES.values())
     names = [" ".join(("conceptset", *path)) for path in COMMANDS]
@@ -76,7 +94,8 @@ def unnamed(path):
 def test_routes_exist(page, routes):
     """A page may leave out the start of a path, or put `V` or `…` for it."""
     wrong = []
-    for code in page.inline_code:
+    after_a_verb = re.findall(r"\b(GET|POST|PUT|DELETE) `(.+?)`", page.text)
+    for code in (*page.inline_code, *map(" ".join, after_a_verb)):
         found = re.fullmatch(r"(?:(GET|POST|PUT|DELETE) )?[V…]?(/[^?]*?)(/…)?(?:\?.*)?", code)
         if not found or re.match(r"/(etc|opt|var|docs|openapi\.json)\b|/$", found[2]):
             continue
@@ -149,4 +168,5 @@ def test_links_lead_to_a_file_and_its_heading(page):
 
 def test_the_readme_links_every_page():
     linked = {urlsplit(link).path.removeprefix("docs/") for link in PAGES["README.md"].links}
-    assert not PAGES.keys() - linked - {"README.md"}
+    unlinked = PAGES.keys() - linked - {"README.md"}
+    assert not unlinked
