@@ -25,13 +25,17 @@ StorePath = Annotated[
         help="The folder of snapshots and saved work.",
     ),
 ]
-Cdm = Annotated[str | None, typer.Option(help="A database URL, or a folder or zip of CDM tables.")]
-CdmSchema = Annotated[str | None, typer.Option(help="The CDM's schema.")]
+Cdm = Annotated[
+    str | None,
+    typer.Option(metavar="SOURCE", help="A database URL, or a folder or zip of CDM tables."),
+]
+CdmSchema = Annotated[str | None, typer.Option(metavar="NAME", help="The CDM's schema.")]
 VocabularySource = Annotated[
-    str | None, typer.Option(help="The vocabulary's folder, zip or URL, if not the CDM's.")
+    str | None,
+    typer.Option(metavar="SOURCE", help="The vocabulary's folder, zip or URL, if not the CDM's."),
 ]
 VocabularySchema = Annotated[
-    str | None, typer.Option(help="The vocabulary's schema, if not the CDM's.")
+    str | None, typer.Option(metavar="NAME", help="The vocabulary's schema, if not the CDM's.")
 ]
 
 
