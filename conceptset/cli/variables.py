@@ -34,18 +34,23 @@ Format = Annotated[
 Method = Annotated[Literal["classifier", "published"], typer.Option(help="How to map.")]
 GlossarySource = Annotated[
     str | None,
-    typer.Option("--glossary", help="abbreviations, vocabulary, or a table of term and expansion."),
+    typer.Option(
+        "--glossary",
+        metavar="SOURCE",
+        help="abbreviations, vocabulary, or a table of term and expansion.",
+    ),
 ]
 EncoderSource = Annotated[
     str | None,
     typer.Option(
         "--encoder",
+        metavar="MODEL",
         envvar="CONCEPTSET_ENCODER",
         show_default="the store's, or all-MiniLM-L6-v2",
         help="A sentence encoder's folder or Hugging Face name, or none.",
     ),
 ]
-Seed = Annotated[int, typer.Option(min=0, max=2**31 - 1, help="Fixes every draw.")]
+Seed = Annotated[int, typer.Option(metavar="N", min=0, max=2**31 - 1, help="Fixes every draw.")]
 
 
 @app.command("map")
@@ -78,7 +83,9 @@ def map_variables(
 @app.command()
 def simulate(
     labelled: Truth,
-    budget: Annotated[int, typer.Option(min=0, max=10_000, help="How many answers to ask for.")],
+    budget: Annotated[
+        int, typer.Option(metavar="N", min=0, max=10_000, help="How many answers to ask for.")
+    ],
     out: Annotated[Path, OUT],
     classes: Classes = None,
     seed: Seed = 0,
@@ -86,7 +93,10 @@ def simulate(
     glossary: GlossarySource = None,
     encoder: EncoderSource = None,
 ) -> None:
-    """Play the reviewer from the file's class column, and map the variables not asked about."""
+    """Show what a review would reach.
+
+    Answers from the file's class column, and writes the variables not asked about.
+    """
     from conceptset.variables.files import simulate_file
 
     _check_out(out, [labelled, classes, glossary])
@@ -99,7 +109,9 @@ def simulate(
 
 @app.command()
 def review(
-    project: Annotated[str, typer.Argument(help="The project to start or to resume.")],
+    project: Annotated[
+        str, typer.Argument(metavar="PROJECT", help="The project to start or to resume.")
+    ],
     store: StorePath,
     dictionaries: Annotated[list[Path] | None, DICTIONARIES] = None,
     labelled: Labelled = None,
@@ -140,15 +152,19 @@ def evaluate(
     out: Annotated[
         Path, typer.Option(metavar="DIR", help="Where to write the figures and the curves.")
     ] = Path("variables-evaluation"),
-    sample: Annotated[int, typer.Option(min=30, max=2000, help="Variables to draw.")] = 1200,
-    rounds: Annotated[int, typer.Option(min=1, max=50, help="Rounds of 280 answers.")] = 6,
+    sample: Annotated[
+        int, typer.Option(metavar="N", min=30, max=2000, help="Variables to draw.")
+    ] = 1200,
+    rounds: Annotated[
+        int, typer.Option(metavar="N", min=1, max=50, help="Rounds of 280 answers.")
+    ] = 6,
     seed: Seed = 0,
     glossary: GlossarySource = "abbreviations",
     store: Annotated[
         Path | None, typer.Option(metavar="DIR", help="For --glossary vocabulary.")
     ] = None,
 ) -> None:
-    """Repeat the published experiments on pair models, SurePairs and the queue."""
+    """Repeat the published method's experiments."""
     from conceptset.variables import experiment_report
     from conceptset.variables.experiments import run_experiments
     from conceptset.variables.files import load_glossary

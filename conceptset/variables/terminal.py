@@ -47,10 +47,12 @@ def converse(review: Review, author: str) -> None:
 
 def _show(review: Review, progress: Progress, row: int) -> None:
     variable = review.task.variables[row]
-    _say("", f"[{len(progress.answers)} answered] {variable.study} {variable.id} {variable.name}")
+    source = filter(None, dict.fromkeys([variable.study, variable.id, variable.name]))
+    _say("", f"[{len(progress.answers)} answered] {' '.join(source)}")
     _say(f"  {variable.text}")
     for number, (name, chance) in enumerate(progress.mapping.suggestions(row), 1):
         _say(f"  {number}. {name} ({chance:.0%})")
+    _say(f"  n. No class ({progress.mapping.probabilities[row, 0]:.0%})")
 
 
 def _obey(review: Review, progress: Progress, row: int, reply: str, author: str) -> None:

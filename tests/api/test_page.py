@@ -370,6 +370,10 @@ def test_a_round_of_variable_mapping_by_keyboard(page, server):
     lines = download.value.path().read_text("utf-8-sig").splitlines()[1:]
     assert sorted(line.split(",")[:2] for line in lines) == [[n + v, n] for n, _, v in visits]
 
+    page.get_by_label("Class of SmokingD").fill("Pipes")
+    page.keyboard.press("Enter")
+    expect(button(page, "Pipes")).to_be_visible()
+
 
 def test_a_drifted_set_is_repaired_only_on_request(page, server, server_database, snapshot):
     vocabulary, saved = snapshot.vocabulary, open_file(server_database)

@@ -44,14 +44,13 @@ class Bench:
                 for wanted in (True, False)
             ]
 
-    def hold_out(self, encode, method="classifier", left_out=lambda fold: ()):
+    def hold_out(self, encode, method="classifier", left_out=lambda fold: (), with_examples=True):
         """The true label, given label and confidence of each study's distinct variables."""
         results = []
         for fold, (test, train) in enumerate(self.folds()):
             classes = {k: text for k, text in self.classes.items() if k not in left_out(fold)}
-            task = Task(
-                [e.variable for e in test], [e for e in train if e.label in classes], classes
-            )
+            examples = [e for e in train if with_examples and e.label in classes]
+            task = Task([e.variable for e in test], examples, classes)
             mapping = build_mapper(task, method, {}, encode).map({})
             for row in distinct(test):
                 truth = test[row].label if test[row].label in classes else NO_CLASS
@@ -91,6 +90,7 @@ def studies(bench):
 
 
 def variants(bench):
+    describe("Descriptions alone", *bench.hold_out(bench.encode, with_examples=False))
     describe("Without the encoder", *bench.hold_out(None))
     describe("Published method", *bench.hold_out(None, "published"))
 
@@ -113,8 +113,12 @@ def reviews(bench):
     for name, classes in (("given", bench.classes), ("not given", {})):
         scores = [bench.review(bench.examples, classes, 100, seed, bench.encode) for seed in SEEDS]
         print(f"100 answers, all studies at once, classes {name}: {scores}")
-    scores = [bench.review(test, bench.classes, 100, 0, bench.encode) for test, _ in bench.folds()]
-    print(f"100 answers, one study at a time: {scores}")
+
+
+def single_reviews(bench):
+    for name, classes in (("given", bench.classes), ("not given", {})):
+        scores = [bench.review(test, classes, 100, 0, bench.encode) for test, _ in bench.folds()]
+        print(f"100 answers, one study at a time, classes {name}: {scores}")
 
 
 def scale(bench):
@@ -143,7 +147,10 @@ def scale(bench):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (studies, abstention, reviews, variants, scale)}
+    parts = {
+        part.__name__: part
+        for part in (studies, abstention, reviews, single_reviews, variants, scale)
+    }
     loaded = Bench(*sys.argv[1:3])
     for wanted in sys.argv[3:] or list(parts)[:-1]:
         parts[wanted](loaded)

@@ -67,12 +67,15 @@ function Project({ path, first }) {
           buildSet=${(name) => action.run(() => buildSet(name))} />
       </div>
       <${NewClasses} path=${path} answer=${answer} />
-      <${Mapping} path=${path} review=${review} />
+      <${Mapping} path=${path} review=${review} answer=${answer} />
+      <datalist id="classes">
+        ${review.classes.map((known) => html`<option value=${known} />`)}
+      </datalist>
     </div>
   `;
 }
 
-function Question({ question, classes, answer }) {
+function Question({ question, answer }) {
   const other = useRef(null);
   const { variable_id, name, description, study, suggestions } = question;
   const source = [...new Set([variable_id, name, study])].filter(Boolean);
@@ -89,7 +92,7 @@ function Question({ question, classes, answer }) {
     event.preventDefault();
     const typed = other.current.value.trim();
     if (!typed) return;
-    answer(classes.find((known) => known.toLowerCase() === typed.toLowerCase()) ?? typed);
+    answer(typed);
     event.target.reset();
     other.current.blur();
   }
@@ -112,7 +115,6 @@ function Question({ question, classes, answer }) {
         <input class="grow" list="classes" ref=${other} aria-label="Another class" maxlength="200"
           placeholder="Another class, or a new one (press /)" autocomplete="off" />
         <button>Answer</button>
-        <datalist id="classes">${classes.map((known) => html`<option value=${known} />`)}</datalist>
       </form>
     </section>
   `;
@@ -151,19 +153,26 @@ function Progress({ progress, buildSet }) {
   `;
 }
 
-function Mapping({ path, review }) {
+function Mapping({ path, review, answer }) {
   const [offset, setOffset] = useState(0);
   const read = useRead(`${path}/mapping?offset=${offset}&limit=${PAGE_ROWS}`);
   useEffect(read.reload, [review]);
+  const correctable = (row) => html`
+    <input key=${`${row.variable_id} ${row.class}`} list="classes" maxlength="200"
+      aria-label="Class of ${row.variable_id}" placeholder=${NO_CLASS} autocomplete="off"
+      defaultValue=${row.class ?? ""}
+      onChange=${(event) => answer(row.variable_id, event.target.value.trim() || null)} />
+  `;
   const columns = [
     ["Variable", (row) => row.name || row.variable_id, "whole"],
     ["Description", (row) => row.description],
-    ["Class", (row) => row.class ?? html`<span class="quiet">${NO_CLASS}</span>`, "whole"],
+    ["Class", correctable],
     ["Confidence", (row) => (row.answered ? "answered" : percent(row.confidence)), "figure"],
   ];
   const body = ({ total, rows }) => html`
     <div class="bar">
-      <h2 class="grow">The mapping so far</h2>
+      <h2>The mapping so far</h2>
+      <span class="quiet grow">Correct a class to answer for its variable.</span>
       <span class="quiet">
         ${number(offset + 1)}–${number(offset + rows.length)} of ${number(total)}
       </span>
