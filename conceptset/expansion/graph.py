@@ -3,22 +3,25 @@
 import networkx as nx
 import numpy as np
 
-from conceptset.arrays import ABSENT, Ints
+from conceptset.arrays import ABSENT, Flags, Ints
 from conceptset.model.case import Case
 from conceptset.model.evidence import Evidence
 from conceptset.model.growth import MEMBER, OUT_OF_REACH, Growth
 
 
-def routes(evidence: Evidence, case: Case, growth: Growth) -> Ints:
-    """For each candidate, the position of the one before it on its best path; ABSENT for a seed.
+def routes(evidence: Evidence, case: Case, growth: Growth, is_wanted: Flags) -> Ints:
+    """For each wanted candidate, the one before it on its best path; ABSENT for a seed.
 
     A concept is reached from a parent, as a descendant that is kept, or from the seed that it is
     most like, as a new branch. An edge costs the negative log of that step's probability.
     """
     candidates = case.candidates
     costs = -np.log(np.clip(growth.chances, 1e-12, 1 - 1e-6))
-    children, parents = candidates.parents.pairs(np.arange(len(candidates)))
-    newcomers = np.flatnonzero(~candidates.is_inside)
+    is_on_a_path = is_wanted.copy()
+    is_on_a_path[candidates.upper[is_wanted[candidates.lower]]] = True
+    nodes = np.flatnonzero(is_on_a_path)
+    owners, parents = candidates.parents.pairs(nodes)
+    children, newcomers = nodes[owners], nodes[~candidates.is_inside[nodes]]
     graph = nx.DiGraph()
     seeds = np.flatnonzero(candidates.is_seed).tolist()
     graph.add_nodes_from(seeds)

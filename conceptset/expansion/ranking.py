@@ -25,7 +25,7 @@ def rank(
     is_shown[ranked[~candidates.is_inside[ranked]][:RANKED_OUTSIDERS]] = is_shown[questions] = True
 
     rows, names = candidates.rows, vocabulary.names(candidates.rows)
-    before = routes(evidence, judged.case, decision.growth)
+    before = routes(evidence, judged.case, decision.growth, is_shown)
     reasons = Reasons(evidence, memory, judged, names, before, chosen)
     settled_by = {
         position: [reason]

@@ -81,6 +81,10 @@ def gap_notes(vocabulary: Vocabulary, concept_set: ImportedSet) -> list[str]:
 def some(values: Iterable[object], shown: int = 10) -> str:
     """The first few values, for a message."""
     rest = iter(values)
-    listed = ", ".join(str(value)[:60] for value in islice(rest, shown))
+    listed = ", ".join(_clipped(str(value)) for value in islice(rest, shown))
     more = sum(1 for _ in rest)
     return f"{listed} and {more:,} more" if more else listed
+
+
+def _clipped(text: str) -> str:
+    return text if len(text) <= 60 else f"{text[:57]}..."

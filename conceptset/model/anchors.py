@@ -38,19 +38,19 @@ class Anchors:
         self._names: list[str] = json.loads((folder / "names.json").read_bytes())
         self._members = Links.open(folder, "members")
         self._sets_of_top = Links.open(folder, "sets_of_top")
+        self._name_words: dict[str, tuple[Ints, Ints]] = {}
 
     def find(self, brief: Brief, seeds: Rows, name: str) -> list[Anchor]:
         """Every set that the seeds anchor, the best match for the request first."""
-        asked = self._of(brief.title.parts)
-        barred = self._of(brief.title.ruled_out)
+        asked = _union(brief.phrase_words[brief.part_columns])
+        barred = _union(brief.phrase_words[brief.ruled_out_columns])
         seed_words = np.concatenate(brief.phrase_words[brief.seed_columns])
         ranked = []
         for position in self._sets_of_top.union(seeds).tolist():
             own_name, members = self._names[position], self._members.of(position)
             if not among(members, seeds).all():
                 continue
-            title = parse_title(own_name)
-            offered, own_barred = self._of(title.parts), self._of(title.ruled_out)
+            offered, own_barred = self._words_of_name(own_name)
             no_more = self._share(
                 np.append(offered, own_barred), np.concatenate([asked, barred, seed_words])
             )
@@ -66,12 +66,22 @@ class Anchors:
             ranked.append(((is_meant, is_same_name, no_more + no_less, overlap), anchor))
         return [anchor for _, anchor in sorted(ranked, key=lambda each: each[0], reverse=True)]
 
-    def _of(self, phrases: Sequence[str]) -> Ints:
-        return distinct(np.concatenate([np.empty(0, int), *self._words.words_of_texts(phrases)]))
+    def _words_of_name(self, name: str) -> tuple[Ints, Ints]:
+        """What a library set's name asks for, and what it rules out."""
+        if name not in self._name_words:
+            title = parse_title(name)
+            words = self._words.words_of_texts([*title.parts, *title.ruled_out])
+            parts = len(title.parts)
+            self._name_words[name] = _union(words[:parts]), _union(words[parts:])
+        return self._name_words[name]
 
     def _share(self, words: Ints, others: Ints) -> float:
         rarity: Floats = self._words.rarity[words]
         return float(rarity[np.isin(words, others)].sum() / rarity.sum()) if len(words) else 1.0
+
+
+def _union(phrases: Sequence[Ints]) -> Ints:
+    return distinct(np.concatenate([np.empty(0, int), *phrases]))
 
 
 def save_anchors(sets: Sequence[KnownSet], concepts: int, folder: Path) -> None:
