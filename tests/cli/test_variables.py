@@ -93,6 +93,13 @@ def test_review_saves_undoes_and_resumes(monkeypatch, written):
     assert "Mine" in invoke("variables", "review", "Mien", "--store", "store").err
 
 
+def test_review_shows_no_control_character_of_a_dictionary(tmp_path, monkeypatch):
+    (tmp_path / "new.csv").write_text("name,description\na,\x1b[2JGrip\n")
+    monkeypatch.setattr("sys.stdin", io.StringIO("q\n"))
+    shown = invoke("variables", "review", "Mine", "new.csv", "--store", "store").out
+    assert "Grip" in shown and "\x1b" not in shown
+
+
 def test_evaluate_runs_every_experiment(tmp_path):
     (tmp_path / "terms.csv").write_text("term,expansion\nhandgrip,grip\n")
     result = invoke("variables", "evaluate", "taught.csv", "--glossary", "terms.csv", "--rounds", 2)

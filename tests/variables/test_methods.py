@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 
 from conceptset.errors import LimitError
+from conceptset.variables.confidence import Scores
 from conceptset.variables.leftovers import suggest_classes
 from conceptset.variables.methods import build_mapper, simulate
+from conceptset.variables.questions import choose_questions
 from conceptset.variables.ridge import Ridge
 from conceptset.variables.task import (
     MAX_CLASSES,
@@ -111,8 +113,34 @@ def test_two_answers_do_not_pull_in_the_rest_of_a_small_dictionary():
 
 def test_a_wording_is_asked_about_once():
     twins = [replace(variable, id=f"{variable.id}x") for variable in VARIABLES[:6]]
-    _, answers = simulate(mapper(Task(VARIABLES[:6] + twins)), (TRUTH[:6] * 2).__getitem__, 6)
-    assert sorted(row % 6 for row in answers) == list(range(6))
+    questions = mapper(Task(VARIABLES[:6] + twins)).map({0: TRUTH[0]}).questions
+    assert sorted(row % 6 for row in questions) == [1, 2, 3, 4, 5]
+
+
+def test_the_next_answer_is_learnt_alone_and_its_undoing_is_free(monkeypatch):
+    classifier, taught, batches = mapper(Task(VARIABLES, TAUGHT)), Ridge.taught, []
+    monkeypatch.setattr(
+        Ridge, "taught", lambda *args: batches.append(len(args[1])) or taught(*args)
+    )
+    for count in (5, 6, 5):
+        classifier.map(dict(enumerate(TRUTH[:count])))
+    assert batches == [5, 1]
+
+
+@pytest.mark.parametrize(("started", "first"), [(0, 0), (1, 1)])
+def test_a_poor_fit_comes_before_a_close_call_while_classes_are_being_found(started, first):
+    vectors = Vectorizer(None).fit([Variable("", "", text) for text in UNRELATED[:2]])
+    values = np.array([[0, 0.6, 0.58], [0, 0.15, 0]], np.float32)
+    scores = Scores(values, np.array([0, 2, 2]), False, started)
+    assert choose_questions(vectors, scores, np.arange(2))[0] == first
+
+
+def test_neighbours_are_of_one_study():
+    def first_vector(other_study):
+        variables = [Variable("1", "", "grip", "a"), Variable("2", "", "tea", other_study)]
+        return Vectorizer(None).fit(variables).terms[:1]
+
+    assert first_vector("a").nnz == first_vector("b").nnz + 1
 
 
 def test_a_sample_of_examples_spares_the_small_classes():

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from pydantic import SecretStr
 
-from conceptset.errors import NotFoundError
+from conceptset.errors import LimitError, NotFoundError
 from conceptset.store.saved import projects
 from conceptset.store.saved.database import open_saved_work
-from conceptset.variables.review import Review, project_content
+from conceptset.variables.review import MAX_OPEN, OpenReviews, Review, project_content
 from conceptset.variables.task import Task, Variable
 
 TASK = Task(
@@ -79,3 +79,19 @@ def test_a_late_answer_to_a_deleted_project_does_not_reach_its_successor(saved):
     with pytest.raises(NotFoundError):
         old.answer("a", "Grip", "x")
     assert new.progress().answers == {}
+
+
+def test_a_class_too_many_is_not_saved(saved, monkeypatch):
+    review = start(saved)
+    monkeypatch.setattr("conceptset.variables.task.MAX_CLASSES", 1)
+    with pytest.raises(LimitError):
+        review.answer("c", "Tea", "x")
+    assert review.progress().answers == {}
+
+
+def test_a_server_keeps_only_the_projects_used_last(saved):
+    content, reviews = project_content(TASK, "classifier", {}), OpenReviews()
+    ids = [projects.create_project(saved, str(n), content, "x").id for n in range(MAX_OPEN + 1)]
+    opened = [reviews.open(saved, each, None) for each in ids]
+    assert reviews.open(saved, ids[-1], None) is opened[-1]
+    assert reviews.open(saved, ids[0], None) is not opened[0]
