@@ -41,6 +41,7 @@ PASSWORD = "..."
 
 @pytest.fixture(scope="session")
 def belongings(tmp_path_factory):
+    require(sys.platform == "linux", "the examples are run with Linux's bash and tools")
     return built_once(tmp_path_factory, "reader", prepare)
 
 
