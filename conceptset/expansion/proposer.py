@@ -78,8 +78,8 @@ def _name_after_seeds(brief: Brief) -> str:
 def _notes(judged: Judgement) -> Iterator[str]:
     if phrases := judged.case.brief.title.ruled_out:
         yield f"Read as ruled out: {some(phrases)}."
-    if judged.case.is_beside_subtype.any() and not (judged.anchor or judged.unknown_domains):
-        yield "The name asks for a subtype of the seed, so the other descendants are left out."
+    if judged.case.is_beside_subtype.any() and not judged.anchor:
+        yield "The name is that of a subtype of the seed. The narrow cut keeps to that subtype."
     if judged.anchor:
         yield f'This starts from the library set "{judged.anchor.name}".'
     elif judged.unknown_domains:

@@ -61,7 +61,7 @@ class Reasons:
     ) -> None:
         case, scores = judged.case, judged.scores
         self._evidence, self._memory, self._case = evidence, memory, case
-        self._is_sure = (judged.decision.probabilities >= SURE).tolist()
+        self._is_sure = (chosen & (judged.decision.probabilities >= SURE)).tolist()
         self._is_beside_subtype = case.is_beside_subtype & ~chosen
         self._shifts = judged.decision.shifts.tolist()
         self._features, self._names, self._before = scores.features, names, before
@@ -101,7 +101,7 @@ class Reasons:
             yield "the name or description rules it out", False
             return
         if self._is_beside_subtype[position]:
-            yield "not of the subtype that the name asks for", False
+            yield "not of the subtype in the set's name", False
             return
         if (parent := self._dropped_parents.get(position)) is not None:
             yield f"under {self._names[parent]}, which is left out", False

@@ -59,7 +59,7 @@ def open_case(evidence: Evidence, brief: Brief, wanted: Rows | None = None) -> C
         features,
         own_words(evidence, candidates.rows),
         is_ruled_out=ruled_out_or_under(evidence.vocabulary, brief, candidates.rows),
-        is_beside_subtype=beside_the_subtype(brief.title, candidates, features),
+        is_beside_subtype=beside_the_subtype(candidates, features),
         is_named_outright=named_outright(evidence, brief, candidates),
     )
 

@@ -57,6 +57,9 @@ class Decision:
         self.chosen = best_cuts(self.growth, self.probabilities)
         #: Whether the candidate is still to be decided: neither a seed, nor drafted, nor answered.
         self.is_open: Flags = ~(is_in | is_out | candidates.is_seed)
+        # A set that is named for a subtype takes the seed's other descendants as often as not.
+        if anchor is None:
+            self.chosen["narrow"] &= ~(case.is_beside_subtype & self.is_open)
 
     @cached_property
     def sets(self) -> dict[Cut, Rows]:

@@ -1,7 +1,4 @@
-"""Where a title names concepts beside its seeds, or under them.
-
-Few library sets are asked for in these ways, so the forests heed them too little.
-"""
+"""Where a title names concepts beside its seeds, or under them."""
 
 import numpy as np
 
@@ -9,7 +6,6 @@ from conceptset.arrays import Flags, Numbers, among
 from conceptset.model.brief import Brief
 from conceptset.model.candidates import Candidates
 from conceptset.model.evidence import Evidence
-from conceptset.model.title import Title
 
 #: A concept has a part of the title from this share of its words, by rarity, and has what the
 #: title adds to the seed from the next.
@@ -32,7 +28,7 @@ def named_outright(evidence: Evidence, brief: Brief, candidates: Candidates) -> 
     return is_named & ~among(vocabulary.ancestors.union(brief.seeds), rows)
 
 
-def beside_the_subtype(title: Title, candidates: Candidates, features: dict[str, Numbers]) -> Flags:
+def beside_the_subtype(candidates: Candidates, features: dict[str, Numbers]) -> Flags:
     """If the title names a subtype of the one seed, the descendants that are not of it."""
 
     def has_the_words(of: str) -> Flags:
@@ -42,9 +38,8 @@ def beside_the_subtype(title: Title, candidates: Candidates, features: dict[str,
     is_below = candidates.is_inside & ~candidates.is_seed
     is_named = is_below & has_the_words("") & (features["part_match"] >= LEAST_MATCH)
     is_named &= features["part_match_over_seeds"] >= LEAST_LEAD
-    # A disorder that is not called chronic or old is commonly taken to be acute.
-    is_named &= not title.whole.lower().startswith("acute ")
     of_seeds = features["part_words"][candidates.is_seed]
     if len(of_seeds) == 1 and SHARES_WORDS <= of_seeds[0] < HAS_PART and is_named.any():
-        return is_below & ~has_the_words("") & ~has_the_words("_above")
+        is_over = np.bincount(candidates.upper, is_named[candidates.lower], len(candidates)) > 0
+        return is_below & ~is_over & ~has_the_words("") & ~has_the_words("_above")
     return np.zeros(len(candidates), bool)

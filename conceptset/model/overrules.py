@@ -5,15 +5,15 @@ import numpy as np
 from conceptset.arrays import Floats, among
 from conceptset.model.anchors import Anchor
 from conceptset.model.case import Case
-from conceptset.model.growth import DROPPED, MEMBER, OUT_OF_REACH
+from conceptset.model.growth import MEMBER, OUT_OF_REACH
 from conceptset.vocabulary.concepts import Vocabulary
 
 #: Log odds of a decision that is settled, though an answer can still undo it.
 SETTLED = 5.0
-#: What a library set lacks, or a title does not ask for, is still worth a reviewer's look.
+#: What a library set lacks is still worth a reviewer's look.
 UNLIKELY = -3.0
-#: Added for a concept that the title names. Library sets hold three in four of those.
-NAMED = 1.0
+#: The least for a concept that the title names. Library sets hold two in three of those.
+NAMED = 0.7
 
 
 def overrule(
@@ -25,19 +25,13 @@ def overrule(
 ) -> Floats:
     rows, log_odds = case.candidates.rows, log_odds.copy()
 
-    log_odds[case.is_named_outright] += NAMED
-    if (is_beside := case.is_beside_subtype).any():
-        # The subtype may lie under descendants that are left out.
-        is_subtype = case.candidates.is_inside & ~is_beside
-        log_odds[is_subtype, DROPPED] = log_odds[is_subtype, MEMBER]
-        log_odds[is_beside] = _at_most(log_odds[is_beside], UNLIKELY)
-
-    # Where the model has seen no such sets: keep every descendant, and add only what is named.
+    # Where the model has seen no such sets: keep every descendant, and let no branch in.
     is_unknown = ~vocabulary.domains.among(rows, known_domains)
     is_unknown |= not vocabulary.domains.among(case.brief.seeds, known_domains).any()
     log_odds[is_unknown, OUT_OF_REACH] = _at_most(log_odds[is_unknown, OUT_OF_REACH] - 2, -SETTLED)
     log_odds[is_unknown, MEMBER] = SETTLED
-    log_odds[is_unknown & case.is_named_outright, OUT_OF_REACH] = NAMED
+
+    log_odds[case.is_named_outright] = np.maximum(log_odds[case.is_named_outright], NAMED)
 
     if anchor:
         log_odds = _at_most(log_odds, UNLIKELY)

@@ -78,13 +78,15 @@ def test_what_is_ruled_out_is_in_no_cut_nor_is_what_lies_under_it(first_day):
     assert not names(proposal) & branch("nasal cyst")
 
 
-def test_a_name_that_asks_for_a_subtype_leaves_the_other_descendants_out(first_day):
-    proposal = first_day("cyst", name="Chronic renal cyst")
-    assert "chronic renal cyst" in names(proposal)
-    assert not names(proposal) & {"acute nasal cyst", "nasal cyst"}
-    assert "subtype" in proposal.notes[0]
-    assert "subtype" in candidate(proposal, "nasal cyst").reasons[0]
-    assert branch("nasal cyst") <= names(first_day("cyst", name="Cyst or chronic renal cyst"))
+def test_the_narrow_cut_keeps_to_a_subtype_that_the_name_asks_for(first_day):
+    narrow = first_day("cyst", name="Recurrent renal cyst", cut="narrow")
+    assert "recurrent renal cyst" in names(narrow)
+    assert not names(narrow) & {"acute nasal cyst", "nasal cyst"}
+    assert "subtype" in narrow.notes[0]
+    assert "subtype" in candidate(narrow, "nasal cyst").reasons[0]
+    assert "nasal cyst" in names(first_day("cyst", name="Recurrent renal cyst"))
+    wide = first_day("cyst", name="Cyst or recurrent renal cyst")
+    assert "subtype" not in " ".join(wide.notes)
 
 
 def test_a_concept_that_the_description_names_joins_the_set(first_day):
@@ -112,11 +114,6 @@ def test_rejections_hold_where_they_are_too_many_to_score(first_day, monkeypatch
 def test_a_seed_is_not_ruled_out_through_its_ancestors(first_day):
     proposal = first_day("nasal cyst", description="excluding nasal disorder")
     assert names(proposal) == branch("nasal cyst")
-
-
-def test_acute_leaves_in_what_is_not_its_opposite(first_day):
-    assert "subtype" not in " ".join(first_day("nasal cyst", name="Acute nasal cyst").notes)
-    assert "subtype" in " ".join(first_day("nasal cyst", name="Recurrent nasal cyst").notes)
 
 
 def test_a_word_of_the_title_does_not_bring_in_all_that_lies_above_the_seed(first_day):
