@@ -188,9 +188,9 @@ class Client:
             return self.read(given)
         if isinstance(given, dict):
             return only_set(sets_from_json(given, UNNAMED, "The expression"))
-        entries = getattr(given, "concept_id", given)  # A data frame stands for that column.
-        pasted = "\n".join(map(str, _listed(entries))).encode()
-        return _noted(only_set(read_sets(pasted, UNNAMED, self.snapshot.vocabulary)))
+        return _noted(
+            only_set(read_sets(_as_text(given).encode(), UNNAMED, self.snapshot.vocabulary))
+        )
 
 
 def _noted(concept_set: ImportedSet) -> ImportedSet:
@@ -199,7 +199,16 @@ def _noted(concept_set: ImportedSet) -> ImportedSet:
     return concept_set
 
 
+def _as_text(given: Any) -> str:
+    """A data frame reads as its file would, flags included. A proposal's holds non-members too."""
+    if not hasattr(given, "columns"):
+        return "\n".join(map(str, _listed(given)))
+    table = given[given.member][["concept_id"]] if "member" in given.columns else given
+    return str(table.to_csv(index=False))
+
+
 def _listed(given: Any) -> list[Any]:
     """One value or several, as Python's own types: a data frame's ids are numpy's."""
+    given = getattr(given, "concept_id", given)
     values = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
     return [each.item() if hasattr(each, "item") else each for each in values if each is not None]

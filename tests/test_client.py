@@ -24,7 +24,7 @@ def proposal(site, known):
 def test_a_search_hit_is_a_seed(site, known):
     hits = site.search(known.name, standard_only=True)
     assert hits.name[0] == known.name
-    for seeds in (hits.concept_id[0], hits.concept_id[:1]):
+    for seeds in (hits.concept_id[0], hits.concept_id[:1], hits[:1]):
         assert site.propose(seeds).seeds == [hits.concept_id[0]]
 
 
@@ -33,6 +33,17 @@ def test_a_proposal_is_a_data_frame_and_an_expression(site, proposal):
     assert list(frame.concept_id) == [concept_id for concept_id, _ in proposal.ranking]
     assert sorted(site.members(proposal.expression).concept_id) == sorted(proposal.members)
     assert frame.name[0] in proposal._repr_html_()
+
+
+def test_a_data_frame_keeps_its_flags_and_its_non_members_out(site, proposal):
+    frame = proposal.to_frame()
+    assert set(site.members(frame).concept_id) == set(frame.concept_id[frame.member])
+    seed = proposal.seeds[0]
+    branch = site.members(ConceptSet("", (Item(seed, descendants=True),)))
+    assert site.members(branch).equals(branch)
+    child = next(each for each in branch.concept_id if each != seed)
+    flags = {"CONCEPT_ID": [seed, child], "isExcluded": [False, True], "Descendants": [True, False]}
+    assert set(site.members(type(frame)(flags)).concept_id) == set(branch.concept_id) - {child}
 
 
 def test_a_suppressed_count_is_missing_not_zero(site, known):

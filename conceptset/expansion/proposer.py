@@ -70,7 +70,7 @@ class Proposer:
 
 
 def _name_after_seeds(brief: Brief) -> str:
-    names = brief.phrases[brief.seed_columns][:NAMED_SEEDS]
+    names = brief.seed_names[:NAMED_SEEDS]
     others = len(brief.seeds) - len(names)
     return " or ".join([*names, f"{others:,} more"] if others else names)
 

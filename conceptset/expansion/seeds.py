@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -10,9 +11,11 @@ from conceptset.errors import InputError, NotFoundError
 from conceptset.expansion.phrases import is_known_as, paraphrases
 from conceptset.formats.code_lists import coded_seed
 from conceptset.formats.imported import some
-from conceptset.model.title import parse_title
+from conceptset.formats.pasted import split_codes
+from conceptset.model.exclusions import ruled_out
+from conceptset.model.title import Title, parse_title
 from conceptset.store.snapshot import Snapshot
-from conceptset.vocabulary.codes import find_codes
+from conceptset.vocabulary.codes import find_codes, vocabulary_named
 from conceptset.vocabulary.relations import replacements
 
 #: Each seed in words is a search.
@@ -32,7 +35,7 @@ class SeedReader:
         self.title = ""
 
     def find(self, seeds: Sequence[int | str]) -> Rows:
-        pieces = (piece for seed in seeds for piece in _pieces(str(seed).strip()))
+        pieces = (piece for seed in seeds for piece in self._pieces(str(seed).strip()))
         texts = list(dict.fromkeys(filter(None, pieces)))
         found, worded = [self.by_ids([int(text) for text in texts if _is_id(text)])], []
         for text in texts:
@@ -103,13 +106,28 @@ class SeedReader:
 
     def rejoin(self, arguments: list[str]) -> list[str]:
         """A shell splits `heart failure` as it does `asthma bronchitis`, but only one is a name."""
-        if len(arguments) < 2 or not all(re.fullmatch(r"[\w'-]+", word) for word in arguments):
+        are_words = all(re.fullmatch(r"[^\W\d]+(['-]\w+)*|\d\d?", word) for word in arguments)
+        if len(arguments) < 2 or not are_words or arguments[0].isdigit():
             return arguments
         phrase = " ".join(arguments)
-        is_one = arguments[0].isalpha() and self._search(phrase)
-        if is_one and (self._names_one(phrase) or not all(map(self._names_one, arguments))):
+        if self._names_one(phrase):
             return [phrase]
-        return arguments
+        if all(map(self._names_one, arguments)):
+            return arguments
+        if any(word.isdigit() for word in arguments):  # type 2 diabetes
+            return [phrase]
+        raise InputError(
+            f'Is that one seed or several? Write "{phrase}" or "{" or ".join(arguments)}", '
+            "in quotes."
+        )
+
+    def _pieces(self, text: str) -> list[str]:
+        """A list of ids or codes is several seeds. A first code's vocabulary holds for the rest."""
+        pieces = [] if text.isdigit() else split_codes(text)
+        if not pieces or vocabulary_named(self._vocabulary, pieces[0]):
+            return [text]
+        system, colon, _ = pieces[0].rpartition(":")
+        return [piece if ":" in piece else system + colon + piece for piece in pieces]
 
     def _names_one(self, words: str) -> bool:
         return self._is_plain(words, self._search(words))
@@ -120,18 +138,26 @@ class SeedReader:
         A title such as "malaise or fatigue" is no concept's name, but its first part may be.
         """
         title = parse_title(text, description)
-        phrases = dict.fromkeys([text, title.whole, *title.parts])
-        words, hits = next(((w, hits) for w in phrases if (hits := self._search(w))), (text, {}))
-        if self._is_plain(words, hits):
-            return words, next(iter(hits)), True
-        standard = np.array(list(hits.values()), int)
-        if len(meant := paraphrases(self._snapshot, title.whole, standard)):
-            return title.whole, int(meant[0]), False
+        words, hits = text, {}
+        for words in dict.fromkeys([text, title.whole, *title.parts]):
+            if self._is_plain(words, hits := self._search(words)):
+                return words, next(iter(hits)), True
+            if hits := {row: hits[row] for row in self._not_ruled_out(title, list(hits))}:
+                break
+        meant = paraphrases(self._snapshot, title.whole, np.array(list(hits.values()), int))
+        if allowed := self._not_ruled_out(title, meant.tolist()):
+            return title.whole, allowed[0], False
         if hits:
             return words, next(iter(hits)), False
         raise NotFoundError(
             f"No concept matches {text!r}. Try other words, a code or a concept id."
         )
+
+    def _not_ruled_out(self, title: Title, rows: list[int]) -> list[int]:
+        """A search for "hepatitis, not viral" finds viral hepatitis first."""
+        if not title.ruled_out:
+            return rows
+        return list(compress(rows, ~ruled_out(self._vocabulary, title, (), np.array(rows, int))))
 
     def _search(self, words: str) -> dict[int, int]:
         """The best hits, each with the first standard concept that it stands for."""
@@ -158,13 +184,6 @@ class SeedReader:
         if not vocabulary.is_standard[row]:
             key = f"{vocabulary.vocabularies.of(rows)[0]}:{vocabulary.codes(rows)[0]}"
         return f"{key} {vocabulary.names(rows)[0]}"
-
-
-def _pieces(text: str) -> list[str]:
-    """Ids or codes with commas between them are several seeds."""
-    pieces = [piece.strip() for piece in re.split("[,;]", text)]
-    is_list = all(re.fullmatch(r"\S*\d\S*|", piece) for piece in pieces)
-    return pieces if is_list else [text]
 
 
 def _is_id(text: str) -> bool:

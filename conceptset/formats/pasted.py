@@ -13,7 +13,7 @@ from conceptset.formats.code_lists import Code, code_notes, look_up
 from conceptset.formats.files import MAX_ROWS, check_limit
 from conceptset.formats.imported import ImportedSet, NoSetsError
 from conceptset.formats.tables import whole_number
-from conceptset.vocabulary.codes import vocabulary_named
+from conceptset.vocabulary.codes import find_codes, vocabulary_named
 from conceptset.vocabulary.concepts import Vocabulary
 from conceptset.vocabulary.expression import Item
 from conceptset.vocabulary.patterns import DASH, is_pattern
@@ -28,7 +28,12 @@ _CODE = re.compile(rf"[a-zA-Z]{{0,4}}\d(?:[\w.*%/]|{DASH}){{0,30}}")
 _NAMED_CODE = re.compile(r"[a-zA-Z][\w-]{0,30}:\w[^:]{0,50}")
 _SPACED_RANGE = re.compile(rf"(?<![\w.])([\w.*%]{{3,9}}) (?:{DASH}|--|to|through) ([\w.*%]+)")
 _FILLERS = frozenset({"and", "or", "&", "code", "codes", "code:", "codes:"})
-EXCLUDING = re.compile(r"\b(except|exclu|but not|not in\b|minus|omit|remove|drop)", re.IGNORECASE)
+EXCLUDING = re.compile(
+    r"\b(except|exclu|but not|not in\b|minus|omit|remove|drop(ped)?\b)", re.IGNORECASE
+)
+#: In a comment or a variable's name, where no concept's name could say it.
+_DENYING = re.compile(r"\b(not|without|other than)(?![a-z])", re.IGNORECASE)
+_LIKE_A_CODE = re.compile(r"(?<![\w.])[A-Z]?\d{2,}(?:\.\w+)?(?!\w)")
 #: A script's comments and what opens its list, and the bullets of a list in prose.
 _WRAPPING = re.compile(
     r"(?<!\S)(?:#(?![\w/]+!|N/A)|--|//).*|\bc(?=\()|^ {0,9}[-*\u2022][ \t]"
@@ -92,7 +97,11 @@ def _without_markers(text: str) -> str:
     if first and "1" in first.groups():
         text = _POSITION.sub("", text)
     # "exclude <- c(...)" stays, to be refused: dropping it would turn its meaning round.
-    return _WRAPPING.sub(lambda m: m[0] * bool(EXCLUDING.search(m[0])), _with_closed_ranges(text))
+    return _WRAPPING.sub(lambda match: match[0] * _excludes(match[0]), _with_closed_ranges(text))
+
+
+def _excludes(words: str) -> bool:
+    return bool(EXCLUDING.search(words) or _DENYING.search(words))
 
 
 def _with_closed_ranges(text: str) -> str:
@@ -160,8 +169,11 @@ def _has_cells(name: str) -> bool:
 
 def _not_a_list(source: str, number: int, words: str) -> NoSetsError:
     shown = words.strip(",;|\t -")[:60]
+    remedy = _NEEDS_HEADER
+    if _excludes(words):
+        remedy = 'It may leave something out: delete it, or give a table with a column "Exclude".'
     return NoSetsError(
-        f'{source}, line {number}: "{shown}" is neither a concept id nor a code. {_NEEDS_HEADER}'
+        f'{source}, line {number}: "{shown}" is neither a concept id nor a code. {remedy}'
     )
 
 
@@ -197,6 +209,19 @@ def _check_names(
     for line in named:
         if (word := EXCLUDING.search(line.name)) and word[0].lower() not in own_name(line):
             raise _not_a_list(source, line.number, line.name)
+    strays = [(line, text) for line in named for text in _LIKE_A_CODE.findall(line.name)]
+    texts = [text for _, text in strays]
+    ids = vocabulary.rows(
+        [int(text) if text.isdigit() and len(text) < 19 else ABSENT for text in texts]
+    )
+    for (line, text), row, coded in zip(
+        strays, ids, find_codes(vocabulary, texts, None), strict=True
+    ):
+        if (row != ABSENT or len(coded)) and (own := own_name(line)) and text.lower() not in own:
+            raise InputError(
+                f'{source}, line {line.number}: "{text}" stands within a name. Give each concept '
+                "that has a name a line of its own."
+            )
     known = [(own, line.name) for line in named[:100] if (own := own_name(line))]
     if named and 2 * sum(bool(stems(own) & stems(name)) for own, name in known) <= len(known):
         raise _not_a_list(source, named[0].number, named[0].name)

@@ -23,12 +23,15 @@ from conceptset.formats.files import (
 from conceptset.formats.imported import UNNAMED, ImportedSet, NoSetsError, gap_notes, some
 from conceptset.formats.pasted import pasted_set
 from conceptset.formats.tables import key, read_tables
+from conceptset.vocabulary.codes import vocabulary_named
 from conceptset.vocabulary.concepts import Vocabulary
 
 _SUFFIXES = (".json", ".csv", ".tsv", ".txt", ".xlsx", ".zip")
 _JSON_START = re.compile(r"\s*(?:(?://|#|/\*).*\n\s*+){0,20}(\{(?!\s*\d)|\[\s*[\[{])")
 _MARKDOWN_FENCE = re.compile(rb"^```\w*(?=\r?$)", re.MULTILINE)
 _CODES_IN_PROSE = re.compile(r"\s*(ICD|SNOMED|CPT|LOINC)[\w -]{0,20}:\s+\w?\d", re.IGNORECASE)
+#: One word over lines that hold more than a code, and so are no table's single column.
+_HEADED_LIST = re.compile(r"\s*([\w-]{3,20})[ \r]*\n\s*[A-Za-z]?\d[\w.*]*[ ,]+\w")
 _OFFICE_PART = "[Content_Types].xml"
 _OLD_OFFICE_START = b"\xd0\xcf\x11\xe0"
 _EXPRESSION, _DERIVED = "conceptsetexpression", ("includedconcepts", "mappedconcepts")
@@ -123,7 +126,8 @@ def _sets(data: bytes, filename: str, vocabulary: Vocabulary) -> list[ImportedSe
         if is_atlas(document):
             return sets_from_json(document, name, filename)
         raise NoSetsError(f'{filename} holds no concept set: an ATLAS expression has "items".')
-    if _CODES_IN_PROSE.match(text):
+    heading = _HEADED_LIST.match(text)
+    if _CODES_IN_PROSE.match(text) or (heading and vocabulary_named(vocabulary, heading[1])):
         return [pasted_set(text, name, filename, vocabulary)]
     tables = read_tables(data, filename, is_concept_header, "replace", _EXPRESSION)
     if not tables and not is_zip(data):

@@ -32,6 +32,10 @@ class Brief:
     phrase_vectors: Floats | None
 
     @property
+    def seed_names(self) -> tuple[str, ...]:
+        return self.phrases[self.seed_columns]
+
+    @property
     def part_columns(self) -> slice:
         return slice(1, 1 + len(self.title.parts))
 

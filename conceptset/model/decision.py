@@ -81,5 +81,6 @@ class Decision:
             return start
         is_scored = among(self._case.candidates.rows, start)
         followers = start[~is_scored]
-        barred = vocabulary.descendants.union(followers[ruled_out(vocabulary, brief, followers)])
+        is_barred = ruled_out(vocabulary, brief.title, brief.seed_names, followers)
+        barred = vocabulary.descendants.union(followers[is_barred])
         return start[is_scored | ~among(barred, start)]

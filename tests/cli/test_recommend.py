@@ -38,6 +38,10 @@ def test_words_without_quotes_are_one_seed_if_they_are_one_name(clinic_store, wo
     assert json.loads(result.out)["seeds"] == [ID[seed] for seed in seeds]
 
 
+def test_words_that_could_be_one_seed_or_two_are_asked_about(clinic_store):
+    assert "in quotes" in invoke("recommend", "--store", clinic_store, "acute", "cyst").err
+
+
 def test_a_file_given_as_a_seed_is_pointed_to_from(clinic_store):
     assert "--from" in invoke("recommend", "--store", clinic_store, __file__).err
 

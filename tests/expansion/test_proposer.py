@@ -131,6 +131,17 @@ def test_two_hundred_outsiders_are_ranked_and_no_small_count_is_told(first_day):
     assert proposal.cuts["balanced"].records == 0
 
 
+def test_words_never_find_what_they_rule_out(first_day):
+    assert first_day("nasal cyst not neonatal").seeds == [ID["nasal cyst"]]
+    with pytest.raises(NotFoundError):
+        first_day("non-neonatal severe nasal cyst")
+
+
+@pytest.mark.parametrize("text", ["ICD10CM:K00.9, K019", "K00.9 K01.9", "K00.9 to K01.9"])
+def test_one_seed_may_be_a_list_of_codes(first_day, text):
+    assert first_day(text).seeds == [ID["renal ulcer"], ID["renal cyst"]]
+
+
 def test_an_unnamed_set_is_called_after_its_seeds(first_day):
     assert first_day("nasal cyst", "renal cyst").name == "Renal cyst or Nasal cyst"
     assert first_day("nasal cyst", "renal cyst", "ulcer").name.endswith(" or 1 more")

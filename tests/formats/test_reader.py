@@ -104,6 +104,9 @@ def test_every_dialect_gives_the_same_items(read, content, name):
         ("4000000 24 HR star rash", [4_000_000]),
         ("Moon cough (3)\nStar rash (4000000, 1)", [3, 4_000_000, 1]),
         ("1, 2\n3, 4000000", [1, 2, 3, 4_000_000]),
+        ("ICD9CM\n250.1 Code of the moon\nV58.6 Other code", [21, 23]),
+        ("ICD9CM\n250.1, V58.6", [21, 23]),
+        ("1 # dropsy", [1]),
     ],
 )
 def test_pasted_ids_and_code_lists(read, text, expected):
@@ -135,6 +138,20 @@ def test_a_code_without_the_codes_under_it_is_pointed_out(read):
 def test_an_exception_in_a_cell_is_not_read_as_more_codes(read):
     found = read('ICD10CM,name\n"Q1* except Q11.0, Q12.1",Moon\nQ11.9,Sun')
     assert (ids(found), len(found.unknown_codes)) == ([10], 1)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("1 Moon fever and 4000000 Star rash", "a line of its own"),
+        ("ICD9CM:250.* code without V58.6", "a line of its own"),
+        ("1\n# not these\n3", "may leave something out"),
+        ("not_wanted <- c(1, 3)", "may leave something out"),
+    ],
+)
+def test_pasted_text_that_would_lose_a_concept_or_an_exception_is_refused(read, text, cause):
+    with pytest.raises(InputError, match=cause):
+        read(text)
 
 
 def test_a_seed_may_be_a_code_or_a_pattern(vocabulary):
@@ -235,12 +252,12 @@ def test_any_other_column_of_answers_is_pointed_out(read):
         ("keep <- c(1)\nexclude <- c(2)", 'line 2: "exclude <'),
         ("1 Moon fever\n2 Waxing fever\n3 Moon cough: exclude", "line 3"),
         ("1\n# Excluded:\n2", 'line 2: "# Excluded:"'),
-        ("NOT IN (1, 2)", "needs a header row"),
+        ("NOT IN (1, 2)", "may leave something out"),
         ("#REF!\n3", "needs a header row"),
         ('// Mine\n{"items": []}', "line 1, is not valid JSON"),
         ("1,yes\n2,no", "needs a header row"),
         ("1,Moon fever,TRUE", "needs a header row"),
-        ("Q11.* code except Q11.9", "needs a header row"),
+        ("Q11.* code except Q11.9", "may leave something out"),
         ("concept_id,name\n1,Moon\nExcluded concepts,\n2,Waxing", "line 3: .* seems to head rows"),
         ("concept_id,name\nabout 4000000,", "is not a concept id"),
         ('{"items": [{"concept": {}}]}', "Item 1 needs a whole number"),
