@@ -64,7 +64,6 @@ def _build(new: Building, settings: RefreshSettings) -> Manifest:
         library = _add_library(new, settings)
         network = _add_network_counts(new, settings.network_counts, vocabulary)
         counts = _add_counts(new, warehouse, settings, vocabulary)
-        awaits_events = not new.counts.total_persons and warehouse.awaits_events()
 
     # From here on, no patient's row is within reach.
     new.stage("search", lambda to: build_search_index(new.vocabulary, to), vocabulary, lasting=True)
@@ -81,7 +80,7 @@ def _build(new: Building, settings: RefreshSettings) -> Manifest:
         vocabulary_version=new.vocabulary.version,
         settings=settings.without_secrets() | {"cdm": warehouse.name},
         sizes=measure(new),
-        missing_evidence=missing_evidence(new, awaits_events, why_no_encoder),
+        missing_evidence=missing_evidence(new, why_no_encoder),
         evaluation=evaluation,
         stages=new.finish(),
     )

@@ -91,13 +91,8 @@ def alter_events(cdm, change):
 
 
 @pytest.mark.usefixtures("no_model")
-def test_a_first_night_is_held_if_persons_have_no_events(cdm, tmp_path):
+def test_a_first_night_with_no_events_serves_the_vocabulary(cdm, tmp_path):
     alter_events(cdm, lambda rows, _: rows[:0])
-    with pytest.raises(GateError, match="PERSON has rows, and every event table is empty"):
-        run(tmp_path, cdm)
-    assert Store(tmp_path).current_id() is None
-    (cdm / "person.parquet").unlink()
-    (cdm / "PERSON.csv").write_text("person_id;year_of_birth\n")
     assert "patients" in run(tmp_path, cdm).manifest.missing_evidence
 
 

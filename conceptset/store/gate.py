@@ -59,9 +59,7 @@ def objections(
 
 
 def first_objections(new: Manifest, counts: Counts) -> list[str]:
-    """With nothing to compare with, the signs by which a CDM shows on its own that it is wrong."""
-    if "events" in new.missing_evidence:
-        return ["PERSON has rows, and every event table is empty"]
+    """With nothing to compare with, the sign by which a CDM shows on its own that it is wrong."""
     standard, records = new.sizes[STANDARD_RECORDS], sum(counts.table_records.values())
     is_large = counts.total_persons >= LEAST_THRESHOLDS * counts.threshold
     if is_large and standard < LEAST_STANDARD_SHARE * records:

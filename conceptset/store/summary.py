@@ -21,12 +21,10 @@ def measure(new: Parts) -> dict[str, int]:
     }
 
 
-def missing_evidence(new: Parts, awaits_events: bool, why_no_encoder: str | None) -> dict[str, str]:
+def missing_evidence(new: Parts, why_no_encoder: str | None) -> dict[str, str]:
     missing = {}
     if not len(new.vocabulary.parents.targets):
         missing["hierarchy"] = "The vocabulary has no hierarchy: no concept has descendants."
-    if awaits_events:
-        missing["events"] = "PERSON has rows, and every event table is empty."
     if not len(new.counts.partners.targets):
         missing["patients"] = (
             f"No two concepts share {new.counts.threshold} persons, "

@@ -86,19 +86,6 @@ class Warehouse:
         engine = self.vocabulary_engine if name in SCHEMAS else self.engine
         return engine.size(self.relations[name], name.upper())
 
-    def awaits_events(self) -> bool:
-        """Whether PERSON has rows while every event table is empty, as in mid-load.
-
-        Ask it last: the account need not read PERSON, and a refusal ends the transaction.
-        """
-        if not self.event_tables or any(map(self.size, self.event_tables)):
-            return False
-        try:
-            person = self.engine.relations(self._schema, ["person"]).get("person")
-            return person is not None and self.engine.size(person, "PERSON") > 0
-        except WarehouseError:
-            return False
-
     def vocabulary_fingerprint(self) -> str:
         """Changes with any value that `read_table` gives. The warehouse sums; no row travels."""
         if self._fingerprint is None:

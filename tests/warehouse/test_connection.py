@@ -58,14 +58,6 @@ def test_a_read_only_account_and_two_schemas(postgres_url, tmp_path):
         try:
             for way in ("memory", "warehouse"):
                 assert count(str(url), tmp_path / way, 1, way, **options) == EXPECTED
-            admin.execute('CREATE TABLE "Our CDM".person AS SELECT 1 AS person_id')
-            for name in EVENT_TABLES:
-                admin.execute(f'TRUNCATE "Our CDM".{name}')
-            with open_warehouse(str(url), **options) as warehouse:
-                assert not warehouse.awaits_events(), "the account need not read PERSON"
-            admin.execute(f'GRANT SELECT ON "Our CDM".person TO {reader}')
-            with open_warehouse(str(url), **options) as warehouse:
-                assert warehouse.awaits_events()
             admin.execute(f'REVOKE SELECT ON "Our CDM".measurement FROM {reader}')
             assert "may not read MEASUREMENT" in refusal(str(url), tmp_path, **options)
         finally:
