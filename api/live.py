@@ -1,7 +1,5 @@
 """The snapshot being served, which follows the store's current one without a pause."""
 
-import ctypes
-import gc
 import logging
 import threading
 import weakref
@@ -14,6 +12,7 @@ import numpy as np
 from conceptset.errors import ConceptsetError, StoreError
 from conceptset.expansion.proposer import Proposer
 from conceptset.expansion.schema import Query
+from conceptset.store.memory import give_back_memory
 from conceptset.store.snapshot import Snapshot
 from conceptset.store.snapshots import Store
 
@@ -52,7 +51,7 @@ class Live:
         last = weakref.ref(self.served)
         while not stop.wait(POLL_SECONDS):
             if last() is not self.served:
-                _give_back_memory()
+                give_back_memory()
                 last = last if last() else weakref.ref(self.served)
             waited += POLL_SECONDS
             wanted = None
@@ -80,13 +79,6 @@ def open_whole(store: Store) -> Snapshot:
             raise
         log.error("%s", error)
         return store.open(previous)
-
-
-def _give_back_memory() -> None:
-    """A replaced snapshot holds cycles, and glibc would keep its encoder's freed pages."""
-    gc.collect()
-    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
-        trim(0)
 
 
 def _warm(snapshot: Snapshot) -> Served:

@@ -19,6 +19,7 @@ from conceptset.errors import StoreError
 from conceptset.progress import working_on
 from conceptset.store.files import find_damage, seal, source_digest, write_atomically
 from conceptset.store.manifest import Manifest, Stage
+from conceptset.store.memory import give_back_memory
 from conceptset.store.snapshot import Parts
 from conceptset.store.snapshots import Store
 
@@ -62,6 +63,8 @@ class Building(Parts):
             if not earlier:
                 self._build(name, build)
             files = earlier.files if earlier else seal(self.folder / name)
+        self.close_parts()
+        give_back_memory()
         stage = Stage(
             key=key,
             reused=bool(earlier),

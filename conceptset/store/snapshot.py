@@ -71,6 +71,12 @@ class Parts:
 
         return Evidence(self.vocabulary, self.counts, self.network_records, self.pairs, self.names)
 
+    def close_parts(self) -> None:
+        """Unmap what was opened. Pages that were once read count as the process's memory."""
+        for name, member in vars(Parts).items():
+            if isinstance(member, cached_property):
+                vars(self).pop(name, None)
+
     def total_records(self, rows: Rows) -> int | None:
         """A record counts under its standard concept and its source code, so those aren't added."""
         records, is_standard = self.counts.records[rows], self.vocabulary.is_standard[rows]
