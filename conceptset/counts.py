@@ -41,3 +41,8 @@ class Counts:
         self.partners = Links.open(folder, "partners")
         #: One row for each slot of `partners`, one column for each of WINDOWS.
         self.pair_persons: Ints = map_array(folder, "pair_persons")
+
+
+def shown_counts(counts: Ints) -> list[int | None]:
+    """A count under the threshold is missing, not zero."""
+    return [count or None for count in counts.tolist()]

@@ -35,7 +35,8 @@ _IF_LACKING = {
 
 
 def examine(settings: RefreshSettings) -> Iterator[Finding]:
-    """Loading the settings checks their paths; opening the warehouse, its columns and rights."""
+    """Opening the warehouse checks its columns and the account's rights."""
+    settings.check_paths()
     with open_configured(settings) as warehouse:
         yield from _examine(warehouse, settings)
 

@@ -25,7 +25,8 @@ from conceptset.store.building import Building
 from conceptset.store.files import sha256
 from conceptset.store.gate import Gate
 from conceptset.store.manifest import Manifest
-from conceptset.store.saved.database import FILE_NAME, open_saved_work
+from conceptset.store.saved import has_saved_work
+from conceptset.store.saved.database import open_saved_work
 from conceptset.store.saved.sets import approved_sets
 from conceptset.store.snapshot import Snapshot
 from conceptset.store.snapshots import Store
@@ -45,6 +46,7 @@ def refresh(settings: RefreshSettings) -> Snapshot:
     resource.setrlimit(resource.RLIMIT_CORE, (0, resource.getrlimit(resource.RLIMIT_CORE)[1]))
     store = Store(settings.store)
     with store.refreshing():
+        settings.check_paths()
         gate = Gate(store, settings)
         manifest = _build(Building(store), settings)
         snapshot = store.open(store.add(manifest))
@@ -99,7 +101,7 @@ def _add_library(new: Building, settings: RefreshSettings) -> str:
     if settings.library:
         token = settings.library_token.get_secret_value() if settings.library_token else None
         sets += read_library(settings.library.get_secret_value(), new.vocabulary, token)
-    if settings.database or (settings.store / FILE_NAME).exists():
+    if has_saved_work(settings.store, settings.database):
         with closing(open_saved_work(settings.store, settings.database)) as saved:
             sets += [
                 ImportedSet(found.name, found.items, source=f"saved set {found.set_id}")

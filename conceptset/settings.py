@@ -5,7 +5,7 @@ import tomllib
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import AfterValidator, Field, SecretStr, ValidationError, field_validator
+from pydantic import AfterValidator, Field, SecretStr, ValidationError
 from pydantic_settings import (
     BaseSettings,
     InitSettingsSource,
@@ -91,14 +91,21 @@ class RefreshSettings(Settings):
     max_quality_fall: float = Field(0.05, ge=0, le=1)
     keep: int = Field(3, ge=2)
 
-    @field_validator("aggregates", "library", "network_counts")
-    @classmethod
-    def _must_be_there(cls, value: Path | SecretStr | None) -> Path | SecretStr | None:
+    def check_paths(self) -> None:
         """A mistyped path should not show only after the vocabulary is read."""
-        place = value.get_secret_value() if isinstance(value, SecretStr) else value
-        if place and "://" not in str(place) and not os.access(Path(place).expanduser(), os.R_OK):
-            raise ValueError(f"{shown_location(str(place))} is absent or unreadable")
-        return value
+        library = self.library and self.library.get_secret_value()
+        places = {
+            "aggregates": self.aggregates,
+            "library": library,
+            "network_counts": self.network_counts,
+        }
+        for name, place in places.items():
+            is_path = place and "://" not in str(place)
+            if is_path and not os.access(Path(str(place)).expanduser(), os.R_OK):
+                raise InputError(
+                    f"The setting {name} is wrong: {shown_location(str(place))} is absent or "
+                    "unreadable."
+                )
 
 
 def shown_location(location: str) -> str:

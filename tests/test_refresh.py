@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from conceptset import Client
-from conceptset.errors import GateError
+from conceptset.errors import GateError, InputError
 from conceptset.refresh import refresh
 from conceptset.settings import RefreshSettings
 from conceptset.simulation.patients import EVENT_TABLES
@@ -201,3 +201,23 @@ def test_postgresql_gives_the_same_as_the_folder(shared_data, postgres_url, tmp_
     lines = (corpus / "dev" / "queries.jsonl").read_text().splitlines()
     queries = [json.loads(line) for line in lines[::8]]
     assert proposals(stores[1], queries) == proposals(stores[0], queries)
+
+
+def test_a_library_that_has_gone_is_a_failed_night(cdm, own_store, tmp_path):
+    with pytest.raises(InputError, match="absent or unreadable"):
+        refresh(RefreshSettings.load(store=own_store, cdm=str(cdm), library=str(tmp_path / "gone")))
+    assert Store(own_store).last_refresh().outcome == "failed"
+
+
+@pytest.mark.usefixtures("no_model")
+def test_a_first_night_passes_though_every_single_concept_is_suppressed(cdm, tmp_path):
+    alter_events(cdm, lambda rows, _: rows[:0])
+    concepts = pq.read_table(cdm / "concept.parquet").to_pandas()
+    ids = concepts.query("standard_concept == 'S' and domain_id == 'Condition'").concept_id.tolist()
+    header = "person_id,condition_concept_id,condition_source_concept_id,condition_start_date"
+    rows = [f"{person},{ids[person % len(ids)]},0,2020-01-01,{person}" for person in range(1_200)]
+    (cdm / "condition_occurrence.parquet").unlink()
+    (cdm / "condition_occurrence.csv").write_text(
+        "\n".join([f"{header},visit_occurrence_id", *rows])
+    )
+    assert not run(tmp_path, cdm).counts.records.any()

@@ -46,5 +46,5 @@ def test_a_secret_comes_from_its_file_and_is_never_shown(tmp_path, monkeypatch):
 def test_a_mistake_is_named_without_its_value(configure, text, message):
     configure(text)
     with pytest.raises(InputError, match=message) as raised:
-        RefreshSettings.load()
+        RefreshSettings.load().check_paths()
     assert "hunter2" not in str(raised.value)

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from conceptset.arrays import Rows, among, distinct
-from conceptset.audit.concepts import shown_counts
 from conceptset.audit.frames import field_names
+from conceptset.counts import shown_counts
 from conceptset.errors import InputError
 from conceptset.formats.tables import write_csv
 from conceptset.store.snapshot import Snapshot

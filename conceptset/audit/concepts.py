@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from conceptset.arrays import ABSENT, Ints, Rows
+from conceptset.counts import shown_counts
 from conceptset.store.snapshot import Snapshot
 
 
@@ -50,10 +51,6 @@ def concept_columns(snapshot: Snapshot, rows: Rows) -> dict[str, list[Any]]:
         "records": shown_counts(counts.records[rows]),
         "descendant_records": shown_counts(counts.descendant_records[rows]),
     }
-
-
-def shown_counts(counts: Ints) -> list[int | None]:
-    return [count or None for count in counts.tolist()]
 
 
 def describe(snapshot: Snapshot, rows: Rows) -> list[Concept]:

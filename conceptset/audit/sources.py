@@ -10,6 +10,7 @@ from conceptset.formats.imported import ImportedSet
 from conceptset.formats.library import read_library
 from conceptset.formats.reader import read_sets
 from conceptset.settings import Settings
+from conceptset.store.saved import has_saved_work
 from conceptset.vocabulary.concepts import Vocabulary
 
 if TYPE_CHECKING:
@@ -30,8 +31,8 @@ def sets_at(source: Path | str, store: Path, vocabulary: Vocabulary) -> list[Imp
 def saved_sets(store: Path, set_id: int | None = None) -> "list[SavedSet]":
     """The latest version of one saved set, or of each."""
     database = Settings.load().database
-    if set_id is None and database is None and not any(store.glob("*.sqlite")):
-        return []  # Opening would make the database, in a store that may be read-only.
+    if set_id is None and not has_saved_work(store, database):
+        return []
     from conceptset.store.saved.database import open_saved_work  # SQLAlchemy is slow to import.
     from conceptset.store.saved.sets import latest_sets, load_set
 

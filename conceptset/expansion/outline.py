@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from pydantic import BaseModel, Field
 
 from conceptset.arrays import ABSENT, Flags, Rows, among, distinct, positions_in
+from conceptset.counts import shown_counts
 from conceptset.expansion.nesting import Tree
 from conceptset.expansion.proposer import Proposer
 from conceptset.expansion.schema import Cut, CutSummary, Proposal
@@ -140,8 +141,8 @@ def _lines(
             vocabulary.names(rows[order]),
             SECTIONS[sections[order]].tolist(),
             is_member[order].tolist(),
-            [count or None for count in records[order].tolist()],
-            [count or None for count in descendant_records[order].tolist()],
+            shown_counts(records[order]),
+            shown_counts(descendant_records[order]),
             tree.depths[order].tolist(),
             tree.below[order].tolist(),
             tree.count_below(is_member)[order].tolist(),

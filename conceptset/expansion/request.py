@@ -63,9 +63,12 @@ def read_request(snapshot: Snapshot, query: Query) -> Request:
         )
     looked_at = looked_at[is_usable]
     seen_in, seen_out = (looked_at[among(rows, looked_at)] for rows in (included, excluded))
+    # What a seed's words say beyond its concept is the name, or else adds to the description.
+    name = name or (reader.titles[0] if len(reader.titles) == len(query.seeds) == 1 else "")
+    said = [query.description, *(title for title in reader.titles if title != name)]
     return Request(
-        name=name or reader.title,
-        description=query.description or "",
+        name=name,
+        description=". ".join(filter(None, said)),
         given=given,
         seeds=seeds,
         answers=Answers(included, excluded, accepted=seen_in, rejected=seen_out),

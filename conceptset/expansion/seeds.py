@@ -9,7 +9,7 @@ import numpy as np
 from conceptset.arrays import ABSENT, Flags, Rows, distinct
 from conceptset.errors import InputError, NotFoundError
 from conceptset.expansion.phrases import is_known_as, paraphrases
-from conceptset.formats.code_lists import coded_seed
+from conceptset.formats.code_lists import Code, coded_seed, look_up
 from conceptset.formats.imported import some
 from conceptset.formats.pasted import split_codes
 from conceptset.model.exclusions import ruled_out
@@ -31,8 +31,8 @@ class SeedReader:
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot, self._vocabulary = snapshot, snapshot.vocabulary
         self.notes: list[str] = []
-        #: A seed in words that says more than the concept that it found.
-        self.title = ""
+        #: The seeds in words that say more than the concepts that they found.
+        self.titles: list[str] = []
 
     def find(self, seeds: Sequence[int | str]) -> Rows:
         pieces = (piece for seed in seeds for piece in self._pieces(str(seed).strip()))
@@ -44,6 +44,10 @@ class SeedReader:
                     worded.append(text)
                 else:
                     found.append(rows)
+        if len(worded) > MAX_WORDED_SEEDS:  # So many are bare codes, which need no search each.
+            coded = look_up(self._vocabulary, list(map(Code, worded)), "The seeds")
+            found.append(self._vocabulary.rows([each for ids in coded.values() for each in ids]))
+            worded = [code.text for code, ids in coded.items() if not ids]
         return distinct(np.concatenate([*found, self.by_words(worded)]))
 
     def by_ids(self, concept_ids: list[int]) -> Rows:
@@ -69,8 +73,8 @@ class SeedReader:
         for text, (words, row, is_plain) in zip(texts, readings, strict=True):
             if not is_plain or plain <= MAX_LIKE_NOTES:
                 self.notes.append(f'"{words}" was read as {self._label(row)}.')
-            if words != text or (not is_plain and len(texts) == 1):
-                self.title = self.title or text
+            if words != text or not is_plain:
+                self.titles.append(text)
         return distinct(np.array([row for _, row, _ in readings], int))
 
     def standard(self, rows: Rows, *, optional: bool = False) -> Rows:

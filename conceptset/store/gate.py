@@ -2,7 +2,8 @@
 
 import logging
 
-from conceptset.counts import Counts
+import numpy as np
+
 from conceptset.errors import GateError, StoreError
 from conceptset.settings import RefreshSettings
 from conceptset.store.manifest import Manifest, NewerFormatError
@@ -31,7 +32,7 @@ class Gate:
             limits = self._settings.model_dump(include={"max_count_fall", "max_quality_fall"})
             found = objections(self._current, new.manifest, **limits)
         else:
-            found = first_objections(new.manifest, new.counts)
+            found = first_objections(new)
         if found:
             raise GateError(
                 f"Snapshot {new.id} was not promoted: {'; '.join(found)}. "
@@ -58,9 +59,13 @@ def objections(
     return found
 
 
-def first_objections(new: Manifest, counts: Counts) -> list[str]:
+def first_objections(new: Snapshot) -> list[str]:
     """With nothing to compare with, the sign by which a CDM shows on its own that it is wrong."""
-    standard, records = new.sizes[STANDARD_RECORDS], sum(counts.table_records.values())
+    counts, vocabulary = new.counts, new.vocabulary
+    # Most of a small site's concepts are suppressed, but the hierarchy's tops hold their records.
+    is_top = vocabulary.is_standard & (np.diff(vocabulary.parents.starts) == 0)
+    standard = max(new.manifest.sizes[STANDARD_RECORDS], counts.descendant_records[is_top].sum())
+    records = sum(counts.table_records.values())
     is_large = counts.total_persons >= LEAST_THRESHOLDS * counts.threshold
     if is_large and standard < LEAST_STANDARD_SHARE * records:
         return [

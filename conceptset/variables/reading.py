@@ -145,7 +145,8 @@ def _without_total(table: Table) -> Table:
     """A last row whose only word is "Total" is a spreadsheet's sum."""
     last = [cell.lower().rstrip(":") for cell in table.rows[-1]] if table.rows else []
     worded = [cell for cell in last if cell not in EMPTY and any(map(str.isalpha, cell))]
-    if len(worded) == 1 and worded[0] in NO_ID:
+    # After an id, it is a variable of that name.
+    if len(worded) == 1 and worded[0] in NO_ID and last[0] in {*EMPTY, worded[0]}:
         return replace(table, rows=table.rows[:-1], lines=table.lines[:-1])
     return table
 

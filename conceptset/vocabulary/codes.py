@@ -72,9 +72,10 @@ def find_code_prefix(vocabulary: Vocabulary, start: str, vocabulary_id: str | No
     if not 3 <= len(start.replace(".", "").encode()) < _KEY_BYTES or not re.search(r"\d", start):
         return np.empty(0, np.int32)
     [begin], [end] = spans_of(vocabulary, [start], [start])
-    rows = vocabulary.code_rows[begin:end][:_MAX_COMPLETIONS]
+    rows = vocabulary.code_rows[begin:end]
     if vocabulary_id is not None:
         rows = rows[vocabulary.vocabularies.among(rows, [vocabulary_id])]
+    rows = rows[:_MAX_COMPLETIONS]
     codes = vocabulary.concepts["concept_code"].chunk(0).take(rows)
     order = np.argsort(pc.utf8_length(codes).to_numpy(), kind="stable")
     if "." in start:
@@ -158,10 +159,11 @@ def _keys(simplified: pa.Array) -> NDArray[np.bytes_]:
 
 def _candidates(vocabulary: Vocabulary, codes: pa.Array) -> tuple[Ints, Rows]:
     """The position of a code and a row whose key is the same, for every such pair."""
-    keys = _keys(_simplified(codes))
+    simplified = _simplified(codes)
+    keys = _keys(simplified)
     begins = np.searchsorted(vocabulary.code_keys, keys)
     ends = np.searchsorted(vocabulary.code_keys, keys, side="right")
-    ends = np.where(pc.binary_length(codes).to_numpy() > 0, ends, begins)
+    ends = np.where(pc.binary_length(simplified).to_numpy() > 0, ends, begins)
     return _pairs(vocabulary, begins, ends)
 
 

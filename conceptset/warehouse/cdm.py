@@ -71,7 +71,6 @@ def sql_types(schema: pa.Schema) -> dict[str, str]:
 
 #: For each table, the SQL type of each column that it must have.
 COLUMNS = {name: sql_types(schema) for name, schema in SCHEMAS.items()}
-COLUMNS["person"] = {"person_id": "bigint"}
 for _name in VALID_ONLY:
     COLUMNS[_name]["invalid_reason"] = "text"
 for _name, _schema in AGGREGATES.items():

@@ -172,7 +172,7 @@ def _by_table(paths: list[PurePath]) -> dict[str, list[str]]:
             found.append((name, len(file.parts), file))
 
     tables = defaultdict(list)
-    for kind in ({*SCHEMAS, "concept_cpt4"}, EVENT_TABLES, AGGREGATES, ["person"]):
+    for kind in ({*SCHEMAS, "concept_cpt4"}, EVENT_TABLES, AGGREGATES):
         highest = min((depth for name, depth, _ in found if name in kind), default=0)
         for name, depth, file in found:
             if name in kind and depth == highest:

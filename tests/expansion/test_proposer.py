@@ -142,6 +142,20 @@ def test_one_seed_may_be_a_list_of_codes(first_day, text):
     assert first_day(text).seeds == [ID["renal ulcer"], ID["renal cyst"]]
 
 
+@pytest.mark.parametrize("more", [{"name": "Cohort"}, {"seeds": ["renal ulcer"]}])
+def test_what_a_seeds_words_rule_out_holds_beside_a_name_or_another_seed(first_day, more):
+    seeds = ["nasal cyst, not neonatal", *more.get("seeds", [])]
+    members = names(first_day(*seeds, name=more.get("name")))
+    assert "acute nasal cyst" in members and not members & NEONATAL
+
+
+def test_bare_codes_are_not_limited_as_words_are(first_day, monkeypatch):
+    monkeypatch.setattr("conceptset.expansion.seeds.MAX_WORDED_SEEDS", 2)
+    assert len(first_day("K00.9", "K01.9", "K02.9", "Nasal cyst").seeds) == 4
+    with pytest.raises(InputError, match="may be words"):
+        first_day("Renal cyst", "Renal ulcer", "Nasal cyst")
+
+
 def test_an_unnamed_set_is_called_after_its_seeds(first_day):
     assert first_day("nasal cyst", "renal cyst").name == "Renal cyst or Nasal cyst"
     assert first_day("nasal cyst", "renal cyst", "ulcer").name.endswith(" or 1 more")

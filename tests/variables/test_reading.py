@@ -39,7 +39,12 @@ def test_an_id_that_two_dictionaries_share_gains_their_names():
 
 @pytest.mark.parametrize(
     ("last", "ids"),
-    [(b"Total,,12", ["a"]), (b",TOTAL:,", ["a"]), (b"total,Total score,", ["a", "total"])],
+    [
+        (b"Total,,12", ["a"]),
+        (b",TOTAL:,", ["a"]),
+        (b"3,total,", ["a", "3"]),
+        (b"total,Total score,", ["a", "total"]),
+    ],
 )
 def test_a_spreadsheets_total_is_no_variable(last, ids):
     assert [v.id for v in variables(b"name,description,n\na,Age,12\n" + last)] == ids

@@ -59,3 +59,8 @@ def test_names_a_vocabulary_however_it_is_spelled(vocabulary):
         "ICD9CM",
         "ICD10",
     ]
+
+
+def test_a_dot_is_not_the_code_of_a_concept_that_has_none(tmp_path):
+    vocabulary = invent(tmp_path, {1: concept("Code", code=" "), 2: concept("Dot", code="..")})
+    assert [len(rows) for rows in find_codes(vocabulary, [".", ""], None)] == [0, 0]

@@ -11,8 +11,8 @@ from sqlalchemy.exc import ArgumentError, DBAPIError
 from sqlalchemy.pool import QueuePool
 
 from conceptset.errors import InputError, StoreError
+from conceptset.store.saved import FILE_NAME
 
-FILE_NAME = "saved.sqlite"
 #: The name of each file under versions/ starts with its revision.
 MIGRATIONS = Path(__file__).with_name("migrations")
 FORMAT_TABLE = "saved_format"

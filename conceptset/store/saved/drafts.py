@@ -36,7 +36,10 @@ def create_draft(saved: SavedWork, name: str, content: dict[str, Any], author: s
     with saved.writing() as connection:
         connection.execute(delete(saved_draft).where(expired))
         work = content["work"]
-        is_begun = bool(work.get("answers") or work.get("description"))
+        # One seed, picked and left, is no work to keep.
+        is_begun = len(work.get("seeds", ())) > 1 or any(
+            (content.get("set_id"), *map(work.get, ("answers", "description", "expression")))
+        )
         has_unsaved = is_begun and not _is_saved(connection, name, content)
         draft = Draft(secrets.token_hex(8), 1, name, author, now(), has_unsaved, content)
         connection.execute(insert(saved_draft), vars(draft))

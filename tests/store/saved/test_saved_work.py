@@ -114,6 +114,14 @@ def test_a_stale_draft_is_refused_but_a_repeated_change_is_not(saved):
     assert drafts.load_draft(saved, draft.id).content == step(2)
 
 
+@pytest.mark.parametrize(
+    ("work", "is_kept"),
+    [({"seeds": [1]}, False), ({"seeds": [1, 2]}, True), ({"expression": {"items": []}}, True)],
+)
+def test_more_than_one_picked_seed_is_work_to_keep(saved, work, is_kept):
+    assert drafts.create_draft(saved, "", {"work": work}, "one").has_unsaved == is_kept
+
+
 def test_only_old_drafts_with_nothing_unsaved_are_cleared_away(saved, monkeypatch):
     def draft(*contents, name=CONTENT.name):
         made = drafts.create_draft(saved, name, contents[0], "one")
