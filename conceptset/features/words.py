@@ -57,6 +57,10 @@ def stem(word: str) -> str:
     return "".join(_STEMMER.analyze(word))
 
 
+def stems_of(*texts: str) -> set[str]:
+    return set(map(stem, split_words(pa.array(texts, pa.string()))[1].to_pylist()))
+
+
 class WordIndex:
     """A word is a stem's position in `spellings`. A concept's first text is its name."""
 

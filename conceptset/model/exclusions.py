@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 
 import numpy as np
-import pyarrow as pa
 
 from conceptset.arrays import Flags, Rows, among, distinct
-from conceptset.features.words import split_words, stem
+from conceptset.features.words import split_words, stem, stems_of
 from conceptset.model.brief import Brief
 from conceptset.model.title import Title
 from conceptset.vocabulary.concepts import Vocabulary
@@ -34,13 +33,9 @@ def ruled_out(vocabulary: Vocabulary, title: Title, seed_names: Sequence[str], r
         encoded.indices.to_numpy(),
     )
     # "Migraine excluding abdominal migraine" does not rule migraine out.
-    wanted = _stems(*title.parts, *seed_names)
+    wanted = stems_of(*title.parts, *seed_names)
     for phrase in title.ruled_out:
-        if needed := _stems(phrase) - wanted:
+        if needed := stems_of(phrase) - wanted:
             holders = [distinct(owners[(stems == word)[codes]]) for word in needed]
             found |= np.bincount(np.concatenate(holders), minlength=len(rows)) == len(needed)
     return found
-
-
-def _stems(*texts: str) -> set[str]:
-    return set(map(stem, split_words(pa.array(texts, pa.string()))[1].to_pylist()))

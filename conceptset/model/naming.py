@@ -3,6 +3,7 @@
 import numpy as np
 
 from conceptset.arrays import Flags, Numbers, among
+from conceptset.features.words import stems_of
 from conceptset.model.brief import Brief
 from conceptset.model.candidates import Candidates
 from conceptset.model.evidence import Evidence
@@ -21,9 +22,14 @@ def named_outright(evidence: Evidence, brief: Brief, candidates: Candidates) -> 
     vocabulary, rows = evidence.vocabulary, candidates.rows
     owners, words = evidence.names.words.name_words(rows)
     lengths, is_named = np.bincount(owners, minlength=len(rows)), np.zeros(len(rows), bool)
-    for part in filter(len, brief.phrase_words[brief.part_columns]):
-        shared = np.bincount(owners, among(part, words), len(rows))
-        is_named |= (shared == len(part)) & (lengths == len(part))
+    of_seeds = brief.phrase_words[brief.seed_columns]
+    for text, part in zip(brief.title.parts, brief.phrase_words[brief.part_columns], strict=True):
+        if len(part) and not any(np.array_equal(part, seed) for seed in of_seeds):
+            shared = np.bincount(owners, among(part, words), len(rows))
+            is_same = (shared == len(part)) & (lengths == len(part))
+            # `part` lacks the words that no concept uses, and without them it names something else.
+            if is_same.any() and len(stems_of(text)) == len(part):
+                is_named |= is_same
     is_named &= vocabulary.domains.among(rows, vocabulary.domains.of(brief.seeds))
     return is_named & ~among(vocabulary.ancestors.union(brief.seeds), rows)
 

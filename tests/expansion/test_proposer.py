@@ -243,6 +243,7 @@ def test_a_second_drug_joins_only_by_name(propose):
     members = names(propose("alphacillin", name="Alphacillin or gammazole"))
     assert {name.split()[0] for name in members} == {"alphacillin", "gammazole"}
     assert len(members) == 8
+    assert "gammazole" not in names(propose("alphacillin", name="Alphacillin or qqq gammazole"))
 
 
 def test_other_domains_are_searched_when_named(propose):
