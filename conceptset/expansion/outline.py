@@ -14,6 +14,7 @@ from conceptset.expansion.nesting import Tree
 from conceptset.expansion.proposer import Proposer
 from conceptset.expansion.schema import Cut, CutSummary, Proposal
 from conceptset.expansion.work import Work, query_of
+from conceptset.model.brief import subtree_of
 from conceptset.store.snapshot import Snapshot
 
 #: Past this many lines, only those with most records are shown. The expression stays whole.
@@ -79,8 +80,7 @@ def outline(snapshot: Snapshot, proposer: Proposer, work: Work) -> Outline:
     vocabulary = snapshot.vocabulary
     proposal = proposer.propose(query_of(vocabulary, work))
     seeds, members = vocabulary.rows(_own_seeds(proposal, work)), vocabulary.rows(proposal.members)
-    below = vocabulary.descendants.union(seeds)
-    seeded = distinct(np.concatenate([seeds, below[vocabulary.is_valid[below]]]))
+    seeded = subtree_of(vocabulary, seeds)
     ranked = vocabulary.rows([candidate.concept_id for candidate in proposal.candidates])
     rows = distinct(np.concatenate([seeded, members, ranked]))
     if hidden := max(len(rows) - MAX_LINES, 0):

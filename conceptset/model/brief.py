@@ -58,8 +58,7 @@ def write_brief(
     vocabulary, meaning = evidence.vocabulary, evidence.names.meaning
     seeds = distinct(seeds)
     leading = seeds[np.argsort(-evidence.usage[seeds], kind="stable")[:MAX_LEADING_SEEDS]]
-    below = vocabulary.descendants.union(seeds)
-    subtree = distinct(np.concatenate([seeds, below[vocabulary.is_valid[below]]]))
+    subtree = subtree_of(vocabulary, seeds)
 
     seed_names = vocabulary.names(leading)
     title = parse_title(name, description)
@@ -80,6 +79,12 @@ def write_brief(
     codes = domain_codes(vocabulary, domains or vocabulary.domains.of(seeds))
     words = evidence.names.words.words_of_texts(phrases)
     return Brief(seeds, leading, subtree, codes, title, bool(name), phrases, words, vectors)
+
+
+def subtree_of(vocabulary: Vocabulary, seeds: Rows) -> Rows:
+    """The seeds and their valid descendants."""
+    below = vocabulary.descendants.union(seeds)
+    return distinct(np.concatenate([seeds, below[vocabulary.is_valid[below]]]))
 
 
 def domain_codes(vocabulary: Vocabulary, domains: Sequence[str]) -> Ints:
