@@ -9,6 +9,7 @@ from rich.text import Text
 
 from conceptset.audit.concepts import count_text
 from conceptset.expansion.schema import Candidate, Proposal
+from conceptset.formats.imported import counted
 
 #: Descendants that stay in need less of a look than the changes do.
 KEPT_SHARE = 3
@@ -62,10 +63,6 @@ def size_text(proposal: Proposal, threshold: int) -> str:
     if size.records:
         return f"{counted(size.concepts, 'concept')} with {size.records:,} records here"
     return f"{counted(size.concepts, 'concept')}, none recorded for {threshold} persons here"
-
-
-def counted(count: int, thing: str) -> str:
-    return f"{count:,} {thing}{'s' * (count != 1)}"
 
 
 def _sections(proposal: Proposal, limit: int) -> Iterator[tuple[str, list[Candidate], int]]:

@@ -10,6 +10,7 @@ from conceptset.audit.compare import Comparison
 from conceptset.audit.concepts import Concept, ConceptList, count_text
 from conceptset.audit.drift import Change, Changes, Drift, SetDrift
 from conceptset.audit.findings import label
+from conceptset.formats.imported import counted
 from conceptset.formats.scripts import one_line
 
 
@@ -26,13 +27,9 @@ def _table(rows: Sequence[Sequence[object]], depth: int) -> None:
         say("  ".join(map(str.ljust, row, widths)), depth)
 
 
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def _size(concepts: int, records: int | None, threshold: int) -> str:
     shown = count_text(records, threshold) if concepts else 0
-    return f"{_counted(concepts, 'concept')}, {shown} records"
+    return f"{counted(concepts, 'concept')}, {shown} records"
 
 
 def _rest(total: int, shown: int, depth: int) -> None:
@@ -62,7 +59,7 @@ def show_checks(checks: Sequence[Check], limit: int | None) -> None:
     for check in checks:
         size = _size(check.concepts, check.records, check.threshold)
         source = f" ({check.source})" if check.source not in ("", check.name) else ""
-        say(f"{check.name}{source}: {_counted(check.items, 'item')}, {size}")
+        say(f"{check.name}{source}: {counted(check.items, 'item')}, {size}")
         for note in check.notes:
             say(f"note: {note}", 1)
         for kind, group in groupby(check.findings, lambda finding: finding.kind):
@@ -74,9 +71,9 @@ def show_checks(checks: Sequence[Check], limit: int | None) -> None:
         print()
     severities = [finding.severity for check in checks for finding in check.findings]
     say(
-        f"{_counted(len(checks), 'set')} checked: "
-        f"{_counted(severities.count('warning'), 'warning')}, "
-        f"{_counted(severities.count('advice'), 'piece')} of advice."
+        f"{counted(len(checks), 'set')} checked: "
+        f"{counted(severities.count('warning'), 'warning')}, "
+        f"{counted(severities.count('advice'), 'piece')} of advice."
     )
 
 
@@ -111,7 +108,7 @@ def _show_list(title: str, listed: ConceptList, threshold: int) -> None:
 
 
 def show_codes(found: SourceCodes) -> None:
-    say(f"{found.name}: {_counted(len(found.codes), 'source code')}")
+    say(f"{found.name}: {counted(len(found.codes), 'source code')}")
     rows = [
         (
             *(code.vocabulary, code.code),
@@ -133,7 +130,7 @@ def show_drift(drift: Drift) -> None:
         print()
         _show_set_drift(report, drift.threshold)
     print()
-    say(f"{len(drift.sets):,} of {_counted(drift.checked, 'set')} drifted. None was changed.")
+    say(f"{len(drift.sets):,} of {counted(drift.checked, 'set')} drifted. None was changed.")
 
 
 def _show_set_drift(report: SetDrift, threshold: int) -> None:

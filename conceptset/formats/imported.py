@@ -78,6 +78,10 @@ def gap_notes(vocabulary: Vocabulary, concept_set: ImportedSet) -> list[str]:
     return notes
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def some(values: Iterable[object], shown: int = 10) -> str:
     """The first few values, for a message."""
     rest = iter(values)
