@@ -5,7 +5,7 @@ from typing import Annotated
 
 from fastapi import Depends, HTTPException, Request
 
-from conceptset.expansion.proposer import Proposer
+from conceptset.proposal.proposer import Proposer
 from conceptset.store.saved.database import SavedWork
 from conceptset.store.snapshot import Snapshot
 

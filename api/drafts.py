@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Path
 from pydantic import BaseModel
 
-from conceptset.expansion.work import DraftContent
+from conceptset.review.work import DraftContent
 from conceptset.store.saved import drafts
 
 from .dependencies import Author, Caller, Saved

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field, StringConstraints
 
-from conceptset.expansion.schema import ConceptId
+from conceptset.proposal.query import ConceptId
 
 __all__ = ["ConceptId", "Name", "Note", "RecordId"]
 

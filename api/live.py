@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from conceptset.errors import ConceptsetError, StoreError
-from conceptset.expansion.proposer import Proposer
-from conceptset.expansion.schema import Query
+from conceptset.proposal.proposer import Proposer
+from conceptset.proposal.query import Query
 from conceptset.store.memory import give_back_memory
 from conceptset.store.snapshot import Snapshot
 from conceptset.store.snapshots import Store

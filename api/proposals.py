@@ -4,9 +4,9 @@ from typing import Annotated
 
 from fastapi import APIRouter, Body, Response
 
-from conceptset.expansion.outline import Outline, outline
-from conceptset.expansion.schema import Proposal, Query
-from conceptset.expansion.work import Work
+from conceptset.proposal.query import Proposal, Query
+from conceptset.review.outline import Outline, outline
+from conceptset.review.work import Work
 
 from .dependencies import CurrentProposer, CurrentSnapshot
 from .responses import json_response

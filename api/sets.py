@@ -6,14 +6,15 @@ from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, ConfigDict, Field
 
 from conceptset.audit.check import Check, check
-from conceptset.expansion.work import Work
 from conceptset.formats.atlas import expression_json, items_from_json
+from conceptset.proposal.query import MAX_DESCRIPTION
+from conceptset.review.work import Work
 from conceptset.store.saved import sets
 from conceptset.store.snapshot import Snapshot
 from conceptset.vocabulary.expression import ConceptSet
 
 from .dependencies import Author, CurrentSnapshot, Saved
-from .fields import Name, Note, RecordId
+from .fields import WITHOUT_NUL, Name, RecordId
 from .responses import json_response
 
 router = APIRouter(prefix="/v1/sets", tags=["saved sets"])
@@ -23,7 +24,7 @@ class NewSet(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     name: Name
-    description: Note = ""
+    description: str = Field("", max_length=MAX_DESCRIPTION, pattern=WITHOUT_NUL)
     expression: dict[str, Any] = Field(description="As ATLAS writes it.")
     work: Work | None = Field(None, description="The seeds, answers and notes behind it.")
 

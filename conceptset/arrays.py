@@ -1,6 +1,6 @@
 """Arrays on disk that processes share by memory map, and sparse links between their rows."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -19,6 +19,7 @@ Numbers = NDArray[Any]
 Rows = Ints
 
 ABSENT = -1
+NO_ROWS: Rows = np.empty(0, np.int32)
 
 
 def save_arrays(folder: Path, **arrays: NDArray[Any]) -> None:
@@ -76,6 +77,28 @@ def distinct(values: Ints) -> Ints:
     first = np.ones(len(ordered), bool)
     first[1:] = ordered[1:] != ordered[:-1]
     return ordered[first]
+
+
+def first_of_each(values: Ints) -> Ints:
+    """Distinct values, in the order in which they first occur."""
+    return values[np.sort(np.unique(values, return_index=True)[1])]
+
+
+def joined(parts: Iterable[Ints]) -> Ints:
+    """The sorted distinct values of any number of arrays."""
+    return distinct(np.concatenate([NO_ROWS, *parts]))
+
+
+def group_max(owners: Ints, values: Numbers, size: int, empty: float = 0.0) -> Floats:
+    best = np.full(size, -np.inf, np.float32)
+    np.maximum.at(best, owners, values.astype(np.float32, copy=False))
+    best[best == -np.inf] = empty
+    return best
+
+
+def group_mean(owners: Ints, values: Numbers, size: int, empty: float = np.nan) -> Floats:
+    counts = np.bincount(owners, minlength=size)
+    return np.where(counts, np.bincount(owners, values, size) / np.maximum(counts, 1), empty)
 
 
 @dataclass(frozen=True)

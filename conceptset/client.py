@@ -13,13 +13,13 @@ from conceptset.audit.concepts import concept_columns
 from conceptset.audit.drift import Drift, drift
 from conceptset.audit.frames import Tabular, columns_of, field_names, frame
 from conceptset.audit.search import search
-from conceptset.audit.sources import saved_sets, sets_at
-from conceptset.expansion.schema import Candidate, Cut, Proposal, parse_query
+from conceptset.audit.sources import is_in_library, saved_sets, sets_at
 from conceptset.formats.atlas import expression_json, items_from_json, sets_from_json
 from conceptset.formats.imported import UNNAMED, ImportedSet, as_imported
 from conceptset.formats.names import Format, format_for
 from conceptset.formats.reader import only_set, read_sets, sets_named
 from conceptset.formats.writer import export
+from conceptset.proposal.query import Candidate, Cut, Proposal, parse_query
 from conceptset.settings import Settings
 from conceptset.store.snapshots import Store
 from conceptset.vocabulary.expression import ConceptSet, resolve
@@ -28,7 +28,7 @@ from conceptset.vocabulary.shortest import optimized
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-    from conceptset.expansion.proposer import Proposer
+    from conceptset.proposal.proposer import Proposer
 
 #: A set as any method takes it: also a proposal, an ATLAS expression, a path, or ids and codes.
 AnySet = ConceptSet | Proposal | dict[str, Any] | Path | str | Iterable[int | str]
@@ -75,23 +75,28 @@ class Client:
         *seeds: int | str | Iterable[int | str],
         name: str | None = None,
         description: str | None = None,
+        wanted: Names = None,
+        ruled_out: Names = None,
         draft: AnySet | None = None,
         accepted: int | Iterable[int] = (),
         rejected: int | Iterable[int] = (),
         domains: Names = None,
         cut: Cut = "balanced",
     ) -> ProposedSet:
-        """Grow a set from concept ids, codes or words, or from a draft whose items are binding."""
+        """Grow a set from a name, concept ids, codes or words, or a draft whose items are binding."""
         drafted = None if draft is None else self._as_set(draft)
         query = {
             "seeds": [seed for each in seeds for seed in _listed(each)],
             "name": name or (drafted and drafted.title),
             "description": description,
+            "wanted": _listed(wanted),
+            "ruled_out": _listed(ruled_out),
             "expression": drafted and expression_json(self.snapshot.vocabulary, drafted.binding),
             "accepted": _listed(accepted),
             "rejected": _listed(rejected),
             "domains": _listed(domains) or None,
             "cut": cut,
+            "grow": bool(seeds) or not is_in_library(draft),
         }
         return self.propose_all([query])[0]
 
@@ -108,12 +113,12 @@ class Client:
         return frame(concept_columns(self.snapshot, rows))
 
     def read(self, source: Path | str, name: str | None = None) -> ImportedSet:
-        """The set in a file of any known format, or saved:12. Of several, `name` chooses one."""
+        """The set in a file of any known format, saved:12 or library:NAME. Of several, `name` chooses one."""
         return _noted(only_set(sets_named(self.read_all(source), name)))
 
     def read_all(self, source: Path | str) -> list[ImportedSet]:
         """Every set in a file or a folder."""
-        return sets_at(source, self._store.path, self.snapshot.vocabulary)
+        return sets_at(source, self._store.path, self.snapshot)
 
     def members(self, concept_set: AnySet) -> "DataFrame":
         """The concepts that a set resolves to."""
@@ -175,7 +180,7 @@ class Client:
 
     @cached_property
     def _proposer(self) -> "Proposer":
-        from conceptset.expansion.proposer import Proposer  # The models are slow to import.
+        from conceptset.proposal.proposer import Proposer  # The models are slow to import.
 
         return Proposer(self.snapshot)
 

@@ -29,5 +29,15 @@ class StoreError(ConceptsetError):
     """A snapshot or the saved work is missing, damaged or cannot be written."""
 
 
+class OutdatedSnapshotError(StoreError):
+    """A snapshot was built by other code, whose indexes and model this one cannot use."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(
+            f"The snapshot is from another release of conceptset. {cause} "
+            "Run `conceptset snapshots upgrade`, which needs no warehouse."
+        )
+
+
 class GateError(ConceptsetError):
     """A new snapshot was built, but looks worse than the current one and was not promoted."""

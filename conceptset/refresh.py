@@ -13,13 +13,15 @@ from pathlib import Path
 
 import conceptset
 from conceptset.arrays import save_arrays
-from conceptset.features.encoder import MODEL_FILE, EncoderUnavailableError, find_encoder
-from conceptset.features.names import build_name_index
+from conceptset.catalogue.entries import Entry, read_entries
+from conceptset.catalogue.index import build_catalogue
 from conceptset.features.pairs import build_pair_evidence
 from conceptset.formats.imported import ImportedSet
 from conceptset.formats.library import read_library, save_library
 from conceptset.formats.network_counts import read_network_counts
-from conceptset.model.training import train
+from conceptset.search.concepts import build_search_index
+from conceptset.search.encoder import MODEL_FILE, EncoderUnavailableError, find_encoder
+from conceptset.search.names import build_name_index
 from conceptset.settings import RefreshSettings
 from conceptset.store.building import Building
 from conceptset.store.files import sha256
@@ -31,8 +33,8 @@ from conceptset.store.saved.sets import approved_sets
 from conceptset.store.snapshot import Snapshot
 from conceptset.store.snapshots import Store
 from conceptset.store.summary import measure, missing_evidence
+from conceptset.training.nightly import index_library, train
 from conceptset.vocabulary.build import build_vocabulary
-from conceptset.vocabulary.search import build_search_index
 from conceptset.warehouse import Warehouse, count_events, import_counts, open_configured
 
 log = logging.getLogger(__name__)
@@ -64,17 +66,17 @@ def _build(new: Building, settings: RefreshSettings) -> Manifest:
         vocabulary = _add_vocabulary(new, warehouse)
         # Users' files come before the long stages, so that a mistake in one shows early.
         library = _add_library(new, settings)
+        entries = read_entries(settings.catalogue) if settings.catalogue else []
         network = _add_network_counts(new, settings.network_counts, vocabulary)
         counts = _add_counts(new, warehouse, settings, vocabulary)
 
     # From here on, no patient's row is within reach.
-    new.stage("search", lambda to: build_search_index(new.vocabulary, to), vocabulary, lasting=True)
     encoder, why_no_encoder = look_for_encoder(settings.encoder)
     if why_no_encoder:
         log.info(why_no_encoder)
-    names = _add_names(new, encoder, vocabulary)
+    new.stage("search", lambda to: build_search_index(new.vocabulary, to), vocabulary, lasting=True)
     pairs = _add_pairs(new, settings.seed, counts)
-    evaluation = _add_model(new, settings.seed, pairs, names, network, library)
+    evaluation = learn(new, encoder, entries, settings.seed, vocabulary, pairs, network, library)
 
     return Manifest(
         release=conceptset.__version__,
@@ -86,6 +88,39 @@ def _build(new: Building, settings: RefreshSettings) -> Manifest:
         evaluation=evaluation,
         stages=new.finish(),
     )
+
+
+def learn(
+    new: Building,
+    encoder: Path | None,
+    site_entries: list[Entry],
+    seed: int,
+    vocabulary: str,
+    *inputs: str | None,
+) -> dict[str, object]:
+    """Index the names, the catalogue and the library, and train. Gives the model's evaluation."""
+    # Only quicker, and no different, so the earlier snapshot is not among the inputs.
+    earlier = new.encoded_before if encoder else lambda _: None
+
+    def index_names(folder: Path) -> None:
+        build_name_index(new.vocabulary, encoder, folder, earlier("names"))
+
+    def map_catalogue(folder: Path) -> None:
+        build_catalogue(new.vocabulary, new.names, site_entries, folder, earlier("catalogue"))
+
+    def index_sets(folder: Path) -> None:
+        index_library(new, folder, earlier("library_index"))
+
+    def fit(folder: Path) -> None:
+        # It lies in the folder so that a resumed refresh has it.
+        (folder / EVALUATION_FILE).write_text(json.dumps(train(new, folder, seed)), "utf-8")
+
+    model = sha256(encoder / MODEL_FILE) if encoder else None
+    names = new.stage("names", index_names, vocabulary, model, lasting=True)
+    catalogue = new.stage("catalogue", map_catalogue, names, site_entries, lasting=True)
+    library = new.stage("library_index", index_sets, names, *inputs)
+    new.stage("model", fit, catalogue, library, seed)
+    return json.loads((new.folder / "model" / EVALUATION_FILE).read_bytes())
 
 
 def _add_vocabulary(new: Building, warehouse: Warehouse) -> str:
@@ -149,30 +184,8 @@ def look_for_encoder(source: str) -> tuple[Path | None, str | None]:
         return None, str(error)
 
 
-def _add_names(new: Building, encoder: Path | None, vocabulary: str) -> str:
-    def index(folder: Path) -> None:
-        # Only quicker, and no different, so the earlier snapshot is not among the inputs.
-        earlier = new.newest_encoded() if encoder else None
-        known = (earlier.vocabulary, earlier.names) if earlier else None
-        build_name_index(new.vocabulary, encoder, folder, known)
-
-    model = sha256(encoder / MODEL_FILE) if encoder else None
-    return new.stage("names", index, vocabulary, model, lasting=True)
-
-
 def _add_pairs(new: Building, seed: int, counts: str) -> str:
     def embed(folder: Path) -> None:
         build_pair_evidence(new.vocabulary, new.counts, folder, seed)
 
     return new.stage("pairs", embed, counts, seed)
-
-
-def _add_model(new: Building, seed: int, *inputs: str | None) -> dict[str, object]:
-    """Gives the model's evaluation, which lies in its folder so that a resumed refresh has it."""
-
-    def fit(folder: Path) -> None:
-        evaluation = train(new.evidence, list(new.library), folder, seed)
-        (folder / EVALUATION_FILE).write_text(json.dumps(evaluation), "utf-8")
-
-    new.stage("model", fit, *inputs)
-    return json.loads((new.folder / "model" / EVALUATION_FILE).read_bytes())

@@ -83,6 +83,7 @@ class RefreshSettings(Settings):
 
     library: SecretStr | None = None
     library_token: SecretStr | None = None
+    catalogue: UserPath | None = None
     network_counts: UserPath | None = None
     encoder: str = "Xenova/all-MiniLM-L6-v2"
     seed: int = Field(0, ge=0, lt=2**31)
@@ -96,6 +97,7 @@ class RefreshSettings(Settings):
         library = self.library and self.library.get_secret_value()
         places = {
             "aggregates": self.aggregates,
+            "catalogue": self.catalogue,
             "library": library,
             "network_counts": self.network_counts,
         }

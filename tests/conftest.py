@@ -57,7 +57,7 @@ def snapshot(small_store):
 @pytest.fixture
 def brief_training(monkeypatch):
     """For a refresh in this process whose model need not be good."""
-    monkeypatch.setattr("conceptset.model.fitting.MAX_GROUPINGS", 30)
+    monkeypatch.setattr("conceptset.training.trainer.MAX_GROUPINGS", 30)
     monkeypatch.setenv("CONCEPTSET_MAX_QUALITY_FALL", "1")
 
 

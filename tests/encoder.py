@@ -2,7 +2,7 @@
 
 import pytest
 
-from conceptset.features.encoder import EncoderUnavailableError, find_encoder
+from conceptset.search.encoder import EncoderUnavailableError, find_encoder
 from tests.support import require
 
 

@@ -63,7 +63,7 @@ function Evaluation({ evaluation, library_sets, has_report }) {
   const action = useAction();
   const { quality, calibrated_domains, notes } = evaluation;
   const facts = {
-    "Learnt from": library_sets ? count(library_sets, "library set") : "The vocabulary alone",
+    "Learnt from": library_sets ? count(library_sets, "library set") : "Published code lists alone",
     "Calibrated for": calibrated_domains.join(", ") || "No domain",
     Agreement: quality
       ? `F1 of ${quality.toFixed(2)} with library sets that it had not seen (1 is perfect)`

@@ -20,7 +20,7 @@ from conceptset.vocabulary.expression import ConceptSet, Item, expand, resolve
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-    from conceptset.expansion.proposer import Proposer
+    from conceptset.proposal.proposer import Proposer
 
 #: A concept outside the set is called likely to be missing from this probability on.
 LIKELY = 0.25
@@ -105,7 +105,7 @@ def _mixed_domains(snapshot: Snapshot, members: Rows) -> Iterator[Finding]:
 def _missing(
     snapshot: Snapshot, concept_set: ImportedSet, members: Rows, proposer: "Proposer"
 ) -> Iterator[Finding]:
-    from conceptset.expansion.schema import Query
+    from conceptset.proposal.query import Query
 
     vocabulary = snapshot.vocabulary
     held = standardized(vocabulary, members)[0]

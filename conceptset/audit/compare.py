@@ -12,6 +12,7 @@ from conceptset.formats.imported import ImportedSet, as_imported, unknown_ids
 from conceptset.store.snapshot import Snapshot
 from conceptset.vocabulary.concepts import Vocabulary
 from conceptset.vocabulary.expression import ConceptSet, resolve
+from conceptset.vocabulary.relations import needs_value
 from conceptset.vocabulary.shortest import shortest_expression
 
 if TYPE_CHECKING:
@@ -90,6 +91,7 @@ def compare(
 def standardized(vocabulary: Vocabulary, rows: Rows) -> tuple[Rows, Rows]:
     """The rows with each source code replaced by what it maps to, and the codes so replaced."""
     is_code = ~vocabulary.is_standard[rows] & (vocabulary.maps_to.degrees(rows) > 0)
+    is_code &= ~needs_value(vocabulary, rows)
     targets = vocabulary.maps_to.union(rows[is_code])
     return distinct(np.concatenate([rows[~is_code], targets])), rows[is_code]
 

@@ -13,7 +13,7 @@ from conceptset.formats.tables import key
 from conceptset.store.snapshot import Snapshot
 from conceptset.vocabulary.codes import find_codes
 from conceptset.vocabulary.expression import ConceptSet, Item, coverage
-from conceptset.vocabulary.relations import replacements
+from conceptset.vocabulary.relations import explain_value, replacements
 
 
 def unknown_concepts(
@@ -37,8 +37,11 @@ def outdated_concepts(snapshot: Snapshot, rows: Rows, details: Details) -> Itera
     is_usable = vocabulary.is_standard[rows] | vocabulary.is_classification[rows]
     rows = rows[~(is_usable & vocabulary.is_valid[rows])]
     successors = describe_each(snapshot, [replacements(vocabulary, row) for row in rows])
-    for concept, others in zip(describe(snapshot, rows), successors, strict=True):
-        remedy = f"Use {labels(others)}." if others else "The vocabulary names no replacement."
+    for row, concept, others in zip(rows, describe(snapshot, rows), successors, strict=True):
+        if others:
+            remedy = f"Use {labels(others)}."
+        else:
+            remedy = explain_value(vocabulary, row) or "The vocabulary names no replacement."
         if not concept.valid:
             message = f"{label(concept)} is retired. {remedy}"
             yield Finding("retired", concept.concept_id, message, others)

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from conceptset.arrays import Rows
+from conceptset.arrays import NO_ROWS, Rows, first_of_each
+from conceptset.errors import NotFoundError
+from conceptset.search.tokens import terms_of, words_of
 from conceptset.store.snapshot import Snapshot
 from conceptset.vocabulary.codes import split_code
-from conceptset.vocabulary.words import words_of
 
-#: With fewer hits than this, the concepts of like meaning follow them.
+#: With fewer hits than this, the concepts that the words are read as follow them.
 FEW_HITS = 3
 
 
@@ -28,12 +29,20 @@ def search(
         limit=limit,
     )
     has_words = re.search(r"[^\W\d_]{3}", split_code(vocabulary, text)[0])
-    if len(rows) >= min(FEW_HITS, limit) or not has_words:
+    if not has_words or words_of(text) in map(words_of, vocabulary.names(rows)):
         return rows
-    if words_of(text) in map(words_of, vocabulary.names(rows)):
+    is_entry = len(snapshot.catalogue.sets.terms.called(*terms_of(text))) > 0
+    if len(rows) >= min(FEW_HITS, limit) and not is_entry:
         return rows
-    from conceptset.expansion.phrases import paraphrases  # The encoder is slow to load.
+    meant = _meant(snapshot, text, wanted)
+    return first_of_each(np.concatenate([meant, rows] if is_entry else [rows, meant]))[:limit]
 
-    meant = paraphrases(snapshot, text, rows[vocabulary.is_standard[rows]])
-    meant = meant[vocabulary.domains.among(meant, wanted)] if wanted else meant
-    return np.append(rows, meant[~np.isin(meant, rows)])[:limit]
+
+def _meant(snapshot: Snapshot, text: str, domains: list[str]) -> Rows:
+    """The concepts from which a proposal of that name would start."""
+    from conceptset.reading.reader import Asked  # The encoder is slow to load.
+
+    try:
+        return snapshot.reader.read(Asked(text, NO_ROWS, domains=domains)).leading_seeds
+    except NotFoundError:
+        return NO_ROWS

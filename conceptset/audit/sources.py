@@ -1,24 +1,32 @@
-"""The sets that a user names: a file, a folder, or saved work."""
+"""The sets that a user names: a file, a folder, saved work or a library set."""
 
 import re
 from contextlib import closing
+from dataclasses import replace
+from difflib import get_close_matches
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from conceptset.errors import NotFoundError
 from conceptset.formats.files import read_file
-from conceptset.formats.imported import ImportedSet
+from conceptset.formats.imported import ImportedSet, some
 from conceptset.formats.library import read_library
 from conceptset.formats.reader import read_sets
 from conceptset.settings import Settings
 from conceptset.store.saved import has_saved_work
-from conceptset.vocabulary.concepts import Vocabulary
+from conceptset.store.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from conceptset.store.saved.sets import SavedSet
 
+LIBRARY = "library:"
 
-def sets_at(source: Path | str, store: Path, vocabulary: Vocabulary) -> list[ImportedSet]:
-    """`source` is a path, or saved:12 for a set that was saved in the store."""
+
+def sets_at(source: Path | str, store: Path, snapshot: Snapshot) -> list[ImportedSet]:
+    """`source` is a path, saved:12 for a set that was saved in the store, or library:NAME."""
+    vocabulary = snapshot.vocabulary
+    if is_in_library(source):
+        return [_library_set(snapshot.library, str(source).removeprefix(LIBRARY).strip())]
     if saved := re.fullmatch(r"saved:(\d{1,9})", str(source)):
         [found] = saved_sets(store, int(saved[1]))
         return [ImportedSet(found.name, found.items, saved[0])]
@@ -26,6 +34,26 @@ def sets_at(source: Path | str, store: Path, vocabulary: Vocabulary) -> list[Imp
     if path.is_dir():
         return read_library(path, vocabulary)
     return read_sets(read_file(path), path.name, vocabulary)
+
+
+def is_in_library(source: object) -> bool:
+    return isinstance(source, str) and source.startswith(LIBRARY)
+
+
+def _library_set(library: list[ImportedSet], name: str) -> ImportedSet:
+    """Of several with one name, the first; NAME#2 is the second."""
+    for spelled, number in ((name, 1), *re.findall(r"^(.+)#([1-9]\d{0,5})$", name)):
+        found = [each for each in library if each.name.casefold() == spelled.casefold()]
+        if len(found) >= int(number):
+            chosen, notes = found[int(number) - 1], []
+            if len(found) > 1:
+                notes = [
+                    f"The library has {len(found)} sets of this name, and this is {spelled}#{number}."
+                ]
+            return replace(chosen, source=LIBRARY, notes=(*chosen.notes, *notes))
+    close = get_close_matches(name, dict.fromkeys(each.name for each in library))
+    hint = f" Did you mean {some(f'{each!r}' for each in close)}?" if close else ""
+    raise NotFoundError(f"The library has no set called {name!r}.{hint}")
 
 
 def saved_sets(store: Path, set_id: int | None = None) -> "list[SavedSet]":

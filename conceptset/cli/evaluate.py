@@ -71,7 +71,7 @@ def evaluate(
     }
     if only != "pairs":
         try:
-            evaluation["proposals"] = cross_validate(evidence, library, folds, seed)
+            evaluation["proposals"] = cross_validate(snapshot, folds, seed)
         except InputError as error:
             evaluation["proposals"] = {"skipped": str(error)}
     if only != "proposals":

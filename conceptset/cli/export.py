@@ -30,7 +30,7 @@ def recommended(
     ] = False,
 ) -> None:
     """Write PHOEBE's concept_recommended table. By default as CSV, on standard output."""
-    from conceptset.expansion.proposer import Proposer
+    from conceptset.proposal.proposer import Proposer
     from conceptset.warehouse import recommended as table
 
     if schema and out:

@@ -8,8 +8,8 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from conceptset.audit.concepts import count_text
-from conceptset.expansion.schema import Candidate, Proposal
-from conceptset.formats.imported import counted
+from conceptset.formats.imported import counted, some
+from conceptset.proposal.query import Candidate, Proposal
 
 #: Descendants that stay in need less of a look than the changes do.
 KEPT_SHARE = 3
@@ -26,6 +26,9 @@ def print_proposal(proposal: Proposal, threshold: int, limit: int = 20) -> None:
     console.print(f"{size_text(proposal, threshold)}, written as {items}. {cuts.capitalize()}.")
     for note in proposal.notes:
         console.print(note, style="yellow")
+
+    if any(not part.in_name for part in proposal.reading):
+        console.print(_reading_table(proposal, threshold))
 
     table = Table(
         Column("Concept", justify="right", no_wrap=True),
@@ -56,6 +59,21 @@ def print_proposal(proposal: Proposal, threshold: int, limit: int = 20) -> None:
     console.print(
         f"Snapshot {proposal.snapshot}, vocabulary {proposal.vocabulary_version}", style="dim"
     )
+
+
+def _reading_table(proposal: Proposal, threshold: int) -> Table:
+    counts = (Column(title, justify="right") for title in ("Concepts", "Records"))
+    table = Table("Your words", "Taken as", *counts, box=box.SIMPLE_HEAD, pad_edge=False)
+    for part in proposal.reading:
+        if part.role != "mentioned":
+            taken = ": ".join(filter(None, [part.role, part.meaning]))
+            records = count_text(part.records, threshold) if part.concepts else ""
+            table.add_row(
+                part.text, taken, f"{part.concepts:,}" if part.matched else "no match", records
+            )
+    if mentioned := [part.text for part in proposal.reading if part.role == "mentioned"]:
+        table.add_row(some(mentioned), "only mentioned")
+    return table
 
 
 def size_text(proposal: Proposal, threshold: int) -> str:

@@ -14,8 +14,8 @@ from conceptset.errors import InputError
 from conceptset.formats.names import Format
 
 if TYPE_CHECKING:
-    from conceptset.expansion.proposer import Proposer
-    from conceptset.expansion.schema import Proposal, Query
+    from conceptset.proposal.proposer import Proposer
+    from conceptset.proposal.query import Proposal, Query
     from conceptset.store.snapshot import Snapshot
 
 app = typer.Typer()
@@ -32,7 +32,9 @@ Seeds = Annotated[
 Draft = Annotated[
     str | None,
     typer.Option(
-        "--from", metavar="FILE", help="A draft set, whose inclusions and exclusions are binding."
+        "--from",
+        metavar="FILE",
+        help="A draft set, whose inclusions and exclusions are binding; or library:NAME, as it is.",
     ),
 ]
 Name = Annotated[
@@ -53,6 +55,12 @@ def recommend(
     draft: Draft = None,
     name: Name = None,
     description: Description = None,
+    wanted: Annotated[
+        list[str] | None, typer.Option(metavar="PHRASE", help="Something that belongs in the set.")
+    ] = None,
+    ruled_out: Annotated[
+        list[str] | None, typer.Option(metavar="PHRASE", help="Something that does not.")
+    ] = None,
     domain: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME", help="Where to look, if not in the seeds' domains."),
@@ -79,14 +87,14 @@ def recommend(
         ),
     ] = None,
 ) -> None:
-    """Propose a whole concept set from seeds."""
+    """Propose a whole concept set from a name or from seeds."""
     from conceptset.cli.proposal_table import print_proposal
-    from conceptset.expansion.proposer import Proposer
+    from conceptset.proposal.proposer import Proposer
 
     file_formats = get_args(Format)
     if output not in ("table", "json", *file_formats):
         raise InputError(f"--format is one of table, json, {', '.join(file_formats)}.")
-    if batch and (seeds or draft or name or description or domain or out):
+    if batch and (seeds or draft or name or description or wanted or ruled_out or domain or out):
         raise InputError("--batch takes its queries from the file: put seeds and names there.")
     snapshot = open_snapshot(store)
     proposer = Proposer(snapshot)
@@ -101,6 +109,8 @@ def recommend(
         draft,
         name=name,
         description=description,
+        wanted=wanted or [],
+        ruled_out=ruled_out or [],
         domains=domain,
         cut=cut,
     )
@@ -131,10 +141,11 @@ def write_proposal(
 def build_query(
     store: Path, snapshot: "Snapshot", seeds: list[str] | None, draft: str | None, **fields: object
 ) -> "Query":
+    from conceptset.audit.sources import is_in_library
     from conceptset.cli.set_files import find_set
-    from conceptset.expansion.schema import parse_query
-    from conceptset.expansion.seeds import SeedReader
     from conceptset.formats.atlas import expression_json
+    from conceptset.proposal.query import parse_query
+    from conceptset.proposal.seeds import SeedReader
 
     for seed in seeds or ():
         if "." in seed and os.path.isfile(seed):  # noqa: PTH113 (Path raises on a long name.)
@@ -142,14 +153,17 @@ def build_query(
     if draft:
         drafted = find_set(draft, store, snapshot, None)
         fields["expression"] = expression_json(snapshot.vocabulary, drafted.binding)
+        fields["grow"] = bool(seeds) or not is_in_library(draft)
         fields["name"] = fields.get("name") or drafted.title
-    return parse_query({"seeds": SeedReader(snapshot).rejoin(seeds or []), **fields})
+    return parse_query(
+        {"seeds": SeedReader(snapshot.evidence, snapshot.search).rejoin(seeds or []), **fields}
+    )
 
 
 def _answer_batch(proposer: "Proposer", lines: typer.FileBinaryRead, cut: str) -> None:
     """A bad line gets a line with its error, and the others are still answered."""
-    from conceptset.expansion.schema import parse_query
     from conceptset.formats.files import decode, parse_json
+    from conceptset.proposal.query import parse_query
 
     failures = 0
     for number, line in enumerate(lines, 1):

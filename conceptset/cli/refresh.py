@@ -20,6 +20,9 @@ Library = Annotated[
     str | None,
     typer.Option(metavar="PATH", help="Concept sets to learn from: a folder, file or WebAPI URL."),
 ]
+SiteCatalogue = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Your own catalogue entries, as JSON lines.")
+]
 NetworkCounts = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Records by concept across the OHDSI network.")
 ]
@@ -53,6 +56,7 @@ def doctor(
     vocabulary: VocabularySource = None,
     vocabulary_schema: VocabularySchema = None,
     library: Library = None,
+    catalogue: SiteCatalogue = None,
     network_counts: NetworkCounts = None,
     aggregates: Aggregates = None,
     encoder: Encoder = None,
@@ -78,6 +82,7 @@ def refresh(
     vocabulary: VocabularySource = None,
     vocabulary_schema: VocabularySchema = None,
     library: Library = None,
+    catalogue: SiteCatalogue = None,
     network_counts: NetworkCounts = None,
     count_in: CountIn = None,
     aggregates: Aggregates = None,

@@ -19,8 +19,8 @@ from conceptset.cli.saved import open_saved
 from conceptset.errors import InputError
 
 if TYPE_CHECKING:
-    from conceptset.expansion.review import Review
-    from conceptset.expansion.schema import Proposal
+    from conceptset.proposal.query import Proposal
+    from conceptset.review.session import Review
     from conceptset.store.saved.sets import SavedSet
     from conceptset.store.snapshot import Snapshot
 
@@ -50,8 +50,8 @@ def review(
     ] = None,
 ) -> None:
     """Finish a proposal by answering questions. Each answer is saved at once."""
-    from conceptset.expansion.review import Review
-    from conceptset.expansion.work import Work
+    from conceptset.review.session import Review
+    from conceptset.review.work import Work
     from conceptset.store.saved.drafts import load_draft
 
     snapshot, saved, author = open_snapshot(store), open_saved(store), getpass.getuser()
@@ -82,7 +82,7 @@ def review(
 
 def _converse(session: "Review", snapshot: "Snapshot") -> "SavedSet | None":
     from conceptset.cli.proposal_table import print_proposal, size_text
-    from conceptset.expansion.work import Answer
+    from conceptset.review.work import Answer
 
     threshold = snapshot.counts.threshold
     print_proposal(session.proposal, threshold)

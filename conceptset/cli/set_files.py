@@ -22,11 +22,11 @@ from conceptset.vocabulary.expression import ConceptSet
 def find_sets(
     source: str, store: Path, snapshot: Snapshot, name: str | None = None
 ) -> list[ImportedSet]:
-    """The sets in a file, a folder, saved work (saved:12) or standard input (-)."""
+    """The sets in a file, a folder, saved:12, library:NAME or standard input (-)."""
     if source == "-":
         sets = read_sets(sys.stdin.buffer.read(MAX_BYTES + 1), UNNAMED, snapshot.vocabulary)
     else:
-        sets = sets_at(source, store, snapshot.vocabulary)
+        sets = sets_at(source, store, snapshot)
     return sets_named(sets, name)
 
 

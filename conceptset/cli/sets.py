@@ -62,7 +62,7 @@ def check(
     sets = sets_named(sets, name)
     proposer = None
     if missing:
-        from conceptset.expansion.proposer import Proposer
+        from conceptset.proposal.proposer import Proposer
 
         proposer = Proposer(snapshot)
     checks = [audit.check(snapshot, each, proposer) for each in track(sets, "Checking")]

@@ -1,4 +1,4 @@
-"""`conceptset snapshots`: list, verify, promote, roll back and prune."""
+"""`conceptset snapshots`: list, verify, promote, upgrade, roll back and prune."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -63,6 +63,14 @@ def promote(
     opened = _open(store)
     with opened.lock():
         print(f"Snapshot {opened.promote(snapshot)} is current.")
+
+
+@app.command()
+def upgrade(store: StorePath) -> None:
+    """Rebuild the current snapshot for this release. It needs no warehouse."""
+    from conceptset.upgrade import upgrade
+
+    print(f"Snapshot {upgrade(_open(store)).id} is current.")
 
 
 @app.command()

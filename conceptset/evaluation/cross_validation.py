@@ -7,19 +7,22 @@ from typing import Any
 
 import numpy as np
 
-from conceptset.arrays import Flags, Floats, Rows, among
+from conceptset.arrays import NO_ROWS, Flags, Floats, Rows, among
 from conceptset.errors import InputError
 from conceptset.evaluation import metrics
 from conceptset.evaluation.baselines import baselines
-from conceptset.evaluation.review_curves import CHECKPOINTS, review_curves
-from conceptset.model.evidence import Evidence
-from conceptset.model.examples import resolve_set
-from conceptset.model.fitting import Lesson, Teacher
-from conceptset.model.held_out import HeldOut, f1, hold_out
-from conceptset.model.training import coverage
-from conceptset.vocabulary.expression import ConceptSet
+from conceptset.evaluation.review_curves import CHECKPOINTS, ORDERS, review_curves
+from conceptset.features.evidence import Evidence
+from conceptset.features.table import DIRECTIONS
+from conceptset.progress import track
+from conceptset.store.snapshot import Parts
+from conceptset.training.examples import Example, resolve_library
+from conceptset.training.folds import HeldOut, f1, hold_out
+from conceptset.training.nightly import coverage, usable
+from conceptset.training.trainer import Prior, Trainer
 
 OURS = "conceptset"
+SCORED_TASKS = ("grow", "name", "complete")
 
 
 @dataclass(frozen=True)
@@ -32,53 +35,81 @@ class Outcome:
     wanted: int
 
     @classmethod
-    def of(cls, lesson: Lesson, proposed: Rows, ranking: Rows) -> "Outcome":
-        true = lesson.example.truth.members
-        wanted = int((~among(lesson.case.brief.subtree, true)).sum())
-        return cls(f1(proposed, true), among(true, ranking), wanted)
+    def of(cls, result: HeldOut, proposed: Rows, ranking: Rows) -> "Outcome":
+        true = result.example.truth.members
+        return cls(
+            f1(proposed, true), among(true, ranking), int((~among(result.subtree, true)).sum())
+        )
 
 
-def cross_validate(
-    evidence: Evidence, library: Sequence[ConceptSet], folds: int = 5, seed: int = 0
-) -> dict[str, Any]:
-    resolved = [resolve_set(evidence, concept_set) for concept_set in library]
-    teacher = Teacher(evidence, resolved, seed)
-    if teacher.families < folds:
+@dataclass(frozen=True)
+class Scored:
+    """What is kept of one held-out query."""
+
+    example: Example
+    family: int
+    outcomes: dict[str, Outcome]
+    bins: Floats
+    #: How far each feature moved the log odds of the likelier candidates.
+    moved: Floats
+    #: For a hard query from one seed: its F1 at each checkpoint, by order of questions.
+    reviewed: dict[str, Floats]
+
+
+def cross_validate(site: Parts, folds: int = 5, seed: int = 0) -> dict[str, Any]:
+    evidence, resolved = site.evidence, resolve_library(site.vocabulary, site.usage, site.library)
+    sets = usable(resolved)
+    if (families := len(np.unique(evidence.library.family))) < folds:
         raise InputError(
-            f"The library has {teacher.families} distinct phenotypes, and {folds} folds need at "
+            f"The library has {families} distinct phenotypes, and {folds} folds need at "
             f"least {folds}. Refresh with a larger --library."
         )
-    results = list(hold_out(teacher, folds, seed))
-    return summarise(evidence, results, seed) | {
+    trainer = Trainer(evidence, sets, Prior.open(), seed)
+    posed = [each for each in trainer.posed if each.example.task in SCORED_TASKS]
+    results = track(hold_out(trainer, posed, folds, seed), "Cross-validating", len(posed))
+    return summarise([_score(evidence, result, seed) for result in results], seed) | {
         "folds": folds,
-        "families": teacher.families,
-        "sets": len(teacher.sets),
-        "coverage": coverage(library, resolved),
+        "families": families,
+        "sets": len(sets),
+        "coverage": coverage(site.library, resolved),
     }
 
 
-def summarise(evidence: Evidence, results: Sequence[HeldOut], seed: int) -> dict[str, Any]:
-    outcomes: dict[str, list[Outcome]] = {OURS: []}
-    bins = []
-    for result in results:
-        ranking, probabilities = _outsiders(result)
-        outcomes[OURS].append(outcome := Outcome.of(result.lesson, result.members, ranking))
-        bins.append(metrics.calibration_bins(probabilities, outcome.hits))
-    lessons = [result.lesson for result in results]
+def _score(evidence: Evidence, result: HeldOut, seed: int) -> Scored:
+    decision, ranking = result.decision, NO_ROWS
+    probabilities: Floats = np.empty(0)
+    moved, reviewed = np.zeros(len(DIRECTIONS)), {}
+    if decision:
+        candidates, scores = decision.case.candidates, decision.scores
+        ranked = np.argsort(-decision.probabilities, kind="stable")
+        ranked = ranked[~among(result.subtree, candidates.rows[ranked])][: metrics.RANKING_DEPTH]
+        ranking, probabilities = candidates.rows[ranked], decision.probabilities[ranked]
+        is_kept = candidates.is_inside & ~candidates.is_seed
+        moves = np.abs(np.where(is_kept[:, None], scores.keep_moves, scores.entry_moves))
+        moved = decision.probabilities @ moves / decision.probabilities.sum()
+    outcomes = {OURS: Outcome.of(result, result.members, ranking)}
     for method, rank in baselines(evidence).items():
-        briefs = [lesson.case.brief for lesson in lessons]
-        outcomes[method] = [
-            Outcome.of(lesson, brief.subtree, rank(brief))
-            for lesson, brief in zip(lessons, briefs, strict=True)
-        ]
+        found = rank(decision.case.reading, result.subtree) if decision else NO_ROWS
+        outcomes[method] = Outcome.of(result, result.subtree, found)
+    if result.example.task == "grow" and outcomes["descendants"].f1 < metrics.EASY_F1:
+        reviewed = review_curves(evidence, result, seed)
+    bins = metrics.calibration_bins(probabilities, outcomes[OURS].hits)
+    return Scored(result.example, result.family, outcomes, bins, moved, reviewed)
 
-    tasks = np.array([lesson.example.task for lesson in lessons])
-    is_intact = np.array([lesson.example.truth.coverage == 1 for lesson in lessons])
-    groups = {"grow": tasks == "grow", "complete": tasks == "complete"}
+
+def summarise(results: Sequence[Scored], seed: int) -> dict[str, Any]:
+    outcomes = {
+        method: [each.outcomes[method] for each in results] for method in results[0].outcomes
+    }
+    bins = [each.bins for each in results]
+    tasks = np.array([each.example.task for each in results])
+    is_intact = np.array([each.example.truth.coverage == 1 for each in results])
+    groups = {task: tasks == task for task in SCORED_TASKS}
     if not is_intact.all():
         groups["grow, intact sets"] = groups["grow"] & is_intact
-    weights = metrics.resample_families(np.array([lesson.family for lesson in lessons]), seed)
-    is_reviewed = groups["grow"] & [o.f1 < metrics.EASY_F1 for o in outcomes["descendants"]]
+    weights = metrics.resample_families(np.array([each.family for each in results]), seed)
+    is_reviewed = [bool(each.reviewed) for each in results]
+    reviews = [each.reviewed for each in results if each.reviewed]
     counts, expected, observed = np.sum(bins, axis=0)
     return {
         "tasks": {
@@ -87,7 +118,7 @@ def summarise(evidence: Evidence, results: Sequence[HeldOut], seed: int) -> dict
             if chosen.any()
         },
         "precision_recall": {
-            method: _precision_recall(found)
+            method: _precision_recall(list(compress(found, tasks != "name")))
             for method, found in outcomes.items()
             if method != "descendants"
         },
@@ -103,20 +134,13 @@ def summarise(evidence: Evidence, results: Sequence[HeldOut], seed: int) -> dict
         "review": {
             order: {
                 f"after {answers}": metrics.mean_interval(scores, weights[:, is_reviewed])
-                for answers, scores in zip(CHECKPOINTS, curves.T, strict=True)
+                for answers, *scores in zip(
+                    CHECKPOINTS, *(each[order] for each in reviews), strict=True
+                )
             }
-            for order, curves in review_curves(
-                evidence, list(compress(results, is_reviewed)), seed
-            ).items()
+            for order in ORDERS
         },
     }
-
-
-def _outsiders(result: HeldOut) -> tuple[Rows, Floats]:
-    candidates = result.lesson.case.candidates
-    ranked = np.argsort(-result.probabilities, kind="stable")
-    ranked = ranked[~candidates.is_inside[ranked]][: metrics.RANKING_DEPTH]
-    return candidates.rows[ranked], result.probabilities[ranked]
 
 
 def _task(outcomes: dict[str, list[Outcome]], bins: Floats, weights: Floats) -> dict[str, Any]:
@@ -164,8 +188,7 @@ def _precision_recall(found: list[Outcome]) -> dict[str, list[float]]:
     }
 
 
-def _importance(results: Sequence[HeldOut]) -> dict[str, float]:
+def _importance(results: Sequence[Scored]) -> dict[str, float]:
     """Each feature's share of all that moved the held-out log odds, largest first."""
-    total = np.sum([list(result.moved.values()) for result in results], axis=0)
-    names = list(results[0].moved)
+    total, names = np.sum([each.moved for each in results], axis=0), list(DIRECTIONS)
     return {names[i]: round(float(total[i] / (total.sum() or 1)), 4) for i in np.argsort(-total)}

@@ -19,10 +19,10 @@ from sklearn.tree import DecisionTreeClassifier
 from conceptset.arrays import Flags, Floats
 from conceptset.evaluation.pair_study_scores import METRICS, RECALLS, Scores, score_pairs
 from conceptset.evaluation.pair_study_splits import CannotSplitError, LibraryPairs, Pairs
+from conceptset.features.evidence import Evidence
 from conceptset.features.pairs import FEATURE_GROUPS, FEATURE_NAMES
-from conceptset.model.evidence import Evidence
-from conceptset.model.pair_model import PAIR_MODEL_FEATURES, PairModel, pair_model_features
 from conceptset.progress import track
+from conceptset.training.pair_model import PAIR_MODEL_FEATURES, PairModel, pair_model_features
 from conceptset.vocabulary.expression import ConceptSet, resolve
 
 HOLD_OUTS = ("random", "phenotype-aware")

@@ -21,6 +21,7 @@ PAIR_METRICS = {
 }
 TASKS = {
     "grow": "From one seed",
+    "name": "From the name alone",
     "complete": "From half of the set",
     "grow, intact sets": "From one seed, on sets that this vocabulary covers whole",
 }

@@ -1,1 +1,1 @@
-"""Evidence about concepts: pairs in, columns out."""
+"""What is known of concepts, as numbers for the models."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from conceptset.arrays import ABSENT, Floats, Rows, distinct
 from conceptset.counts import Counts
-from conceptset.features import cooccurrence, embedding, lexical, semantic
+from conceptset.features.pair import cooccurrence, embedding, lexical, semantic
 from conceptset.vocabulary.concepts import Vocabulary
 
 FEATURE_GROUPS: dict[str, tuple[str, ...]] = {

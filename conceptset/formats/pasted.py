@@ -13,11 +13,11 @@ from conceptset.formats.code_lists import Code, code_notes, look_up
 from conceptset.formats.files import MAX_ROWS, check_limit
 from conceptset.formats.imported import ImportedSet, NoSetsError
 from conceptset.formats.tables import whole_number
+from conceptset.search.tokens import words_of
 from conceptset.vocabulary.codes import find_codes, vocabulary_named
 from conceptset.vocabulary.concepts import Vocabulary
 from conceptset.vocabulary.expression import Item
 from conceptset.vocabulary.patterns import DASH, is_pattern
-from conceptset.vocabulary.words import words_of
 
 #: More numbers than this on every line are a wrapped list, and not a table's columns.
 _MAX_COLUMNS = 6

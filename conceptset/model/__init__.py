@@ -1,1 +1,1 @@
-"""What is learnt from concept sets: examples, features and LightGBM models."""
+"""What a snapshot has learnt: forests, and the library's index."""

@@ -1,23 +1,26 @@
-"""LightGBM's trees as mapped arrays, which give a score and its causes in one walk.
+"""LightGBM's trees as arrays, which give a score and its causes in one walk.
 
 LightGBM's own contributions take some ten times as long as its scores, and a server would have
 to import it, with scikit-learn and pandas, for nothing else.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import numba
 import numpy as np
 
-from conceptset.arrays import Floats, Ints, map_array, save_arrays
+from conceptset.arrays import Floats, Ints, Numbers
+from conceptset.errors import OutdatedSnapshotError
 
 if TYPE_CHECKING:
     from lightgbm import Booster
 
 LEAF = -1
+#: Further from zero than any feature's value.
+FAR = 1e9
 
 
 @dataclass(frozen=True)
@@ -32,36 +35,67 @@ class Forest:
     value: Floats
 
     @classmethod
-    def of(cls, boosters: Sequence[tuple["Booster", float]], offset: float) -> Self:
-        """An offset plus the weighted sum of boosters that were trained with `use_missing` off."""
-        queue: list[tuple[dict[str, Any], float]] = [
-            (tree["tree_structure"], weight)
-            for booster, weight in boosters
-            for tree in booster.dump_model()["tree_info"]
+    def of(cls, booster: "Booster") -> Self:
+        """Of a booster that was trained with `use_missing` off."""
+        queue: list[dict[str, Any]] = [
+            tree["tree_structure"] for tree in booster.dump_model()["tree_info"]
         ]
-        queue.append(({"leaf_value": offset}, 1.0))
         roots, nodes = np.arange(len(queue)), []
-        for node, weight in queue:
+        for node in queue:
             if "leaf_value" in node:
-                nodes.append((LEAF, 0.0, LEAF, node["leaf_value"] * weight))
+                nodes.append((LEAF, 0.0, LEAF, node["leaf_value"]))
             else:
-                value = node["internal_value"] * weight
-                nodes.append((node["split_feature"], node["threshold"], len(queue), value))
-                queue += [(node["left_child"], weight), (node["right_child"], weight)]
+                nodes.append(
+                    (node["split_feature"], node["threshold"], len(queue), node["internal_value"])
+                )
+                queue += [node["left_child"], node["right_child"]]
         feature, threshold, left, values = np.array(nodes).reshape(-1, 4).T.copy()
         return cls(roots, feature.astype(np.int32), threshold, left.astype(np.int32), values)
 
     @classmethod
-    def open(cls, folder: Path) -> Self:
-        return cls(*(map_array(folder, field.name) for field in fields(cls)))
+    def constant(cls, score: float) -> Self:
+        leaf = np.array([LEAF], np.int32)
+        return cls(np.zeros(1, int), leaf, np.zeros(1), leaf, np.array([score], float))
 
-    def save(self, folder: Path) -> None:
-        save_arrays(folder, **vars(self))
+    @classmethod
+    def open(cls, path: Path, names: Sequence[str]) -> Self:
+        """A forest that reads the features `names`, in that order, whichever it was trained on."""
+        with np.load(path, allow_pickle=False) as saved:
+            arrays = dict(saved)
+        used = arrays.pop("names").tolist()
+        if unknown := set(used).difference(names):
+            raise OutdatedSnapshotError(
+                f"Its model reads the feature {min(unknown)}, which is gone."
+            )
+        columns = np.array([*map(list(names).index, used), LEAF], np.int32)
+        return cls(**arrays | {"feature": columns[arrays["feature"]]})
+
+    def save(self, path: Path, names: Sequence[str]) -> None:
+        used = np.unique(self.feature[self.feature != LEAF])
+        feature = np.where(self.feature == LEAF, LEAF, np.searchsorted(used, self.feature))
+        arrays = vars(self) | {"feature": feature, "names": np.array(list(names))[used]}
+        path.parent.mkdir(parents=True, exist_ok=True)
+        np.savez_compressed(path, allow_pickle=False, **arrays)
+
+    def __add__(self, other: "Forest") -> "Forest":
+        shift = len(self.value)
+        moved = replace(other, roots=other.roots + shift, left=other.left + shift)
+        return Forest(*map(np.append, vars(self).values(), vars(moved).values()))
+
+    def rescaled(self, factor: float, offset: float) -> "Forest":
+        return replace(self, value=self.value * factor) + Forest.constant(offset)
 
     def explain(self, features: Floats) -> tuple[Floats, Floats]:
         """Each row's log odds, and how far each feature moved them from the average row's."""
         moves = _walk(features, self.roots, self.feature, self.threshold, self.left, self.value)
         return moves.sum(axis=1) + self.value[self.roots].sum(), moves
+
+
+def as_matrix(features: Mapping[str, Numbers], directions: Mapping[str, int]) -> Floats:
+    """A column for each of `directions`. What is unknown (NaN) never speaks for a row."""
+    matrix = np.array([features[name] for name in directions], np.float32).T.copy()
+    unknown = np.where(np.array(list(directions.values())) < 0, FAR, -FAR).astype(np.float32)
+    return np.where(np.isnan(matrix), unknown, matrix)
 
 
 @numba.njit(cache=True, nogil=True)

@@ -1,61 +1,57 @@
-"""The trained model: one forest for a branch's entry into a set, one for keeping a descendant."""
+"""The forests that score a candidate: one for a branch's entry into a set, one for keeping it."""
 
-import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-import numpy as np
-
-from conceptset.arrays import Flags, Floats
-from conceptset.model.case import Case, as_matrix
 from conceptset.model.forest import Forest
-from conceptset.model.memory import Memory
 
-#: The log odds of a concept under a dropped parent. Library sets keep few of those.
-RESCUE = -3.2
+#: The shipped model, which `conceptset.training.prior` trains.
+PRIOR = Path(__file__).parent / "prior"
+#: A query with seeds, and a name alone, have forests of their own.
+TASKS = ("seeded", "named")
+#: In the place of a domain: the shipped forests, for a domain in which a site has too few sets.
+ANY = "any"
+MEASURES = ("f1", "precision", "recall")
 
 
 @dataclass(frozen=True)
-class Scores:
-    """Log odds for each candidate, and how far each feature moved them."""
-
-    features: dict[str, Floats]
-    #: One column for each state of a candidate's parents.
-    log_odds: Floats
-    entry_moves: Floats
-    keep_moves: Floats
+class Forests:
+    entry: Forest
+    keep: Forest
 
 
 @dataclass(frozen=True)
 class SetModel:
-    entry: Forest
-    keep: Forest
-    memory: Memory
-    #: Domains of which it has seen sets, and those among them of which people built enough.
-    known_domains: list[str]
-    calibrated_domains: list[str]
+    #: By domain and task.
+    forests: dict[tuple[str, str], Forests]
 
     @classmethod
-    def open(cls, folder: Path) -> Self:
-        forests = Forest.open(folder / "entry"), Forest.open(folder / "keep")
-        domains = json.loads((folder / "domains.json").read_bytes())
-        return cls(*forests, Memory.open(folder / "memory"), *domains)
-
-    def save(self, folder: Path) -> None:
-        self.entry.save(folder / "entry")
-        self.keep.save(folder / "keep")
-        self.memory.save(folder / "memory")
-        domains = [self.known_domains, self.calibrated_domains]
-        (folder / "domains.json").write_text(json.dumps(domains), "utf-8")
-
-    def score(self, case: Case, visible: Flags) -> Scores:
-        """`visible` marks the library sets that may be consulted."""
-        features = case.with_library(self.memory, visible)
-        matrix = as_matrix(features)
-        (entry, entry_moves), (keep, keep_moves) = (
-            self.entry.explain(matrix),
-            self.keep.explain(matrix),
+    def open(cls, folder: Path, names: Sequence[str]) -> Self:
+        keys = (path.name.split(".")[:2] for path in sorted(folder.glob("*.entry.npz")))
+        return cls(
+            {
+                (domain, task): Forests(
+                    *(
+                        Forest.open(folder / f"{domain}.{task}.{part}.npz", names)
+                        for part in ("entry", "keep")
+                    )
+                )
+                for domain, task in keys
+            }
         )
-        log_odds = np.column_stack([entry, keep, np.full(len(entry), RESCUE)])
-        return Scores(features, log_odds, entry_moves, keep_moves)
+
+    def save(self, folder: Path, names: Sequence[str]) -> None:
+        for (domain, task), forests in self.forests.items():
+            for part, forest in vars(forests).items():
+                forest.save(folder / f"{domain}.{task}.{part}.npz", names)
+
+
+def open_sense_forests(folder: Path, names: Sequence[str]) -> dict[str, Forest]:
+    return {each: Forest.open(folder / f"sense.{each}.npz", names) for each in MEASURES}
+
+
+def save_sense_forests(forests: dict[str, Forest], folder: Path, names: Sequence[str]) -> None:
+    for measure, forest in forests.items():
+        forest.save(folder / f"sense.{measure}.npz", names)

@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import psutil
 from pydantic import TypeAdapter
@@ -22,6 +22,9 @@ from conceptset.store.manifest import Manifest, Stage
 from conceptset.store.memory import give_back_memory
 from conceptset.store.snapshot import Parts
 from conceptset.store.snapshots import Store
+
+if TYPE_CHECKING:
+    from conceptset.search.meaning import Encoded
 
 log = logging.getLogger(__name__)
 
@@ -91,15 +94,31 @@ class Building(Parts):
             for name, stage in self._stages.items()
         }
 
-    def newest_encoded(self) -> Parts | None:
-        """The newest snapshot whose names were encoded and are whole, whatever code built it."""
+    def encoded_before(self, name: str) -> "Encoded | None":
+        """The texts that the stage encoded for the newest whole snapshot, whatever code built it."""
+        from conceptset.search.meaning import MeaningIndex
+        from conceptset.search.named_sets import NamedSets
+
         for folder, manifest in self._snapshots():
-            if "encoder" not in manifest.missing_evidence and not any(
-                find_damage(folder / name, manifest.stages[name].files, thorough=True)
-                for name in ("vocabulary", "names")
+            has_encoded = name in manifest.stages and "encoder" not in manifest.missing_evidence
+            if has_encoded and not any(
+                find_damage(folder / each, manifest.stages[each].files, thorough=True)
+                for each in ("vocabulary", name)
             ):
-                return Parts(folder)
+                if name != "names":
+                    return NamedSets(folder / name).encoded()
+                return MeaningIndex(folder / name / "meaning").encoded_names(
+                    Parts(folder).vocabulary
+                )
         return None
+
+    def take_over(self, name: str, source: Path) -> str:
+        """A stage that is another snapshot's folder, as it is."""
+
+        def link(folder: Path) -> None:
+            shutil.copytree(source / name, folder, copy_function=_link_or_copy, dirs_exist_ok=True)
+
+        return self.stage(name, link, source)
 
     def _resume(self, name: str, key: str) -> Stage | None:
         stage = self._interrupted.get(name)

@@ -52,9 +52,11 @@ def sha256(path: Path) -> str:
 
 
 def source_digest(*folders: Path) -> str:
-    """Changes with any Python or SQL file in the folders, wherever they are installed."""
+    """Changes with any code or data file in the folders, wherever they are installed."""
     files = (path for folder in folders for path in sorted(folder.rglob("*")))
-    sums = [sha256(path) for path in files if path.suffix in (".py", ".sql")]
+    sums = [
+        sha256(path) for path in files if path.suffix in (".py", ".sql", ".tsv", ".jsonl", ".npz")
+    ]
     return hashlib.sha256("".join(sums).encode()).hexdigest()
 
 

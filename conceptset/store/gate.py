@@ -17,6 +17,8 @@ SMALL_FALL = 25
 LEAST_STANDARD_SHARE = 0.1
 #: In a CDM of fewer persons than so many thresholds, suppression alone could hide most records.
 LEAST_THRESHOLDS = 100
+#: A gain over descendants that was clear of zero is lost if less than this share of it is left.
+KEPT_GAIN = 1 / 3
 
 log = logging.getLogger(__name__)
 
@@ -51,8 +53,22 @@ def objections(
         if before - after > max(max_count_fall * before, SMALL_FALL) or after == 0 < before:
             found.append(f"{what} fell from {before:,} to {after:,}")
     was, now = current.evaluation.get("quality"), new.evaluation.get("quality")
-    if was is not None and now is not None and was - now > max_quality_fall:
+    # Another format's figure was measured on other queries.
+    is_comparable = current.format_version == new.format_version
+    if is_comparable and was is not None and now is not None and was - now > max_quality_fall:
         found.append(f"quality on held-out library sets fell from {was:.3f} to {now:.3f}")
+    had, has = current.evaluation.get("gain"), new.evaluation.get("gain")
+    if (
+        had
+        and has
+        and had["low"] > 0
+        and has["mean"] < KEPT_GAIN * had["mean"]
+        and max_quality_fall < 1
+    ):
+        found.append(
+            f"the gain in F1 over seeds and descendants fell from {had['mean']:.3f} "
+            f"to {has['mean']:.3f}"
+        )
     lost_encoder = "encoder" in new.missing_evidence.keys() - current.missing_evidence.keys()
     if lost_encoder and new.settings["encoder"] == current.settings["encoder"]:
         found.append("the sentence encoder is no longer available")

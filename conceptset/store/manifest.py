@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from conceptset.errors import StoreError
 from conceptset.store.files import Checksum, write_atomically
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST_FILE = "manifest.json"
 
 

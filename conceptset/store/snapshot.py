@@ -9,16 +9,20 @@ from typing import TYPE_CHECKING
 
 from conceptset.arrays import Ints, Rows, map_array
 from conceptset.counts import Counts
+from conceptset.errors import OutdatedSnapshotError
 from conceptset.store.files import find_damage
-from conceptset.store.manifest import Manifest, damaged
+from conceptset.store.manifest import FORMAT_VERSION, Manifest, damaged
 from conceptset.vocabulary.concepts import Vocabulary
 
 if TYPE_CHECKING:
-    from conceptset.features.names import NameIndex
+    from conceptset.catalogue.index import Catalogue
+    from conceptset.features.evidence import Evidence
     from conceptset.features.pairs import PairFeatures
     from conceptset.formats.imported import ImportedSet
-    from conceptset.model.evidence import Evidence
-    from conceptset.vocabulary.search import Search
+    from conceptset.model.library import LibraryIndex
+    from conceptset.reading.reader import Reader
+    from conceptset.search.concepts import Search
+    from conceptset.search.names import NameIndex
 
 
 class Parts:
@@ -49,15 +53,29 @@ class Parts:
 
     @cached_property
     def search(self) -> "Search":
-        from conceptset.vocabulary.search import Search
+        from conceptset.search.concepts import Search
 
         return Search(self.vocabulary, self.folder / "search")
 
     @cached_property
     def names(self) -> "NameIndex":
-        from conceptset.features.names import NameIndex
+        from conceptset.search.names import NameIndex
 
-        return NameIndex(self.folder / "names")
+        self.require_current()
+        return NameIndex(self.vocabulary, self.folder / "names")
+
+    @cached_property
+    def catalogue(self) -> "Catalogue":
+        from conceptset.catalogue.index import Catalogue
+
+        self.require_current()
+        return Catalogue(self.folder / "catalogue")
+
+    @cached_property
+    def library_index(self) -> "LibraryIndex":
+        from conceptset.model.library import LibraryIndex
+
+        return LibraryIndex(self.folder / "library_index")
 
     @cached_property
     def pairs(self) -> "PairFeatures":
@@ -67,9 +85,27 @@ class Parts:
 
     @cached_property
     def evidence(self) -> "Evidence":
-        from conceptset.model.evidence import Evidence
+        from conceptset.features.evidence import Evidence
 
-        return Evidence(self.vocabulary, self.counts, self.network_records, self.pairs, self.names)
+        sources = self.vocabulary, self.names, self.catalogue, self.library_index, self.usage
+        return Evidence(*sources, self.counts, self.pairs)
+
+    @cached_property
+    def reader(self) -> "Reader":
+        from conceptset.model.set_model import open_sense_forests
+        from conceptset.reading.reader import Reader
+        from conceptset.reading.weighing import SENSE_FEATURES
+
+        evidence = self.evidence
+        return Reader(evidence, open_sense_forests(self.folder / "model", list(SENSE_FEATURES)))
+
+    @property
+    def usage(self) -> Ints:
+        """Records of each row, by the widest source that there is."""
+        return self.counts.records if self.network_records is None else self.network_records
+
+    def require_current(self) -> None:
+        """Raise OutdatedSnapshotError if the indexes and the model are not this release's."""
 
     def close_parts(self) -> None:
         """Unmap what was opened. Pages that were once read count as the process's memory."""
@@ -99,6 +135,12 @@ class Snapshot(Parts):
         except Exception:
             self.close()
             raise
+
+    def require_current(self) -> None:
+        if (found := self.manifest.format_version) < FORMAT_VERSION:
+            raise OutdatedSnapshotError(
+                f"It has format {found}, and this one needs {FORMAT_VERSION}."
+            )
 
     def verify(self, *, thorough: bool = True) -> None:
         """Raise StoreError if a file is not as the refresh wrote it."""

@@ -12,6 +12,7 @@ def measure(new: Parts) -> dict[str, int]:
         "ancestor links": len(vocabulary.ancestors.targets) - len(vocabulary),
         "mappings": len(vocabulary.maps_to.targets),
         "synonyms": len(vocabulary.synonyms.targets),
+        "catalogue entries": len(new.catalogue.sets),
         "library sets": len(new.library),
         "persons": counts.total_persons,
         **{f"{table} records": records for table, records in counts.table_records.items()},
@@ -33,5 +34,5 @@ def missing_evidence(new: Parts, why_no_encoder: str | None) -> dict[str, str]:
     if why_no_encoder:
         missing["encoder"] = f"Names are compared by their words alone. {why_no_encoder}"
     if not new.library:
-        missing["library"] = "With no --library, the model learnt from the vocabulary's groupings."
+        missing["library"] = "With no --library, proposals do not follow this site's habits."
     return missing

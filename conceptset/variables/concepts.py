@@ -1,16 +1,18 @@
 """The OMOP concepts that a class may stand for, which can seed a concept set."""
 
-import re
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from conceptset.variables.text import content_words, words
+import numpy as np
+
+from conceptset.arrays import NO_ROWS, first_of_each
+from conceptset.errors import NotFoundError
+from conceptset.search.tokens import terms_of
 
 if TYPE_CHECKING:
     from conceptset.store.snapshot import Snapshot
 
-CONCEPTS, SEARCHED = 10, 30
-MAX_WORDS = 12
+CONCEPTS = 10
 #: Vocabularies put these words around the name of a measure, and of a disease.
 AROUND_A_MEASURE = "finding measurement level mass volume moles serum plasma"
 AROUND_A_DISEASE = "disorder disease"
@@ -25,31 +27,24 @@ class Concept:
 
 
 def concepts_for(snapshot: "Snapshot", name: str, description: str) -> list[Concept]:
-    """Standard concepts whose name or synonym says no more than the class does, best first.
+    """The top concepts of what the class's name is read as, best first.
 
-    A search always finds something, but "Fall from height" is not the class "Height".
+    The reader will guess, but "Fall from height" is not the class "Height". So only a sense counts
+    that says no more than the class does.
     """
-    vocabulary, usage = snapshot.vocabulary, snapshot.counts.descendant_records
-    found: list[int] = []
-    for text in (name, " ".join(content_words(description)[:MAX_WORDS])):
-        if words(text):
-            rows = snapshot.search.ranked(text, usage, standard_only=True, limit=SEARCHED)
-            found += rows.tolist()
-    readings = [
-        _stems(f"{name} {description} {AROUND_A_MEASURE}"),
-        _stems(f"{name} {AROUND_A_DISEASE}"),
-    ]
-    concepts = []
-    for row in dict.fromkeys(found):
-        (cells,) = vocabulary.concepts.slice(row, 1).select(Concept.__annotations__).to_pylist()
-        synonyms = vocabulary.synonym_names.take(vocabulary.synonyms.of(row)).to_pylist()
-        names = filter(None, map(_stems, [cells["concept_name"], *synonyms]))
-        if any(stems <= reading for stems in names for reading in readings):
-            concepts.append(Concept(**cells))
-    return concepts[:CONCEPTS]
+    from conceptset.reading.reader import Asked  # The encoder is slow to load.
 
-
-def _stems(text: str) -> set[str]:
-    """The same for "hypertension" and "hypertensive"."""
-    stems = {re.sub(r"(?<=\w{4})(ion|ive|s)$", "", word) for word in words(text)}
-    return stems - {"and", "in", "of", "or", "the"}
+    try:
+        reading = snapshot.reader.read(Asked(name, NO_ROWS))
+    except NotFoundError:
+        return []
+    said = terms_of(f"{name} {description} {AROUND_A_MEASURE}", f"{name} {AROUND_A_DISEASE}")
+    rows = [NO_ROWS]
+    for sense in dict.fromkeys([*reading.meant, *reading.rivals]):
+        is_plain = any(label and label <= terms for label in sense.labels for terms in said)
+        if (sense.is_exact and sense in reading.meant) or is_plain:
+            rows.append(
+                sense.tops[np.argsort(-snapshot.usage[sense.tops].astype(int), kind="stable")]
+            )
+    found = snapshot.vocabulary.concepts.take(first_of_each(np.concatenate(rows))[:CONCEPTS])
+    return [Concept(**cells) for cells in found.select(Concept.__annotations__).to_pylist()]

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from conceptset.errors import InputError
-from conceptset.features.encoder import Encoder, EncoderUnavailableError, find_encoder
+from conceptset.search.encoder import Encoder, EncoderUnavailableError, find_encoder
 from conceptset.variables.encodings import Encodings
 from conceptset.variables.export import Export
 from conceptset.variables.glossary import Glossary, abbreviations, read_glossary, synonyms

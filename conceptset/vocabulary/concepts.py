@@ -1,13 +1,32 @@
 """The vocabulary of a snapshot: every concept is a row, in order of concept id."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
-from conceptset.arrays import Flags, Ints, Links, Rows, map_array, map_table, positions_in
+from conceptset.arrays import (
+    NO_ROWS,
+    Flags,
+    Ints,
+    Links,
+    Rows,
+    among,
+    joined,
+    map_array,
+    map_table,
+    positions_in,
+)
 from conceptset.errors import InputError
+
+#: The vocabulary files a clinical finding under either of these.
+FINDING_DOMAINS = ("Condition", "Observation")
+#: Domains that only qualify a record. "Creatinine" means the test, and not "gram of creatinine".
+QUALIFYING_DOMAINS = (
+    *("Unit", "Meas Value", "Meas Value Operator", "Route", "Type Concept", "Metadata"),
+    *("Geography", "Spec Anatomic Site"),
+)
 
 
 class Labels:
@@ -99,6 +118,36 @@ class Vocabulary:
             choices = ", ".join(known.values())
             raise InputError(f'There is no domain "{unknown[0][:60]}". Choose among {choices}.')
         return [known[text.lower()] for text in texts]
+
+    def domain_codes(self, domains: Iterable[str]) -> Ints:
+        """Where to look for concepts of these domains. Findings count as one."""
+        wanted = set(domains)
+        if wanted.intersection(FINDING_DOMAINS):
+            wanted.update(FINDING_DOMAINS)
+        return np.flatnonzero([domain in wanted for domain in self.domains.names])
+
+    def is_current(self, rows: Rows) -> Flags:
+        """Standard and valid: what a record may be stored as."""
+        return self.is_standard[rows] & self.is_valid[rows]
+
+    def subtree(self, rows: Rows) -> Rows:
+        """The rows and their valid descendants."""
+        below = self.descendants.union(rows)
+        return joined([rows, below[self.is_valid[below]]])
+
+    def tops(self, members: Rows) -> Rows:
+        """Those of some ascending rows that have no parent among them."""
+        owners, parents = self.parents.pairs(members)
+        is_top = np.ones(len(members), bool)
+        is_top[owners[among(members, parents)]] = False
+        return members[is_top]
+
+    def linked(self, rows: Rows, relationship_ids: Collection[str]) -> tuple[Ints, Rows]:
+        """For every relationship of these kinds: the position of its row, and its target."""
+        is_wanted = np.array([each in relationship_ids for each in self.relationship_ids])
+        owners, slots = self.relations.slots(rows if is_wanted.any() else NO_ROWS)
+        kept = is_wanted[self.relation_kinds[slots]]
+        return owners[kept], self.relations.targets[slots[kept]]
 
     def names(self, rows: Rows) -> list[str]:
         return self.concepts["concept_name"].take(rows).to_pylist()

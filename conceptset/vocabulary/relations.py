@@ -4,9 +4,28 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from conceptset.arrays import Ints, Links, Rows, distinct
+from conceptset.arrays import Flags, Ints, Links, Rows, distinct
 from conceptset.vocabulary.concepts import Vocabulary
 
+MAPS_TO_VALUE = "Maps to value"
+#: SNOMED's defining relations, each with its reverse, as the RELATIONSHIP table names them.
+DEFINING = {
+    "Has finding site": "Finding site of",
+    "Has asso morph": "Asso morph of",
+    "Has causative agent": "Causative agent of",
+    "Has pathology": "Pathology of",
+    "Has method": "Method of",
+    "Has proc site": "Proc site of",
+    "Has dir proc site": "Dir proc site of",
+    "Has dir device": "Dir device of",
+}
+#: Those that lead from a complication or a history back to its disease.
+LEADING_BACK = {
+    "Has due to": "Due to of",
+    "Occurs after": "Occurs before",
+    "Finding asso with": "Asso with finding",
+    "Has asso finding": "Asso finding of",
+}
 #: From a concept to its successors, surest first.
 _SUCCESSION = (
     "Maps to",
@@ -31,6 +50,7 @@ def replacements(vocabulary: Vocabulary, row: int) -> Rows:
     """The valid standard concepts that stand for this one, by the surest kind of link it has.
 
     A successor that was retired in its turn is followed. A valid standard concept is its own.
+    One that maps to a concept and a value has none: see `equivalents`.
     """
     found, waiting, seen = [], [int(row)], {int(row)}
     while waiting:
@@ -39,11 +59,43 @@ def replacements(vocabulary: Vocabulary, row: int) -> Rows:
             found.append(current)
             continue
         linked = _outgoing(vocabulary, current)
+        if MAPS_TO_VALUE in linked:
+            continue
         choices = (set(linked[kind].tolist()) - {current} for kind in _SUCCESSION if kind in linked)
         successors = next(filter(None, choices), set()) - seen
         seen |= successors
         waiting += successors
     return np.array(sorted(found), np.int64)
+
+
+def needs_value(vocabulary: Vocabulary, rows: Rows) -> Flags:
+    """Whose records are stored as a general concept, such as "History of event", and a value."""
+    sources = np.flatnonzero(~vocabulary.is_standard[rows])
+    found = np.zeros(len(rows), bool)
+    found[sources[vocabulary.linked(rows[sources], [MAPS_TO_VALUE])[0]]] = True
+    return found
+
+
+def equivalents(vocabulary: Vocabulary, rows: Rows) -> tuple[Ints, Rows]:
+    """The position of a row and a concept that it maps to, where that is its whole meaning."""
+    owners, targets = vocabulary.maps_to.pairs(rows)
+    is_whole = ~needs_value(vocabulary, rows)[owners]
+    return owners[is_whole], targets[is_whole]
+
+
+def explain_value(vocabulary: Vocabulary, row: int) -> str | None:
+    """What to know of a concept that `needs_value`; None for any other."""
+    values = vocabulary.linked(np.array([row]), [MAPS_TO_VALUE])[1]
+    if not len(values):
+        return None
+    target, value = (
+        " and ".join(map("{} {}".format, vocabulary.ids[rows], vocabulary.names(rows)))
+        for rows in (vocabulary.maps_to.of(row), values)
+    )
+    return (
+        f"Its records are stored as {target or 'another concept'} with the value {value}. A cohort "
+        "needs either this source concept, or that concept with a criterion on the value."
+    )
 
 
 def related(vocabulary: Vocabulary, row: int) -> list[Relatives]:

@@ -5,8 +5,8 @@ from conceptset.api.dependencies import served_for
 from conceptset.api.responses import download
 from fastapi import FastAPI, Request
 
-from conceptset.expansion.proposer import Proposer
-from conceptset.expansion.schema import Proposal, Query
+from conceptset.proposal.proposer import Proposer
+from conceptset.proposal.query import Proposal, Query
 
 
 @pytest.fixture(scope="module")

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from conceptset.audit.check import check
-from conceptset.expansion.proposer import Proposer
+from conceptset.proposal.proposer import Proposer
 from conceptset.vocabulary.expression import ConceptSet, Item, resolve
 from tests.audit.sites import concept_set
 

@@ -12,8 +12,8 @@ from pathlib import Path
 
 import numpy as np
 
-from conceptset.model.pair_model import PairModel
 from conceptset.store.snapshots import Store
+from conceptset.training.pair_model import PairModel
 from conceptset.vocabulary.expression import resolve
 from tests.benchmarks.harness import Comparison
 from tests.features.loop import PlainLoop

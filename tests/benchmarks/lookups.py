@@ -15,8 +15,8 @@ from urllib.parse import urlsplit
 import numpy as np
 import orjson
 
-from conceptset.expansion.proposer import Proposer
 from conceptset.model.related import MAX_RECOMMENDED
+from conceptset.proposal.proposer import Proposer
 from conceptset.vocabulary.expression import Item, resolve
 from conceptset.warehouse import recommended
 from tests.benchmarks.harness import Comparison

@@ -13,8 +13,8 @@ import httpx
 import numpy as np
 import psutil
 
-from conceptset.features.names import described_rows
-from conceptset.model.candidates import SOURCE_DEPTH
+from conceptset.proposal.candidates import SOURCE_DEPTH
+from conceptset.search.names import described_rows
 from conceptset.store.snapshots import Store
 from tests.servers import serve
 

@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 from sklearn.metrics import f1_score
 
-from conceptset.features.encoder import Encoder, find_encoder
+from conceptset.search.encoder import Encoder, find_encoder
 from conceptset.variables.encodings import Encodings
 from conceptset.variables.methods import build_mapper, simulate
 from conceptset.variables.reading import File, read_classes, read_examples

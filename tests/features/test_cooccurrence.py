@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from conceptset.features import cooccurrence
+from conceptset.features.pair import cooccurrence
 from tests.features.sites import invent_site
 
 ASTHMA, WHEEZE, GOUT, RARE, LUNG, COUGH = range(1, 7)

@@ -4,7 +4,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from conceptset.features import embedding
+from conceptset.features.pair import embedding
 from tests.features.sites import invent_site
 from tests.vocabularies import concept
 

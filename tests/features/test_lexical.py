@@ -4,7 +4,7 @@ import random
 import numpy as np
 import pytest
 
-from conceptset.features import lexical
+from conceptset.features.pair import lexical
 from tests.features.loop import PlainLoop
 from tests.features.sites import invent_site
 

@@ -3,8 +3,8 @@ import pyarrow as pa
 import pytest
 
 from conceptset.errors import WarehouseError
+from conceptset.search.concepts import Search, build_search_index
 from conceptset.vocabulary.build import build_vocabulary
-from conceptset.vocabulary.search import Search, build_search_index
 from conceptset.warehouse import open_warehouse
 from tests.vocabularies import concept, invent_tables, random_tables, reader, table
 

@@ -9,6 +9,7 @@ import { Detail } from "./detail.js";
 import { Draft } from "./draft.js";
 import { Proposal } from "./proposal.js";
 import { Questions } from "./questions.js";
+import { Reading } from "./reading.js";
 import { Seeds } from "./seeds.js";
 import { TitleBar } from "./title.js";
 
@@ -96,6 +97,7 @@ function Builder({ draft }) {
         ${outline && html`<${Breadth} cuts=${outline.cuts} cut=${work.cut} change=${change} />`}
       </div>
       <${Failure} error=${read.error} retry=${read.reload} />
+      ${outline && html`<${Reading} parts=${outline.reading} ...${{ work, change }} />`}
       <${FoldedNotes} notes=${outline?.notes ?? []} />
       ${!outline && read.loading && html`<${Loading}>Working out the set…<//>`}
       ${

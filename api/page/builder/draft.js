@@ -101,3 +101,9 @@ export class Draft {
     if (!this.waiting.length) this.#report("kept");
   }
 }
+
+/** The words stay the seed, so that a guess stays a guess. Those that fit nothing start no draft. */
+export async function startFromWords(name) {
+  await call("POST", "proposals", { seeds: [name] });
+  await startDraft({ seeds: [name] }, { name });
+}

@@ -27,7 +27,7 @@ export function Seeds({ work, change, search }) {
           onPick=${add} inputRef=${search} />
       </div>
       <label class="quiet" for="description">What belongs</label>
-      <${TextField} id="description" maxlength="5000" value=${work.description}
+      <${TextField} id="description" maxlength="20000" value=${work.description}
         placeholder="Optional, in your own words, such as “excluding neonatal”"
         onCommit=${(description) => change({ description })} />
     </div>

@@ -3,7 +3,7 @@ import { call, useAction } from "../api.js";
 import { andMore, count } from "../format.js";
 import { Failure, Loading, Notes } from "../parts/states.js";
 import { html, useLayoutEffect, useRef, useState } from "../preact.js";
-import { slim, startDraft } from "./draft.js";
+import { slim, startDraft, startFromWords } from "./draft.js";
 import { Recent } from "./recent.js";
 import { ConceptSearch } from "./search.js";
 
@@ -41,8 +41,7 @@ export function Start() {
   const fromWords = (name) =>
     action.run(async () => {
       search.current.blur();
-      const { seeds } = await call("POST", "proposals", { seeds: [name] });
-      await startDraft({ name, seeds }, { name });
+      await startFromWords(name);
     });
   const read = (bytes) =>
     action.run(async () => {

@@ -111,5 +111,6 @@ function said(work) {
   const { name, description, seeds, cut, answers } = work;
   const given = ({ concept_id, accepted, branch = false, note = "" }) =>
     [concept_id, accepted, branch, note];
-  return JSON.stringify([name, description, seeds, cut, answers.map(given)]);
+  const phrases = [work.wanted ?? [], work.ruled_out ?? [], work.mentioned ?? []];
+  return JSON.stringify([name, description, phrases, seeds, cut, answers.map(given)]);
 }

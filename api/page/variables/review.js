@@ -1,6 +1,6 @@
 // One mapping project: the next question, progress by class, and the mapping so far.
 import { call, download, useAction, useRead } from "../api.js";
-import { startDraft } from "../builder/draft.js";
+import { startFromWords } from "../builder/draft.js";
 import { count, number, percent } from "../format.js";
 import { useKeys } from "../parts/keys.js";
 import { Await, Failure, Notes } from "../parts/states.js";
@@ -33,9 +33,7 @@ function Project({ path, first }) {
     confirm(`Delete “${review.name}” and its answers for good?`) &&
     action.run(() => call("DELETE", path).then(() => (location.hash = "#/variables")));
   async function buildSet(name) {
-    const [concept] = await call("GET", `${path}/concepts?class=${encodeURIComponent(name)}`);
-    if (!concept) throw new Error(`No concept matches “${name}”. Search for one under Build.`);
-    await startDraft({ name, seeds: [concept.concept_id] }, { name });
+    await startFromWords(name);
   }
   useKeys({ u: undo, "ctrl+z": undo });
 

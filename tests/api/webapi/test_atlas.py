@@ -11,7 +11,7 @@ import pytest
 from playwright.sync_api import expect
 from pydantic import SecretStr
 
-from conceptset.expansion.proposer import Proposer
+from conceptset.proposal.proposer import Proposer
 from conceptset.store.saved.database import open_saved_work
 from conceptset.store.saved.tokens import create_token
 from tests.docs.pages import PAGES

@@ -1,1 +1,0 @@
-"""From seeds to a proposed set: growth, the cut and reasons."""

@@ -1,0 +1,1 @@
+"""The features of a candidate against a reading."""

@@ -1,0 +1,140 @@
+"""Where each candidate stands to the seeds: in the hierarchy, in source codes and in records."""
+
+import numpy as np
+
+from conceptset.arrays import ABSENT, Numbers, among, group_max, group_mean, positions_in
+from conceptset.features.candidate.candidates import Candidates
+from conceptset.features.evidence import Evidence
+from conceptset.features.pairs import FEATURE_NAMES
+from conceptset.reading.reading import Reading
+from conceptset.vocabulary.relations import DEFINING, LEADING_BACK
+
+
+def hierarchy_features(
+    evidence: Evidence, reading: Reading, candidates: Candidates
+) -> dict[str, Numbers]:
+    vocabulary, rows, size = evidence.vocabulary, candidates.rows, len(candidates)
+    lower, upper, levels = candidates.lower, candidates.upper, candidates.levels
+    under_seed, over_seed = candidates.is_seed[upper], candidates.is_seed[lower]
+    sizes = vocabulary.descendants.degrees(rows)
+    shared = np.bincount(upper, candidates.is_inside[lower], size)
+
+    # The narrowest ancestor that a concept shares with a seed, and how far each is from it.
+    _, seed_slots = vocabulary.ancestors.slots(reading.leading_seeds)
+    above_seeds, places = np.unique(vocabulary.ancestors.targets[seed_slots], return_inverse=True)
+    seed_levels = -group_max(places, -vocabulary.ancestor_levels[seed_slots], len(above_seeds))
+    owners, slots = vocabulary.ancestors.slots(rows)
+    ancestors = vocabulary.ancestors.targets[slots]
+    meeting = positions_in(above_seeds, ancestors)
+    meets = meeting != ABSENT
+    path = vocabulary.ancestor_levels[slots[meets]] + seed_levels[meeting[meets]]
+    breadth = np.log(vocabulary.descendants.degrees(above_seeds))[meeting[meets]]
+    foreign = ~meets & (~among(reading.subtree, ancestors))
+
+    return {
+        "is_inside": candidates.is_inside,
+        "levels_under_seed": -group_max(lower[under_seed], -levels[under_seed], size, np.nan),
+        "levels_over_seed": -group_max(upper[over_seed], -levels[over_seed], size, np.nan),
+        "path_to_seed": -group_max(owners[meets], -path, size, np.nan),
+        "common_ancestor_size": -group_max(owners[meets], -breadth, size, np.nan),
+        "seed_ancestors_shared": np.bincount(owners[meets], minlength=size) / len(above_seeds),
+        "foreign_ancestors": np.bincount(owners[foreign], minlength=size),
+        "branch_size": sizes,
+        "branch_share_inside": shared / sizes,
+        "subtree_share_under": shared / candidates.is_inside.sum(),
+        "branch_over_subtree": sizes / len(reading.subtree),
+        "parents": vocabulary.parents.degrees(rows),
+        "depth": evidence.pairs.semantic.depths[rows],
+        "subtree_size": np.full(size, len(reading.subtree)),
+        "seeds": np.full(size, len(reading.seeds)),
+        "same_domain": np.isin(
+            vocabulary.domains.codes[rows], vocabulary.domains.codes[reading.seeds]
+        ),
+        "retrieval": candidates.retrieval,
+        "is_seed": candidates.is_seed,
+        "is_drug": vocabulary.domains.among(rows, ["Drug"]),
+        "is_procedure": vocabulary.domains.among(rows, ["Procedure"]),
+        "ingredients": evidence.names.drugs.ingredient_counts[rows],
+    }
+
+
+def category_features(
+    evidence: Evidence, reading: Reading, candidates: Candidates
+) -> dict[str, Numbers]:
+    categories, size = evidence.names.categories, len(candidates)
+    owners, held = categories.of_concept.pairs(candidates.rows)
+    present, slots = np.unique(held, return_inverse=True)
+    is_inside = candidates.is_inside[owners]
+    others_inside = np.bincount(slots, is_inside)[slots] - is_inside
+    others = np.maximum(categories.concepts.degrees(present)[slots] - 1, 1)
+    has_seed = np.bincount(slots, candidates.is_seed[owners])[slots] > 0
+    return {
+        "seed_category": group_max(owners, has_seed / others**0.5, size, np.nan),
+        "category_share_inside": group_max(owners, others_inside / others, size, np.nan),
+        "subtree_share_in_category": group_max(
+            owners, others_inside / max(is_inside.sum(), 1), size, np.nan
+        ),
+        "source_codes": evidence.vocabulary.mapped_from.degrees(candidates.rows),
+    }
+
+
+def record_features(
+    evidence: Evidence, reading: Reading, candidates: Candidates
+) -> dict[str, Numbers]:
+    usage = np.log1p(evidence.usage[candidates.rows])
+    seed_usage = np.log1p(evidence.usage[reading.leading_seeds[0]])
+    return {
+        "usage": usage,
+        "usage_over_seed": usage - seed_usage,
+        "branch_usage": np.maximum(
+            usage, group_max(candidates.upper, usage[candidates.lower], len(usage))
+        ),
+    }
+
+
+def definition_features(
+    evidence: Evidence, reading: Reading, candidates: Candidates
+) -> dict[str, Numbers]:
+    """By SNOMED's defining relations: site, morphology, cause, method and the like."""
+    vocabulary, size = evidence.vocabulary, len(candidates)
+    owners, values = vocabulary.linked(candidates.rows, DEFINING)
+    of_seeds = np.unique(values[candidates.is_seed[owners]])
+    # A narrower site or morphology is still the seed's.
+    places, above = vocabulary.ancestors.pairs(values)
+    is_shared = among(of_seeds, above)
+    shared = np.unique(owners[places[is_shared]] << 32 | above[is_shared]) >> 32
+    causes, caused_by = vocabulary.linked(candidates.rows, LEADING_BACK)
+    return {
+        "shared_definition": np.bincount(shared, minlength=size) / max(len(of_seeds), 1),
+        "defined_by_seed": np.bincount(causes, among(reading.subtree, caused_by), size) > 0,
+    }
+
+
+def pair_features(
+    evidence: Evidence, reading: Reading, candidates: Candidates
+) -> dict[str, Numbers]:
+    """The 21 pair features of each candidate, each against the leading seed nearest by it."""
+    seeds, rows = reading.leading_seeds, candidates.rows
+    pairs = evidence.pairs.compute(np.repeat(seeds, len(rows)), np.tile(rows, len(seeds)))
+    pairs = pairs.reshape(len(seeds), len(rows), -1)
+    features = dict(zip(FEATURE_NAMES, np.fmax.reduce(pairs).T, strict=True))
+    distances = pairs[:, :, FEATURE_NAMES.index("levenshtein_distance")]
+    return features | {"levenshtein_distance": np.fmin.reduce(distances)}
+
+
+def branch_features(
+    candidates: Candidates, name: str, own: Numbers, is_over_seed: Numbers
+) -> dict[str, Numbers]:
+    """A feature again: the best above the concept, and the mean under it."""
+    size, lower, upper, values = (
+        len(candidates),
+        candidates.lower,
+        candidates.upper,
+        np.nan_to_num(own),
+    )
+    # A seed's ancestors match the name as it does, which says nothing of their other branches.
+    telling = ~is_over_seed[upper]
+    return {
+        f"{name}_above": group_max(lower[telling], values[upper[telling]], size, np.nan),
+        f"{name}_below": group_mean(upper, values[lower], size),
+    }

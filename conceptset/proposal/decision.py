@@ -1,0 +1,88 @@
+"""From the forests' log odds and a reviewer's answers to probabilities and sets."""
+
+from functools import cached_property
+
+import numpy as np
+
+from conceptset.arrays import ABSENT, NO_ROWS, Flags, Floats, Rows, among, joined
+from conceptset.features.evidence import Evidence
+from conceptset.model.set_model import SetModel
+from conceptset.proposal.case import Case
+from conceptset.proposal.cut import LEAST_PROBABILITY, Cut, best_cuts, followers
+from conceptset.proposal.feedback import look_alike_shifts
+from conceptset.proposal.growth import Growth
+from conceptset.proposal.request import Answers
+from conceptset.proposal.scores import Scores, score
+from conceptset.reading.limits import barring
+
+#: The most that a concept may have which the reading bars, or which rests on a guess.
+BARRED, GUESSED = 0.005, 0.95
+
+
+def decide(evidence: Evidence, model: SetModel, case: Case, answers: Answers) -> "Decision":
+    """Requests, the nightly gate and cross-validation all come here: what is measured is served."""
+    return Decision(evidence, case, score(evidence.vocabulary, model, case), answers)
+
+
+class Decision:
+    """Arrays align with `case.candidates`."""
+
+    def __init__(self, evidence: Evidence, case: Case, scores: Scores, answers: Answers) -> None:
+        self._evidence, self.case, self.scores, self.answers = evidence, case, scores, answers
+        candidates, rows = case.candidates, case.candidates.rows
+        seen = among(answers.accepted, rows), among(answers.rejected, rows)
+        is_in, is_out = among(answers.included, rows), among(answers.excluded, rows)
+        self.is_settled: Flags = is_in | is_out | candidates.is_given
+        self.is_barred: Flags = (case.barred_by != ABSENT) & ~self.is_settled
+        #: Whether the candidate is still to be decided.
+        self.is_open: Flags = ~self.is_settled & ~self.is_barred
+
+        #: How far the answers about look-alikes moved the log odds.
+        self.shifts = look_alike_shifts(evidence, case, scores.log_odds, *seen)
+        growth = Growth.of(candidates, scores.log_odds + self.shifts[:, None])
+        self.growth = growth.given(*seen).fixed(is_in, is_out)
+        # Limits come last, so that ruling something out can add nothing. And an ingredient, which
+        # has no route, still leads to the products that have the right one.
+        leaning = self.growth.leaning(scores.leaning)
+        grown = leaning.probabilities()
+        is_meant = candidates.is_seed & ~is_out
+        grown[is_meant] = np.maximum(grown[is_meant], LEAST_PROBABILITY)
+        self.taken = best_cuts(leaning, grown)
+        if not answers.may_grow:
+            self.taken = dict.fromkeys(self.taken, is_in)
+        self.chosen = {cut: taken & ~self.is_barred for cut, taken in self.taken.items()}
+        scale = np.select(
+            [self.is_barred, self.is_open & case.reading.is_guess], [BARRED, GUESSED], 1
+        )
+        self.probabilities: Floats = self.growth.probabilities() * scale
+
+    @property
+    def sets(self) -> dict[Cut, Rows]:
+        """The whole set at each cut, with the concepts that were too deep to score."""
+        return {cut: members for cut, (members, _) in self._resolved.items()}
+
+    @property
+    def barred(self) -> dict[Cut, Rows]:
+        """What each would also hold, but for the reading's exclusions and restrictions."""
+        return {cut: barred for cut, (_, barred) in self._resolved.items()}
+
+    @cached_property
+    def _resolved(self) -> dict[Cut, tuple[Rows, Rows]]:
+        evidence, reading, candidates = self._evidence, self.case.reading, self.case.candidates
+        found, rows, answers = {}, self.answers.included, self.answers
+        # The cuts are often the same, and a set may have half a million members.
+        for key, taken in {flags.tobytes(): flags for flags in self.taken.values()}.items():
+            deep = NO_ROWS
+            if answers.may_grow:
+                deep = followers(evidence.vocabulary, candidates, taken, reading.subtree)
+            is_barred = (barring(evidence, reading, deep) != ABSENT) & ~among(
+                answers.included, deep
+            )
+            barred = joined([candidates.rows[taken & self.is_barred], deep[is_barred]])
+            # Each holds the narrower one, even where a follower has parents on both sides.
+            rows = joined([rows, candidates.rows[taken & ~self.is_barred], deep[~is_barred]])
+            found[key] = (
+                rows[~among(answers.excluded, rows)],
+                barred[~among(answers.excluded, barred)],
+            )
+        return {cut: found[flags.tobytes()] for cut, flags in self.taken.items()}

@@ -1,0 +1,84 @@
+"""From a query to a proposal."""
+
+from collections.abc import Iterator
+
+from conceptset.active.stakes import best_questions
+from conceptset.arrays import Rows, among
+from conceptset.features.table import DIRECTIONS
+from conceptset.formats.atlas import expression_json
+from conceptset.model.related import Related
+from conceptset.model.set_model import SetModel
+from conceptset.proposal.account import account, library_offer, name_after_seeds
+from conceptset.proposal.case import open_case
+from conceptset.proposal.decision import decide
+from conceptset.proposal.notes import notes
+from conceptset.proposal.query import CutSummary, Proposal, Query
+from conceptset.proposal.questions import worth_asking
+from conceptset.proposal.ranking import rank
+from conceptset.proposal.request import read_request
+from conceptset.proposal.scores import is_calibrated
+from conceptset.proposal.seeds import SeedReader
+from conceptset.store.snapshot import Snapshot
+from conceptset.vocabulary.shortest import shortest_expression
+
+MAX_QUESTIONS = 20
+#: Review is no longer worth it when the best question's value is under this.
+SETTLED_BELOW = 0.01
+
+
+class Proposer:
+    """Answers queries from one snapshot. Threads may share it."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot, self._evidence, self._reader = snapshot, snapshot.evidence, snapshot.reader
+        self._model = SetModel.open(snapshot.folder / "model", list(DIRECTIONS))
+        self._related = Related(snapshot.vocabulary, snapshot.folder / "model" / "related")
+
+    def propose(self, query: Query) -> Proposal:
+        snapshot, evidence, vocabulary = self._snapshot, self._evidence, self._snapshot.vocabulary
+        # The seeds, the draft and the answers, as concepts.
+        request = read_request(vocabulary, SeedReader(evidence, snapshot.search), query)
+        # What the words mean. Nothing after this looks at the text.
+        reading = self._reader.read(request.asked)
+        # The candidates, and their features.
+        case = open_case(evidence, reading, request.answers)
+        # Score them, grow the set down the hierarchy, and cut it.
+        decision = decide(evidence, self._model, case, request.answers)
+        members = decision.sets[query.cut]
+
+        values = worth_asking(decision, query.cut)
+        questions = best_questions(values, decision.is_open, MAX_QUESTIONS)
+        ranked = rank(evidence, decision, decision.chosen[query.cut], questions)
+        parts = account(snapshot, decision, query.cut)
+        offered = library_offer(evidence, reading)
+        calibrated = is_calibrated(vocabulary, self._model, reading)
+        seeds = reading.seeds if reading.has_seeds else reading.seeds[among(members, reading.seeds)]
+        return Proposal.model_construct(
+            id=query.id,
+            name=request.asked.name or name_after_seeds(reading),
+            seeds=vocabulary.ids[seeds].tolist(),
+            reading=parts,
+            members=vocabulary.ids[members].tolist(),
+            ranking=[(candidate.concept_id, candidate.probability) for candidate in ranked],
+            candidates=ranked,
+            expression=expression_json(vocabulary, shortest_expression(vocabulary, members)),
+            questions=vocabulary.ids[case.candidates.rows[questions]].tolist(),
+            settled=bool(values[questions].max(initial=0) < SETTLED_BELOW),
+            cut=query.cut,
+            cuts={
+                cut: CutSummary(concepts=len(rows), records=snapshot.total_records(rows) or 0)
+                for cut, rows in decision.sets.items()
+            },
+            calibrated=calibrated,
+            library_set=offered,
+            notes=[*request.notes, *notes(parts, offered if query.grow else None, calibrated)],
+            snapshot=snapshot.id,
+            vocabulary_version=vocabulary.version,
+        )
+
+    def recommend(self, rows: Rows) -> list[tuple[int, str]]:
+        """A short list of concepts to add to these, each with a label that says why."""
+        return self._related.recommend(rows)
+
+    def recommended_table(self) -> Iterator[tuple[Rows, Rows, list[str]]]:
+        return self._related.table()

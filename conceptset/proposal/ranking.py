@@ -1,0 +1,40 @@
+"""The candidates as an answer lists them: best first, each with its reasons."""
+
+import numpy as np
+
+from conceptset.arrays import ABSENT, Flags, Ints
+from conceptset.features.evidence import Evidence
+from conceptset.proposal.decision import Decision
+from conceptset.proposal.query import Candidate
+from conceptset.proposal.reasons import Reasons
+from conceptset.proposal.routes import routes
+
+RANKED_OUTSIDERS = 200
+
+
+def rank(evidence: Evidence, decision: Decision, chosen: Flags, questions: Ints) -> list[Candidate]:
+    """The seeds' subtree, the members of any cut, the questions and the best outsiders."""
+    candidates, vocabulary = decision.case.candidates, evidence.vocabulary
+    ranked = np.argsort(-decision.probabilities, kind="stable")
+    is_shown = candidates.is_inside | decision.taken["broad"] | decision.is_settled
+    is_shown[ranked[~candidates.is_inside[ranked]][:RANKED_OUTSIDERS]] = is_shown[questions] = True
+
+    rows, names = candidates.rows, vocabulary.names(candidates.rows)
+    before = routes(evidence, decision.case, decision.growth, is_shown)
+    reasons = Reasons(evidence, decision, names, before, chosen)
+    ids, domains = vocabulary.ids[rows].tolist(), vocabulary.domains.of(rows)
+    records, probabilities = evidence.counts.records[rows].tolist(), decision.probabilities.tolist()
+    return [
+        Candidate(
+            concept_id=ids[at],
+            name=names[at],
+            domain=domains[at],
+            probability=float(f"{probabilities[at]:.4g}"),
+            member=chosen.item(at),
+            descendant=candidates.is_inside.item(at),
+            records=records[at] or None,
+            via=None if before.item(at) == ABSENT else ids[before.item(at)],
+            reasons=reasons.of(at),
+        )
+        for at in ranked[is_shown[ranked]].tolist()
+    ]

@@ -1,0 +1,239 @@
+"""Reasons that a clinician can read, drawn from what moved the model's score.
+
+Features fall into themes. A theme becomes a reason when it moved the score enough, and the fact
+that it stands for is true of the concept: an absence can move a score, but is no reason to give.
+"""
+
+from collections.abc import Callable, Iterator
+from itertools import islice
+
+import numpy as np
+
+from conceptset.arrays import ABSENT, Flags, Ints, among
+from conceptset.features.evidence import Evidence
+from conceptset.features.table import COLUMNS, FEATURES, Theme
+from conceptset.formats.imported import counted
+from conceptset.model.forest import FAR
+from conceptset.proposal.decision import Decision
+from conceptset.reading.reading import Sense
+
+MAX_REASONS = 3
+#: A theme must move the log odds this far.
+LEAST_MOVE = 0.1
+#: Answers shift everything a little. This far, they are the reason.
+LEAST_SHIFT = 2.0
+#: From this probability up, what speaks against a concept is only noise.
+SURE = 0.9
+WIDE_USE = np.log(1_000)
+#: A sense that is expected to be less like the set than this is not cited.
+LEAST_CITED = 0.2
+
+#: Those that give a reason, each by the method of its name.
+_THEMES: tuple[Theme, ...] = (
+    "catalogue", "library", "name", "contrast", "seed_name", "hierarchy", "definition", "category",
+    "patients", "usage",
+)  # fmt: skip
+_IS_OF_THEME = np.array([[each.theme == theme for theme in _THEMES] for each in FEATURES], float)
+
+
+class Reasons:
+    def __init__(
+        self, evidence: Evidence, decision: Decision, names: list[str], before: Ints, chosen: Flags
+    ) -> None:
+        case, scores, candidates = decision.case, decision.scores, decision.case.candidates
+        self._evidence, self._case, self._rows = evidence, case, candidates.rows
+        self._is_sure = (chosen & (decision.probabilities >= SURE)).tolist()
+        self._shifts, self._names, self._before = decision.shifts.tolist(), names, before
+        self._settled = dict(_settlements(decision))
+        children, parents = candidates.parents.pairs(np.arange(len(candidates)))
+        self._is_via_parent = np.bincount(children, parents == before[children], len(names)) > 0
+        self._follows_parent = self._is_via_parent & (chosen[before] | candidates.is_inside)
+        is_left_out = ~chosen & candidates.is_inside & ~decision.is_barred
+        both = is_left_out[children] & is_left_out[parents]
+        self._dropped_parents = dict(
+            zip(children[both].tolist(), parents[both].tolist(), strict=True)
+        )
+        moves = np.where(self._follows_parent[:, None], scores.keep_moves, scores.entry_moves)
+        self._moves = moves @ _IS_OF_THEME
+        self._strongest = np.argsort(-np.abs(self._moves), axis=1, kind="stable").tolist()
+        self._wordings: list[Callable[[int, bool], str | None]] = [
+            getattr(self, f"_{theme}") for theme in _THEMES
+        ]
+        categories = evidence.names.categories.of_concept
+        self._subtree_categories = set(categories.union(self._rows[candidates.is_inside]).tolist())
+        self._asked_for = {
+            position: f'asked for by "{wanted.phrase.text}"'
+            + f", in {_cited(sense)}" * sense.is_model_labelled
+            for wanted in case.reading.wanted
+            for sense in reversed(wanted.senses)
+            for position in np.flatnonzero(
+                among(sense.members, self._rows) & ~candidates.is_inside & chosen
+            ).tolist()
+        }
+        cited = [each for each in case.reading.senses if each.f1 >= LEAST_CITED]
+        self._entries, self._sets = (
+            [(each, among(each.members, self._rows)) for each in cited if each.source == source]
+            for source in ("catalogue", "library")
+        )
+
+    def of(self, position: int) -> list[str]:
+        """The strongest reasons: those for the concept first, then those against it."""
+        if position in self._settled:
+            return [self._settled[position]]
+        found = self._strongest_first(position)
+        if self._is_sure[position]:
+            found = (reason for reason in found if reason[1])
+        told = list(islice(found, MAX_REASONS))
+        pros, cons = ([text for text, is_for in told if is_for == side] for side in (True, False))
+        if pros and cons:
+            cons[0] = f"but {cons[0]}"
+        return [*pros, *cons] or ["only loosely related to the seeds"]
+
+    def _strongest_first(self, position: int) -> Iterator[tuple[str, bool]]:
+        under, candidates = f"under {self._names[self._before[position]]}", self._case.candidates
+        if (parent := self._dropped_parents.get(position)) is not None:
+            yield f"under {self._names[parent]}, which is left out", False
+            return
+        themes = self._strongest[position]
+        if position in self._asked_for:
+            yield self._asked_for[position], True
+            themes = [theme for theme in themes if _THEMES[theme] != "catalogue"]
+        if self._follows_parent[position]:
+            yield under, True
+        elif candidates.is_inside[position] and candidates.has_seeds:
+            yield "under a seed", True
+        elif candidates.is_inside[position]:
+            meant = (
+                each for each in self._case.reading.meant if self._rows[position] in each.members
+            )
+            yield f"in {_cited(next(meant))}", True
+            themes = [theme for theme in themes if _THEMES[theme] != "catalogue"]
+        if abs(shift := self._shifts[position]) > LEAST_SHIFT:
+            yield f"like concepts that you {'accepted' if shift > 0 else 'rejected'}", shift > 0
+        moves = self._moves[position].tolist()
+        for theme in themes:
+            if abs(moves[theme]) < LEAST_MOVE:
+                break
+            if reason := self._wordings[theme](position, moves[theme] > 0):
+                yield reason, moves[theme] > 0
+        if self._is_via_parent[position] and not self._follows_parent[position]:
+            yield under, True
+
+    def _value(self, feature: str, position: int) -> float:
+        """NaN where it is unknown."""
+        value: float = self._case.features.item(position, COLUMNS[feature])
+        return value if abs(value) < FAR else np.nan
+
+    def _catalogue(self, position: int, is_for: bool) -> str | None:
+        if is_for:
+            return next(
+                (f"in {_cited(each)}" for each, holds in self._entries if holds[position]), None
+            )
+        if not self._entries or self._entries[0][1][position]:
+            return None
+        is_doubted = self._value("entry_doubt", position) >= self._entries[0][0].f1 - 1e-6
+        return f"{'doubtful' if is_doubted else 'not'} in {_cited(self._entries[0][0])}"
+
+    def _contrast(self, position: int, is_for: bool) -> str | None:
+        differs = not is_for and self._value("contrast", position) > 0
+        return "has another qualifier or site than the set's name" if differs else None
+
+    def _library(self, position: int, is_for: bool) -> str | None:
+        for sense, holds in self._sets if is_for else ():
+            if holds[position]:
+                return f"in {_cited(sense)}"
+        library = self._evidence.library
+        if count := len(
+            (library.including if is_for else library.dropping).of(self._rows[position])
+        ):
+            return f"{'included' if is_for else 'excluded'} in {counted(count, 'library set')}"
+        is_shunned = not is_for and self._value("library_drops_term", position) > 0.15
+        return "has a qualifier that library sets exclude" if is_shunned else None
+
+    def _definition(self, position: int, is_for: bool) -> str | None:
+        if is_for and self._value("defined_by_seed", position):
+            return "defined as due to, or following, a concept in the set"
+        is_alike = is_for and self._value("shared_definition", position) >= 0.5
+        return "defined by the same site, form or cause as a seed" if is_alike else None
+
+    def _category(self, position: int, is_for: bool) -> str | None:
+        if is_for and self._value("category_share_inside", position) > 0:
+            categories = self._evidence.names.categories
+            for category in categories.of_concept.of(self._rows[position]).tolist():
+                if category in self._subtree_categories:
+                    return f"shares {categories.label(category)}"
+        return None
+
+    def _patients(self, position: int, is_for: bool) -> str | None:
+        if not is_for:
+            return None
+        if self._value("dice_visit", position) > 0.02:
+            return "often in the same visit"
+        if self._value("dice_lifetime", position) > 0.02:
+            return "often in the same patients"
+        if self._value("cosine_lifetime", position) > 0.6:
+            return "recorded in similar patients"
+        return None
+
+    def _usage(self, position: int, is_for: bool) -> str | None:
+        if is_for and self._value("usage", position) > WIDE_USE:
+            is_local = self._evidence.usage is self._evidence.counts.records
+            return "often recorded here" if is_local else "often recorded in the OHDSI network"
+        return None
+
+    def _name(self, position: int, is_for: bool) -> str | None:
+        subject = "the set's name" if self._case.reading.is_named else "the seed's name"
+        has_words = self._value("part_terms", position) > 0.8
+        if not is_for:
+            return None if has_words else f"lacks words of {subject}"
+        if self._value("part_match", position) > 0.95:
+            return f"matches {subject}"
+        if has_words:
+            return f"has the words of {subject}"
+        if self._value("part_meaning", position) > 0.55:
+            return f"close in meaning to {subject}"
+        return None
+
+    def _seed_name(self, position: int, is_for: bool) -> str | None:
+        if not self._case.reading.is_named and self._name(position, is_for):
+            return None
+        measures = "seed_terms", "seed_meaning", "member_meaning"
+        is_alike = any(self._value(name, position) > 0.65 for name in measures)
+        return "named like concepts in the set" if is_for and is_alike else None
+
+    def _hierarchy(self, position: int, is_for: bool) -> str | None:
+        if self._follows_parent[position]:
+            return None
+        if (levels := self._value("levels_over_seed", position)) > 0:
+            return "a parent of a seed" if levels == 1 and is_for else "broader than the seeds"
+        steps = self._value("path_to_seed", position)
+        if not is_for:
+            return None if steps <= 3 else "far from the seeds in the hierarchy"
+        if self._value("branch_share_inside", position) > 0:
+            return "shares descendants with the seeds"
+        if steps == 2:
+            return "a sibling of a seed"
+        return "near the seeds in the hierarchy" if steps <= 4 else None
+
+
+def _cited(sense: Sense) -> str:
+    if sense.source == "catalogue":
+        return f'the catalogue\'s "{sense.name}"' + " (model-labelled)" * sense.is_model_labelled
+    return f'{"the library set" if sense.source == "library" else "the branch of"} "{sense.name}"'
+
+
+def _settlements(decision: Decision) -> Iterator[tuple[int, str]]:
+    """Reasons that take the place of the model's. Of two for one concept, the later holds."""
+    case, answers, rows = decision.case, decision.answers, decision.case.candidates.rows
+    limits = [
+        f'{"ruled out by" if each.role == "ruled out" else "does not fit"} "{each.text}"'
+        for each in case.reading.limits
+    ]
+    for position in np.flatnonzero(case.barred_by != ABSENT).tolist():
+        yield position, limits[case.barred_by[position]]
+    for flags, reason in (
+        (among(answers.included, rows), "you included it"),
+        (case.candidates.is_given, "seed"),
+        (among(answers.excluded, rows), "you excluded it"),
+    ):
+        yield from ((position, reason) for position in np.flatnonzero(flags).tolist())

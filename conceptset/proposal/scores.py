@@ -1,0 +1,105 @@
+"""Each candidate's log odds of entering the set, and of being kept under a member."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from conceptset.arrays import Flags, Floats, among
+from conceptset.model.set_model import ANY, TASKS, Forests, SetModel
+from conceptset.proposal.case import Case
+from conceptset.proposal.growth import DROPPED, OUT_OF_REACH
+from conceptset.reading.reading import Reading
+from conceptset.vocabulary.concepts import FINDING_DOMAINS, Vocabulary
+
+#: The log odds of a concept under a dropped parent. Library sets keep few of those.
+RESCUE = -3.2
+#: No score is surer than this, so that only a seed or an answer has a probability of one.
+SURE = 6.0
+#: The least for a concept that the query asks for: to enter, and to be kept.
+NAMED = 2.0, 4.0
+#: A phrase of a long description brings in its concepts if the shipped model gives them these log
+#: odds, or the next where the subtree has such concepts already. If not, they are left to review.
+RELATED, RELATED_IF_COVERED, OPEN = -4.5, -2.0, -2.0
+#: The shipped model learnt from code lists, which must hunt down what SNOMED's many parents put
+#: under the seed already. Until a site's sets correct it, its log odds there are scaled and shifted.
+SNOMED_CAUTION = 0.6, -2.0
+#: A code list follows one sense as a whole, which a model of single decisions does not see. So the
+#: cut leans towards what the name was taken to mean, and away from the rest, by these log odds.
+LEANING = 0.8, -1.0
+#: The domains of those lists.
+SHIPPED_DOMAINS = ("Condition", "Drug", "Procedure")
+
+
+@dataclass(frozen=True)
+class Scores:
+    #: One column for each state of a candidate's parents.
+    log_odds: Floats
+    #: How far each feature moved them.
+    entry_moves: Floats
+    keep_moves: Floats
+    #: What the cut adds to the log odds of entry.
+    leaning: Floats
+
+
+def domain_of(vocabulary: Vocabulary, reading: Reading) -> str:
+    """Whose forests score the reading. Findings count as conditions."""
+    [domain] = vocabulary.domains.of(reading.leading_seeds[:1])
+    return FINDING_DOMAINS[0] if domain in FINDING_DOMAINS else domain
+
+
+def task_of(reading: Reading) -> str:
+    return TASKS[not reading.has_seeds]
+
+
+def is_calibrated(vocabulary: Vocabulary, model: SetModel, reading: Reading) -> bool:
+    domain = domain_of(vocabulary, reading)
+    return domain in SHIPPED_DOMAINS or (domain, task_of(reading)) in model.forests
+
+
+def forests_for(vocabulary: Vocabulary, model: SetModel, reading: Reading) -> Forests:
+    task = task_of(reading)
+    if own := model.forests.get((domain_of(vocabulary, reading), task)):
+        return own
+    shipped = model.forests[ANY, task]
+    if _is_snomed_seeded(vocabulary, reading):
+        return Forests(shipped.entry.rescaled(*SNOMED_CAUTION), shipped.keep)
+    return shipped
+
+
+def score(vocabulary: Vocabulary, model: SetModel, case: Case) -> Scores:
+    forests = forests_for(vocabulary, model, case.reading)
+    entry, entry_moves = forests.entry.explain(case.features)
+    keep, keep_moves = forests.keep.explain(case.features)
+    log_odds = np.column_stack([entry, keep, np.full(len(entry), RESCUE)])
+    log_odds = -np.logaddexp(-log_odds, -SURE)  # A soft minimum, which keeps the order.
+
+    is_named, is_possible = _asked_for(model, case)
+    log_odds[is_possible, OUT_OF_REACH] = np.maximum(log_odds[is_possible, OUT_OF_REACH], OPEN)
+    log_odds[is_named, :DROPPED] = np.maximum(log_odds[is_named, :DROPPED], NAMED)
+    leaning = np.where(is_named | (case.feature("in_meant") > 0), *LEANING)
+    return Scores(
+        log_odds,
+        entry_moves,
+        keep_moves,
+        leaning * (not _is_snomed_seeded(vocabulary, case.reading)),
+    )
+
+
+def _asked_for(model: SetModel, case: Case) -> tuple[Flags, Flags]:
+    """The candidates that a wanted phrase brings in, and the tops of what one may mean."""
+    candidates, shipped = case.candidates, model.forests[ANY, TASKS[0]].entry
+    is_named, is_possible = np.zeros((2, len(candidates)), bool)
+    for wanted in case.reading.wanted:
+        for sense in wanted.senses:
+            is_top = among(sense.tops, candidates.rows) & ~candidates.is_inside
+            is_possible |= is_top & (not wanted.is_covered)
+            relatedness = shipped.explain(case.features[is_top])[0].max(initial=-np.inf)
+            if wanted.is_sure or relatedness >= (
+                RELATED_IF_COVERED if wanted.is_covered else RELATED
+            ):
+                is_named |= among(sense.members, candidates.rows)
+    return is_named, is_possible
+
+
+def _is_snomed_seeded(vocabulary: Vocabulary, reading: Reading) -> bool:
+    return reading.has_seeds and vocabulary.vocabularies.among(reading.leading_seeds, ["SNOMED"])[0]

@@ -1,0 +1,248 @@
+"""Which concepts a phrase speaks of: by the catalogue, by its terms and by its meaning."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache, cached_property
+
+import numpy as np
+
+from conceptset.arrays import NO_ROWS, Flags, Floats, Ints, Rows, among, distinct, joined
+from conceptset.catalogue.code_systems import CODE_SYSTEMS
+from conceptset.reading.reading import Extent, Phrase, Sense
+from conceptset.reading.senses import exact_senses
+from conceptset.reading.sources import Sources
+from conceptset.search.names import SOURCE_NAME
+from conceptset.search.tokens import NOT, Terms, lexicon, terms_of
+from conceptset.vocabulary.drugs import is_product
+
+#: Words that only tie a phrase to its sentence: "pregnancy-related", "in pregnant women".
+_IDLE = (
+    "related associated induced caused women patients people cases forms kinds disease condition"
+)
+#: A name means a phrase from this cosine, if it is also so much closer to it than the seeds are.
+PARAPHRASE, LEAST_LEAD = 0.84, 0.08
+#: Of more concepts than this, only the names are read, and not their meaning.
+MAX_COMPARED = 20_000
+SUBTREE_SAMPLE = 5_000
+#: Two terms are opposites if they tell siblings apart this share as often as the likeliest pair.
+OPPOSITE_SHARE, LEAST_CONTRASTS = 0.3, 3
+
+
+class Context:
+    """A phrase is read as said of the set: "viral", of pneumonia, is viral pneumonia."""
+
+    def __init__(
+        self, sources: Sources, names: Sequence[Phrase], seeds: Rows, subtree: Rows, domains: Ints
+    ) -> None:
+        """`names` are the set's name, its parts and its leading seeds' names."""
+        self.sources, self.names, self.seeds, self.domains = sources, names, seeds, domains
+        self.subtree = subtree
+
+    def in_subtree(self, extent: Extent) -> Flags:
+        """For a sample of the subtree, always the same one."""
+        return self._subtree_lineages.within(extent)
+
+    @cached_property
+    def _subtree_lineages(self) -> "Lineages":
+        return Lineages(self.sources, self.subtree[:: len(self.subtree) // SUBTREE_SAMPLE + 1])
+
+    @cached_property
+    def over_seeds(self) -> Rows:
+        """What most seeds lie under. What is true of those cannot be what is to be left out."""
+        above, votes = np.unique(
+            self.sources.vocabulary.ancestors.pairs(self.seeds)[1], return_counts=True
+        )
+        return above[2 * votes > len(self.seeds)]
+
+    @cached_property
+    def _true_of_seeds(self) -> Terms:
+        names = self.sources.names
+        terms = names.terms.name_terms(self.over_seeds[~names.is_list[self.over_seeds]])[1]
+        own = frozenset(map(names.terms.terms.__getitem__, terms.tolist()))
+        return own | telling(own)
+
+    def senses(self, phrase: Phrase) -> tuple[list[Sense], list[Sense]]:
+        """Those that are called just so with words of the set's name, and those without."""
+        own, swaps = telling(phrase.terms), self.sources.catalogue.swaps
+        wordings = []
+        for name in self.names:
+            asserted = frozenset(term for term in name.terms if term[0] != NOT)
+            # "Chronic", of acute pancreatitis, is chronic pancreatitis.
+            kept = {
+                term
+                for term in asserted
+                if min(swaps.get(term, {}).get(each, 0) for each in own) > -0.95
+            }
+            if not own & telling(asserted):
+                wordings += [phrase.terms | asserted, own | asserted, own | kept]
+        alone = [*phrase.wordings, *([own] if len(own) > 1 else [])]
+        joint = [each for each in wordings if each != own]
+        return self._called(phrase, joint), self._called(phrase, alone)
+
+    def _called(self, phrase: Phrase, wordings: list[Terms]) -> list[Sense]:
+        """A concept of the name knows better than an entry, which goes by codes."""
+        if not wordings:
+            return []
+        found = exact_senses(
+            self.sources, replace(phrase, wordings=tuple(dict.fromkeys(wordings))), self.domains
+        )
+        vocabulary = self.sources.vocabulary
+        concepts = [each for each in found if each.source == "vocabulary"]
+        is_coded = vocabulary.vocabularies.among(
+            np.array([each.position for each in concepts], int), CODE_SYSTEMS
+        )
+        entries = [
+            each for each in found if each.source == "catalogue" and not each.name.endswith(")")
+        ]
+        # An abbreviation may be several things.
+        entries = [each for each in entries if each.labels[0] in wordings] or entries[
+            : len(entries) == 1
+        ]
+        found = concepts if concepts and not is_coded.all() else [*entries, *concepts]
+        for sense in found:
+            sense.phrase, sense.label = phrase, phrase.terms
+        return found
+
+    def extent(self, phrase: Phrase) -> Extent:
+        """Empty where the phrase is true of the seeds: "other arthritis" spares osteoarthritis."""
+        if not phrase.terms or self.is_said_by_name(phrase):
+            return Extent()
+        joint, alone = self.senses(phrase)
+        terms = telling(phrase.terms)
+        found = replace(self.of_terms(terms), rows=joined(each.members for each in alone))
+        if 2 * self._seed_lineages.within(found).sum() > len(self.seeds):
+            return Extent()
+        subtypes = [each.members for each in joint if not self.holds_seeds(each)]
+        if len(found.rows) and 2 * among(self.subtree, found.rows).sum() < len(found.rows):
+            # A neighbouring disease. A kind of ours that lies under it too stays, unless it says so.
+            outside = found.rows[~among(self.subtree, found.rows)]
+            return replace(self.of_terms(terms, self.subtree), rows=joined([outside, *subtypes]))
+        found = replace(found, rows=joined([found.rows, *subtypes]))
+        if phrase.vector is None or any(term[0] == NOT or len(term) == 1 for term in terms):
+            return found  # The encoder hears neither a denial nor a letter.
+        meaning = self.sources.names.meaning
+        assert meaning is not None
+        closest = np.nan_to_num(meaning.vectors(self.over_seeds) @ phrase.vector).max(initial=0)
+        return replace(
+            found, vector=phrase.vector, least_cosine=max(PARAPHRASE, closest + LEAST_LEAD)
+        )
+
+    def is_said_by_name(self, phrase: Phrase) -> bool:
+        """Whether the phrase is only the set's name again, some of its words, or its initials."""
+        name, sets = self.names[0], self.sources.catalogue.sets
+        if telling(phrase.terms) <= telling(name.terms):
+            return True
+        own, others = (joined(map(sets.terms.called, each.wordings)) for each in (name, phrase))
+        return bool(among(own, others).any())
+
+    def holds_seeds(self, sense: Sense) -> bool:
+        return bool(2 * among(sense.members, self.seeds).sum() > len(self.seeds))
+
+    @cached_property
+    def _seed_lineages(self) -> "Lineages":
+        return Lineages(self.sources, self.seeds)
+
+    def of_terms(self, terms: Terms, within: Rows | None = None) -> Extent:
+        """Only concepts `within` can give a lineage a term that the seeds lack."""
+        index, kinds = self.sources.names.terms, self.sources.names.label_kinds
+        holders = []
+        for term in sorted(terms):
+            labels = joined(
+                index.holding(frozenset([each])) for each in _kindred().get(term, [term])
+            )
+            holders.append(distinct(index.label_owners[labels[kinds[labels] != SOURCE_NAME]]))
+            if within is not None and term not in self._true_of_seeds:
+                holders[-1] = holders[-1][among(within, holders[-1])]
+        ids = index.ids(terms)
+        return Extent(
+            terms=ids if len(ids) == len(terms) else NO_ROWS,
+            holders=tuple(sorted(holders, key=len)),
+        )
+
+    def opposites(self, terms: Terms) -> list[Extent]:
+        """For "acute", what is chronic; for "right", what is left."""
+        names, found = self.sources.names, {NOT + term for term in terms}
+        for term in names.terms.ids(terms).tolist():
+            others, counts = names.contrasts.of(term)
+            is_opposite = counts >= max(LEAST_CONTRASTS, OPPOSITE_SHARE * counts.max(initial=0))
+            found.update(map(names.terms.terms.__getitem__, others[is_opposite].tolist()))
+        return [
+            self.of_terms(frozenset([term])) for term in sorted(found - terms - self._true_of_seeds)
+        ]
+
+
+def telling(terms: Terms) -> Terms:
+    """Without idle words, and with one word for all its kin."""
+    return frozenset(_kindred().get(term, [term])[0] for term in terms - _idle() or terms)
+
+
+@cache
+def _idle() -> Terms:
+    return terms_of(_IDLE)[0]
+
+
+@cache
+def _kindred() -> dict[str, list[str]]:
+    """Terms that differ in a name, but are one in a description, as "familial" and "inherited"."""
+    groups = [[term for terms in terms_of(*line) for term in terms] for line in lexicon("kindred")]
+    return {term: group for group in groups for term in group}
+
+
+class Lineages:
+    """Some concepts with their ancestors. Gestational diabetes need not say "pregnancy", if one of
+    its ancestors does."""
+
+    def __init__(self, sources: Sources, rows: Rows) -> None:
+        self._sources, self._rows = sources, rows
+        self._is_product = is_product(sources.vocabulary, rows)
+
+    def within(self, extent: Extent) -> Flags:
+        found = among(extent.rows, self._rows)
+        if extent.holders:
+            has_all = np.ones(len(self._rows), bool)
+            for holders in extent.holders:
+                if has_all.any():
+                    has_all &= self._under(among(holders, self._links[2]))
+            owners, terms = self._product_terms
+            shared = np.bincount(owners[np.isin(terms, extent.terms)], minlength=len(found))
+            found |= has_all | (shared == (len(extent.terms) or -1))
+        if extent.vector is not None and self._vectors is not None:
+            found |= self._under(self._vectors @ extent.vector >= extent.least_cosine)
+        return found
+
+    def _under(self, is_named: Flags) -> Flags:
+        owners, places, _ = self._links
+        found = np.zeros(len(self._rows), bool)
+        if is_named.any():
+            found[owners[is_named[places]]] = True
+        return found
+
+    @cached_property
+    def _links(self) -> tuple[Ints, Ints, Rows]:
+        """For each link the row's position, and the ancestor's among the distinct ancestors."""
+        sources = self._sources
+        owners, above = sources.vocabulary.ancestors.pairs(self._rows)
+        # "Bone and skin" has the word, but not all that is under it is of the skin.
+        is_own = (above == self._rows[owners]) & (
+            sources.vocabulary.descendants.degrees(above) == 1
+        )
+        keep = (is_own | ~sources.names.is_list[above]) & ~is_product(sources.vocabulary, above)
+        ancestors, places = np.unique(above[keep], return_inverse=True)
+        return owners[keep], places, ancestors
+
+    @cached_property
+    def _product_terms(self) -> tuple[Ints, Ints]:
+        products = np.flatnonzero(self._is_product)
+        owners, terms = (
+            self._sources.names.terms.name_terms(self._rows[products])
+            if len(products)
+            else (NO_ROWS, NO_ROWS)
+        )
+        return products[owners], terms
+
+    @cached_property
+    def _vectors(self) -> Floats | None:
+        meaning, ancestors = self._sources.names.meaning, self._links[2]
+        if meaning is None or len(ancestors) > MAX_COMPARED:
+            return None
+        return np.nan_to_num(meaning.vectors(ancestors))

@@ -1,0 +1,83 @@
+"""From what is ruled out or restricted, to the concepts that this bars."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from conceptset.arrays import ABSENT, Flags, Ints, Rows
+from conceptset.reading.extents import Context, Lineages, telling
+from conceptset.reading.reading import Extent, Limit, Phrase, Reading, Said
+from conceptset.reading.restrictions import drug_exclusion, drug_restriction, specimen_restriction
+from conceptset.reading.sources import Sources
+
+
+def limits_of(context: Context, said: Sequence[Said]) -> Iterator[Limit]:
+    """An exception belongs to the ruling-out before it."""
+    vocabulary = context.sources.vocabulary
+    domains = {vocabulary.domains.names[code] for code in context.domains}
+    said = [each for each in said if each.role != "mentioned"]
+    extents = {
+        each.phrase: context.extent(each.phrase) for each in said if each.role != "restriction"
+    }
+    held = {phrase: context.in_subtree(extent) for phrase, extent in extents.items()}
+    wanted = [each.phrase for each in said if each.role == "wanted"]
+    for number, (role, phrase, group) in enumerate(said):
+        if role == "restriction":
+            beside = [each.phrase for each in said if each.role == role and each.group == group]
+            if phrase is beside[0]:
+                yield _restriction(context, beside, domains)
+        elif role == "ruled out":
+            if "Drug" in domains and (limit := drug_exclusion(phrase.text)):
+                yield limit
+                continue
+            # What is asked for by name stays, where it is but a part of what is ruled out.
+            narrower = [each for each in wanted if _is_part(held[each], held[phrase])]
+            spared = [replace(extents[each], text=each.text) for each in _exceptions(said[number:])]
+            spared += map(extents.__getitem__, narrower)
+            yield Limit(phrase.text, "ruled out", (extents[phrase],), tuple(spared))
+
+
+def barring(sources: Sources, reading: Reading, rows: Rows) -> Ints:
+    """For each row, the first of the reading's limits that bars it, or ABSENT."""
+    found, lineages = np.full(len(rows), ABSENT), Lineages(sources, rows)
+
+    def within(extents: Sequence[Extent]) -> Flags:
+        return np.any([np.zeros(len(rows), bool), *map(lineages.within, extents)], axis=0)
+
+    for number, limit in enumerate(reading.limits):
+        is_barred = within(limit.extents)
+        if is_barred.any():
+            is_barred &= ~within(limit.exceptions)
+        if limit.products:
+            is_barred |= ~sources.names.drugs.passes(rows, limit.products)
+        if limit.specimen:
+            is_barred |= ~sources.names.lab_tests.is_of_specimen(rows, limit.specimen)
+        if limit.domains:
+            is_barred |= ~sources.vocabulary.domains.among(rows, limit.domains)
+        found[is_barred & (found == ABSENT)] = number
+    return found
+
+
+def _exceptions(said: Sequence[Said]) -> Iterator[Phrase]:
+    """Those that follow the first statement's list."""
+    for each in said:
+        if each.role == "exception":
+            yield each.phrase
+        elif each.role == "ruled out" and each.group != said[0].group:
+            return
+
+
+def _is_part(one: Flags, other: Flags) -> bool:
+    return bool(0 < one.sum() < other.sum() and (one & other).sum() > 0.8 * one.sum())
+
+
+def _restriction(context: Context, phrases: Sequence[Phrase], domains: set[str]) -> Limit:
+    """Of "oral or injectable", either will do. A concept that does not say is no breach of it."""
+    text = " or ".join(phrase.text for phrase in phrases)
+    for domain, read in (("Drug", drug_restriction), ("Measurement", specimen_restriction)):
+        if domain in domains and (limit := read(text)):
+            return limit
+    terms = [telling(phrase.terms) for phrase in phrases]
+    opposites = [extent for each in terms if len(each) == 1 for extent in context.opposites(each)]
+    return Limit(text, "restriction", tuple(opposites), tuple(map(context.of_terms, terms)))

@@ -1,0 +1,137 @@
+"""What a name is taken to mean, once its senses are weighed."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from conceptset.arrays import Ints, Numbers, among, joined
+from conceptset.reading.extents import Context, telling
+from conceptset.reading.reading import Extent, Limit, Phrase, Sense, Wanted
+from conceptset.reading.restrictions import drug_restriction, specimen_restriction
+from conceptset.reading.senses import exact_concepts
+from conceptset.reading.sources import Sources
+from conceptset.reading.title import LIST, Title
+from conceptset.vocabulary.drugs import ProductFilter, is_ingredient
+
+#: A sense fits nothing if it has less of the name's terms, and is also further in meaning.
+LEAST_MATCH, LEAST_COSINE = 0.3, 0.55
+#: Where the catalogue knows the name and the vocabulary lacks its domain, a guess must be this good.
+OVERRULING_MATCH = 0.6
+#: A part's sense is taken beside the best one if so much of it is expected to belong.
+LEAST_PRECISION = 0.55
+#: A sense of just the name is taken, unless another's expected F1 is higher by more than this.
+EXACT_LEAD = 0.1
+SMALL_SUBTYPE = 0.2
+
+
+@dataclass(frozen=True)
+class Lookup:
+    """A name's phrases and their possible senses, before those are weighed."""
+
+    title: Title
+    #: The whole name, and then its parts if it has several.
+    phrases: list[Phrase]
+    domains: Ints
+    senses: list[Sense]
+    features: dict[str, Numbers]
+
+
+def choose_meant(senses: Sequence[Sense], parts: Sequence[Phrase]) -> list[Sense]:
+    """The best sense, and that of each part which it lacks."""
+    parts = parts if len(parts) > 1 else ()
+
+    def is_whole(sense: Sense) -> bool:
+        return sense.is_exact and sense.phrase not in parts
+
+    def merit(sense: Sense) -> float:
+        is_plain = sense.label == sense.labels[0] or not sense.name.endswith(")")
+        return sense.f1 + EXACT_LEAD * is_whole(sense) * (1 if is_plain else 0.5)
+
+    meant = [max(senses, key=merit)] if senses else []
+    for part in parts if meant and not is_whole(meant[0]) else ():
+        fitting = (
+            sense
+            for sense in senses
+            if sense.phrase is part
+            and sense.domain == meant[0].domain
+            and sense.precision >= LEAST_PRECISION
+        )
+        best = max(fitting, key=lambda sense: (sense.is_exact, sense.f1), default=None)
+        if best and among(joined(each.members for each in meant), best.members).mean() < 0.5:
+            meant.append(best)
+    return meant
+
+
+def why_nothing_fits(sources: Sources, meant: Sequence[Sense], name: Phrase) -> str | None:
+    match, cosine = (meant[0].match, meant[0].cosine) if meant else (0.0, 0.0)
+    absent = next(filter(None, map(sources.catalogue.absent, name.wordings)), None)
+    if absent and match < OVERRULING_MATCH:
+        entry, domain = absent
+        if domain and domain not in sources.vocabulary.domains.names:
+            return f'"{name.text}" was read as {entry}. This vocabulary has no {domain.lower()}s.'
+    if match < LEAST_MATCH and cosine < LEAST_COSINE:
+        return f"No concept matches {name.text!r}. Try other words, a code or a concept id."
+    return None
+
+
+def named_by_parts(context: Context, found: Lookup, senses: Sequence[Sense]) -> Iterator[Wanted]:
+    """The concepts that the parts of a list name, where nothing has the whole list's name."""
+    name, *parts = found.phrases
+    is_known = any(each.is_exact and each.phrase is name for each in senses)
+    for part in parts if found.title.pieces and LIST.search(name.text) and not is_known else ():
+        named = [
+            each
+            for each in senses
+            if each.phrase is part and each.is_exact and each.source == "vocabulary"
+        ]
+        if named and named[0].position not in context.over_seeds:
+            yield Wanted(part, (named[0],))
+
+
+def name_limits(context: Context, found: Lookup, meant: Sequence[Sense]) -> Iterator[Limit]:
+    """What the name's own words restrict. `meant` is empty unless the seeds were given."""
+    if not found.title.pieces:
+        return
+    names, text = context.sources.vocabulary.domains.names, found.title.wanted
+    domains = {names[code] for code in context.domains}
+    if "Measurement" in domains:
+        yield from filter(None, [specimen_restriction(text)])
+    if "Drug" in domains:
+        yield from filter(None, [drug_restriction(text), _combination(context, found)])
+    elif len(meant) == 1 and len(context.seeds) == 1:
+        yield from filter(None, [_subtype(context, meant[0])])
+
+
+def _combination(context: Context, found: Lookup) -> Limit | None:
+    """ "Amlodipine / valsartan" is one product, as RxNorm writes it, if there is such a one."""
+    sources, text = context.sources, found.title.wanted
+    is_brand = len(found.title.pieces) == 1
+    if not is_brand and not re.search(r"[/+]|\bcombin", text, re.IGNORECASE):
+        return None
+    named = (exact_concepts(sources, part, found.domains) for part in found.phrases[1:])
+    groups = [tuple(rows[is_ingredient(sources.vocabulary, rows)].tolist()) for rows in named]
+    if len(groups := list(filter(None, groups))) < 2:
+        return None
+    wanted = ProductFilter(holding=tuple(groups))
+    exists = sources.names.drugs.passes(sources.vocabulary.descendants.of(groups[0][0]), wanted)
+    return Limit(text, "restriction", products=wanted) if exists.any() else None
+
+
+def _subtype(context: Context, sense: Sense) -> Limit | None:
+    """ "Right heart failure", from Heart failure, asks for just that part of the seed's branch."""
+    name, seed, subtree = context.names[0], context.names[-1], context.subtree
+    is_narrower = (
+        sense.is_exact and sense.phrase is name and telling(seed.terms) < telling(name.terms)
+    )
+    if (
+        not is_narrower
+        or among(sense.members, context.seeds).any()
+        or not among(subtree, sense.members).any()
+    ):
+        return None
+    qualifiers = telling(name.terms - seed.terms)
+    spared = Extent(sense.members), context.of_terms(qualifiers)
+    # Where the subtype is much of the branch, what is not marked as another is mostly of it too.
+    if among(subtree, sense.members).sum() > SMALL_SUBTYPE * len(subtree):
+        return Limit(name.text, "restriction", tuple(context.opposites(qualifiers)), spared)
+    return Limit(name.text, "restriction", (Extent(subtree),), spared)

@@ -1,0 +1,83 @@
+"""What a description asks for: the concepts that join the set for each wanted phrase."""
+
+from collections.abc import Collection, Iterator, Sequence
+
+import numpy as np
+
+from conceptset.arrays import among, first_of_each
+from conceptset.reading.extents import Context, telling
+from conceptset.reading.matcher import Matcher
+from conceptset.reading.reading import Phrase, Sense, Wanted
+from conceptset.reading.senses import concept_sense, set_sense
+from conceptset.reading.title import is_adjective
+
+NEAREST = 4
+#: The mean of a sense's match by terms and by meaning, from which it is what a phrase means.
+CLOSE = 0.8
+#: A description that asks for more things than this is mostly listing the kinds that it has.
+MAX_SURE = 2
+
+
+def wanted_of(
+    context: Context, phrases: Sequence[Phrase], listed: Collection[str]
+) -> Iterator[Wanted]:
+    """The `listed` texts are the user's own word, and no tagger's."""
+    for phrase in phrases:
+        is_listed = phrase.text in listed
+        # The name has had its say, unless it lists several things and this is one.
+        is_part = any(phrase.terms == each.terms for each in context.names[1:])
+        is_repeated = context.is_said_by_name(phrase) and not is_part and not is_listed
+        if not phrase.terms or (is_repeated and phrase.terms != context.names[0].terms):
+            yield Wanted(phrase, is_covered=bool(phrase.terms))
+            continue
+        joint, alone = context.senses(phrase)
+        senses = joint or alone or _closest(context, phrase)
+        # "Due to diabetes" or "in any lobe" names a kind that the set has, and nothing beside it.
+        is_covered = bool(context.in_subtree(context.of_terms(telling(phrase.terms))).any())
+        if is_covered and not joint and not is_listed:
+            senses = [each for each in senses if each.source == "vocabulary" and each.is_exact]
+        if not is_listed:
+            senses = [
+                each
+                for each in senses
+                if (each.source == "vocabulary" and each.is_exact) or not context.holds_seeds(each)
+            ]
+        is_plain = (
+            len(phrases) <= MAX_SURE and not is_covered and all(each.is_exact for each in senses)
+        )
+        is_qualifier = not joint and len(phrase.terms) == 1 and is_adjective(phrase.text)
+        yield Wanted(
+            phrase, tuple(senses), is_listed or (is_plain and not is_qualifier), is_covered
+        )
+
+
+def _closest(context: Context, phrase: Phrase) -> list[Sense]:
+    """The entry or concept that says nearly the same, if there is one."""
+    sources, sets = context.sources, context.sources.catalogue.sets
+    rows = sources.names.terms.search(phrase.ids, 4 * NEAREST, 5_000)
+    rows = rows[among(context.domains, sources.vocabulary.domains.codes[rows])][:NEAREST]
+    entries = sets.terms.search(sets.terms.ids(phrase.terms), NEAREST, 5_000)
+    if phrase.vector is not None and len(sets):
+        entries = first_of_each(np.append(entries, sets.nearest(phrase.vector, 2)))
+    entries = entries[among(context.domains, sets.domains[entries])]
+    senses = [
+        *(concept_sense(sources, row) for row in rows.tolist()),
+        *(set_sense(sources, "catalogue", position) for position in entries.tolist()),
+    ]
+    if not senses:
+        return []
+    matcher = Matcher(sources.catalogue)
+    matches = [matcher.best(sense.labels, phrase.wordings) for sense in senses]
+    scores = np.array([match.f1 for match in matches])
+    if (meaning := sources.names.meaning) and phrase.vector is not None:
+        cosines = np.append(
+            meaning.vectors(rows) @ phrase.vector, sets.closeness(entries, phrase.vector[None])
+        )
+        scores = (scores + cosines) / 2
+    best = senses[scores.argmax()]
+    best.phrase, best.label, best.match = (
+        phrase,
+        matches[scores.argmax()].label,
+        float(scores.max()),
+    )
+    return [best] if best.match >= CLOSE else []

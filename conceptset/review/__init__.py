@@ -1,0 +1,1 @@
+"""A person's work on a set: drafts, answers and outlines."""

@@ -1,0 +1,1 @@
+"""Finding concepts by their words and by their meaning."""

@@ -1,0 +1,1 @@
+"""Learning from concept sets: the shipped model, and a site's corrections to it."""

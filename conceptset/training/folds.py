@@ -1,0 +1,46 @@
+"""Proposals for library sets from models that learnt nothing from their families."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from conceptset.arrays import NO_ROWS, Rows
+from conceptset.proposal.decision import Decision, decide
+from conceptset.training.examples import Example
+from conceptset.training.lessons import Posed
+from conceptset.training.trainer import Trainer
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    example: Example
+    family: int
+    #: The habit to beat: the seeds and their descendants. A name gets its set's first seed.
+    subtree: Rows
+    #: None if the name was refused.
+    decision: Decision | None
+
+    @property
+    def members(self) -> Rows:
+        return self.decision.sets["balanced"] if self.decision else NO_ROWS
+
+
+def hold_out(
+    trainer: Trainer, posed: Sequence[Posed], folds: int, seed: int, task: str | None = None
+) -> Iterator[HeldOut]:
+    """One for each of `posed`. If all are of one `task`, saying so spares the other's forests."""
+    evidence = trainer.evidence
+    fold_of_family = np.random.default_rng(seed).permutation(trainer.families) % folds
+    for fold in range(folds):
+        hidden = set(np.flatnonzero(fold_of_family == fold).tolist())
+        model = trainer.fit(hidden, task)
+        for each in (each for each in posed if each.family in hidden):
+            example, case = each.example, trainer.lesson(each).case
+            seeds = example.seeds if len(example.seeds) else example.truth.tops[:1]
+            decision = decide(evidence, model, case, each.answers) if case else None
+            yield HeldOut(example, each.family, evidence.vocabulary.subtree(seeds), decision)
+
+
+def f1(proposed: Rows, true: Rows) -> float:
+    return 2 * len(np.intersect1d(proposed, true, assume_unique=True)) / (len(proposed) + len(true))

@@ -1,0 +1,121 @@
+"""Trains the model that ships with the package, on stores of published code lists.
+
+    python -m conceptset.training.prior STORE...
+
+It writes conceptset/model/prior. SOURCES.md there names the lists.
+"""
+
+import copy
+import sys
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from conceptset.arrays import among
+from conceptset.features.evidence import Evidence
+from conceptset.features.table import DIRECTIONS
+from conceptset.model.forest import Forest, as_matrix
+from conceptset.model.set_model import ANY, MEASURES, PRIOR, TASKS, Forests, SetModel
+from conceptset.progress import track
+from conceptset.proposal.growth import MEMBER, OUT_OF_REACH
+from conceptset.proposal.scores import task_of
+from conceptset.reading.reader import Reader
+from conceptset.reading.weighing import SENSE_FEATURES
+from conceptset.store.snapshot import Parts
+from conceptset.store.snapshots import Store
+from conceptset.training.boosting import SENSES, SHIPPED, boost
+from conceptset.training.examples import resolve_library
+from conceptset.training.lessons import Decisions, Posed, open_lesson, pose_library
+from conceptset.training.nightly import usable
+from conceptset.training.trainer import Prior
+
+#: The shares of the examples that are posed as at a site with no library, and with no encoder.
+NO_LIBRARY, NO_ENCODER = 0.25, 0.1
+#: An example that counts for less than this is sampled, and weighted up.
+LEAST_WEIGHT = 0.35
+
+
+@dataclass(frozen=True)
+class Exercise:
+    evidence: Evidence
+    posed: Posed
+
+
+def exercises(site: Parts, hidden: Collection[int] = ()) -> Iterator[Exercise]:
+    """A site's sets, less the `hidden` families, each posed as at some kind of site."""
+    evidence, random = site.evidence, np.random.default_rng(0)
+    plain = without_encoder(evidence)
+    sets = usable(resolve_library(site.vocabulary, site.usage, site.library))
+    for posed in pose_library(sets, evidence.library.family, seed=0):
+        sampled, library, encoder = random.random(3)
+        if sampled * LEAST_WEIGHT < posed.weight and posed.family not in hidden:
+            visible = posed.visible & (library > NO_LIBRARY)
+            posed = replace(posed, weight=max(posed.weight, LEAST_WEIGHT), visible=visible)
+            yield Exercise(evidence if encoder > NO_ENCODER else plain, posed)
+
+
+def without_encoder(evidence: Evidence) -> Evidence:
+    names = copy.copy(evidence.names)
+    names.meaning = None
+    return replace(evidence, names=names)
+
+
+def train_prior(given: Sequence[Exercise]) -> Prior:
+    senses = fit_senses([sense_decisions(each) for each in track(given, "Weighing senses")])
+    decided = [set_decisions(each, senses) for each in track(given, "Opening cases")]
+    return Prior(senses, fit_sets(decided))
+
+
+def sense_decisions(exercise: Exercise) -> Decisions | None:
+    """Each sense, labelled by a row of MEASURES against the true set."""
+    posed, true = exercise.posed, exercise.posed.example.truth.members
+    found = Reader(exercise.evidence, {}).look_up(posed.asked, posed.visible)
+    if not found.senses:
+        return None
+    shared, sizes = np.array(
+        [(among(each.current, true).sum(), len(each.current)) for each in found.senses]
+    ).T
+    labels = np.column_stack(
+        [2 * shared / (sizes + len(true)), shared / np.maximum(sizes, 1), shared / len(true)]
+    )
+    # It is among the close matches that the choice is made.
+    weights = posed.weight * np.exp(3 * found.features["score_under_best"])
+    return Decisions(as_matrix(found.features, SENSE_FEATURES), labels, 2 * weights)
+
+
+def fit_senses(decided: Sequence[Decisions | None]) -> dict[str, Forest]:
+    everything = Decisions.joined(list(filter(None, decided)))
+    # What speaks for a sense's F1 may speak against its precision or its recall.
+    directions = {"f1": SENSE_FEATURES} | dict.fromkeys(
+        MEASURES[1:], dict.fromkeys(SENSE_FEATURES, 0)
+    )
+    return {
+        measure: boost(replace(everything, labels=labels), directions[measure], SENSES)
+        for measure, labels in zip(MEASURES, everything.labels.T, strict=True)
+    }
+
+
+def set_decisions(
+    exercise: Exercise, senses: dict[str, Forest]
+) -> dict[tuple[str, int], Decisions]:
+    """By task and state of the parents."""
+    lesson = open_lesson(exercise.evidence, Reader(exercise.evidence, senses), exercise.posed)
+    if lesson.case is None:
+        return {}
+    return {(task_of(lesson.case.reading), state): lesson.decisions(state) for state in SHIPPED}
+
+
+def fit_sets(decided: Sequence[dict[tuple[str, int], Decisions]]) -> SetModel:
+    def fit(task: str, state: int) -> Forest:
+        parts = [each[task, state] for each in decided if (task, state) in each]
+        return boost(Decisions.joined(parts), DIRECTIONS, SHIPPED[state])
+
+    return SetModel(
+        {(ANY, task): Forests(fit(task, OUT_OF_REACH), fit(task, MEMBER)) for task in TASKS}
+    )
+
+
+if __name__ == "__main__":
+    snapshots = [Store(path).current() for path in sys.argv[1:]]
+    train_prior([each for snapshot in snapshots for each in exercises(snapshot)]).save(PRIOR)

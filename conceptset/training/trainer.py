@@ -1,0 +1,113 @@
+"""Corrects the shipped model by a site's library."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from conceptset.features.evidence import Evidence
+from conceptset.features.table import DIRECTIONS
+from conceptset.model.forest import Forest
+from conceptset.model.set_model import (
+    ANY,
+    PRIOR,
+    Forests,
+    SetModel,
+    open_sense_forests,
+    save_sense_forests,
+)
+from conceptset.progress import track
+from conceptset.proposal.growth import MEMBER, OUT_OF_REACH
+from conceptset.proposal.scores import domain_of, task_of
+from conceptset.reading.reader import Reader
+from conceptset.reading.weighing import SENSE_FEATURES
+from conceptset.training.boosting import correct
+from conceptset.training.examples import KnownSet
+from conceptset.training.lessons import Decisions, Lesson, Posed, open_lesson, pose_library
+
+#: Of a larger library, a sample of this many sets is learnt from. All of it serves as evidence.
+MAX_SETS = 400
+#: With fewer families than this in a domain, the library can't show how its sets are built.
+MIN_FAMILIES = 10
+
+
+@dataclass(frozen=True)
+class Prior:
+    """What was learnt from published code lists, and ships with the package."""
+
+    senses: dict[str, Forest]
+    sets: SetModel
+
+    @classmethod
+    def open(cls, folder: Path = PRIOR) -> Self:
+        return cls(
+            open_sense_forests(folder, list(SENSE_FEATURES)),
+            SetModel.open(folder, list(DIRECTIONS)),
+        )
+
+    def save(self, folder: Path) -> None:
+        save_sense_forests(self.senses, folder, list(SENSE_FEATURES))
+        self.sets.save(folder, list(DIRECTIONS))
+
+
+class Trainer:
+    """Holds what every model of one site shares, so that folds differ in their families alone."""
+
+    def __init__(
+        self, evidence: Evidence, sets: Sequence[KnownSet], prior: Prior, seed: int
+    ) -> None:
+        """`sets` are those of the evidence's library index."""
+        self.evidence, self._prior, self._seed = evidence, prior, seed
+        self.reader = Reader(evidence, prior.senses)
+        self.posed = list(pose_library(sets, evidence.library.family, seed))
+        self.families = len(np.unique(evidence.library.family))
+        # Weighted sampling without replacement, by the largest keys.
+        keys = np.random.default_rng(seed).random(len(sets)) ** (
+            1 / np.array([max(s.weight, 1e-3) for s in sets])
+        )
+        sampled = {id(sets[position]) for position in np.argsort(-keys)[:MAX_SETS]}
+        chosen = [
+            each
+            for each in self.posed
+            if id(each.example.truth) in sampled and self.families >= MIN_FAMILIES
+        ]
+        self.lessons = [
+            open_lesson(evidence, self.reader, each)
+            for each in track(chosen, "Learning from the library")
+        ]
+        self._lesson_of = {id(lesson.posed): lesson for lesson in self.lessons}
+
+    def lesson(self, posed: Posed) -> Lesson:
+        return self._lesson_of.get(id(posed)) or open_lesson(self.evidence, self.reader, posed)
+
+    def fit(self, hidden: Collection[int] = (), only: str | None = None) -> SetModel:
+        """A model that has learnt nothing from the `hidden` families; for `only` one of TASKS."""
+        groups = defaultdict(list)
+        for lesson in self.lessons:
+            if lesson.case and lesson.posed.family not in hidden:
+                reading = lesson.case.reading
+                groups[domain_of(self.evidence.vocabulary, reading), task_of(reading)].append(
+                    lesson
+                )
+        forests = dict(self._prior.sets.forests)
+        for (domain, task), lessons in groups.items():
+            if (
+                only in (None, task)
+                and len({each.posed.family for each in lessons}) >= MIN_FAMILIES
+            ):
+                shipped = self._prior.sets.forests[ANY, task]
+                forests[domain, task] = Forests(
+                    *(
+                        correct(
+                            forest,
+                            Decisions.joined([each.decisions(state) for each in lessons]),
+                            state,
+                            self._seed,
+                        )
+                        for forest, state in ((shipped.entry, OUT_OF_REACH), (shipped.keep, MEMBER))
+                    )
+                )
+        return SetModel(forests)

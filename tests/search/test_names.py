@@ -1,0 +1,89 @@
+from unittest import mock
+
+import numpy as np
+import pytest
+
+from conceptset.search import meaning
+from conceptset.search.encoder import Encoder, EncoderUnavailableError, find_encoder
+from conceptset.search.names import NameIndex, build_name_index
+from tests.clinic import ID, NAME, TABLES
+from tests.vocabularies import build_vocabulary, concept, invent_tables, reader
+
+
+@pytest.fixture(scope="module")
+def vocabulary(tmp_path_factory):
+    return build_vocabulary(reader(TABLES), tmp_path_factory.mktemp("vocabulary"))
+
+
+@pytest.fixture(scope="module")
+def index(vocabulary, tmp_path_factory):
+    build_name_index(vocabulary, None, folder := tmp_path_factory.mktemp("names"))
+    return NameIndex(folder)
+
+
+def test_word_search_forgives_order_case_and_inflection(vocabulary, index):
+    rows, scores = index.words.search(index.words.words_of_texts(["CYSTS of the nasal"])[0])
+    assert NAME[vocabulary.ids[rows[scores.argmax()]]] == "nasal cyst"
+
+
+def test_words_that_tell_siblings_apart_contrast(index):
+    acute, chronic, cyst = index.words.words_of_texts(["acute", "chronic", "cyst"])
+    assert index.words.contrast(acute, chronic) > 0
+    assert index.words.contrast(acute, cyst) == 0
+
+
+def test_a_concept_is_in_the_category_of_its_source_code(vocabulary, index):
+    [category] = index.categories.of_concept.of(vocabulary.rows([ID["nasal cyst"]])[0])
+    assert index.categories.label(category) == "ICD10CM category K43"
+
+
+@pytest.mark.parametrize("exact_limit", [20_000, 100])
+def test_meaning_finds_a_name_in_other_words(
+    vocabulary, encoder, tmp_path, monkeypatch, exact_limit
+):
+    monkeypatch.setattr(meaning, "EXACT_SEARCH_LIMIT", exact_limit)
+    monkeypatch.setattr(meaning, "CELL_SIZE", 50)
+    build_name_index(vocabulary, encoder, tmp_path)
+    index = NameIndex(tmp_path).meaning
+
+    [vector] = index.encode(["cyst of the kidney"])
+    domains = np.array([vocabulary.domains.names.index("Condition")])
+    best = index.nearest(vector, domains, count=3, budget=exact_limit)
+
+    assert NAME[vocabulary.ids[best[0]]] == "renal cyst"
+    assert np.isnan(index.vectors(vocabulary.rows([ID["alphacillin 5 mg tablet"]]))).all()
+
+
+@pytest.mark.parametrize("is_same_encoder", [True, False])
+def test_a_new_vocabulary_has_only_its_new_names_encoded(
+    encoder, tmp_path, monkeypatch, is_same_encoder
+):
+    def names(*texts):
+        concepts = {number: concept(text) for number, text in enumerate(texts, 1)}
+        return build_vocabulary(reader(invent_tables(concepts)), tmp_path / texts[0])
+
+    old, new = names("Sore ear", "Itchy toe"), names("Numb thumb", "Itchy toe", "Sore ear")
+    with monkeypatch.context() as patch:
+        patch.setattr(meaning, "SCALE", meaning.SCALE if is_same_encoder else 300)
+        build_name_index(old, encoder, tmp_path / "old")
+    build_name_index(new, encoder, tmp_path / "fresh")
+    monkeypatch.setattr(meaning, "RECHECKED", 1)
+    with mock.patch.object(Encoder, "encode", autospec=True, side_effect=Encoder.encode) as encode:
+        build_name_index(new, encoder, tmp_path / "reused", (old, NameIndex(tmp_path / "old")))
+
+    encoded = [text for call in encode.call_args_list for text in call.args[1]]
+    assert ("Itchy toe" not in encoded) == is_same_encoder
+    fresh, reused = (NameIndex(tmp_path / name).meaning for name in ("fresh", "reused"))
+    np.testing.assert_allclose(reused.vectors(np.arange(3)), fresh.vectors(np.arange(3)), atol=3e-3)
+
+
+def test_a_folder_without_an_encoder_says_what_it_lacks(tmp_path):
+    with pytest.raises(EncoderUnavailableError, match="lacks onnx"):
+        find_encoder(str(tmp_path))
+
+
+def test_what_a_name_denies_is_not_among_its_words(index):
+    denied, plain = index.words.words_of_texts(
+        ["Nasal cyst without edema, acute", "acute nasal cyst"]
+    )
+    assert denied.tolist() == plain.tolist()
