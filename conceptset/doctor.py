@@ -7,7 +7,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from conceptset.catalogue.entries import read_entries
 from conceptset.errors import WarehouseError
+from conceptset.formats.imported import counted
 from conceptset.refresh import look_for_encoder
 from conceptset.settings import RefreshSettings
 from conceptset.vocabulary.tables import SCHEMAS
@@ -37,6 +39,9 @@ _IF_LACKING = {
 def examine(settings: RefreshSettings) -> Iterator[Finding]:
     """Opening the warehouse checks its columns and the account's rights."""
     settings.check_paths()
+    if settings.catalogue:
+        entries = counted(len(read_entries(settings.catalogue)), "well-formed line")
+        yield Finding("ok", f"The site's catalogue has {entries}.")
     with open_configured(settings) as warehouse:
         yield from _examine(warehouse, settings)
 

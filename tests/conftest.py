@@ -57,7 +57,7 @@ def snapshot(small_store):
 @pytest.fixture
 def brief_training(monkeypatch):
     """For a refresh in this process whose model need not be good."""
-    monkeypatch.setattr("conceptset.training.trainer.MAX_GROUPINGS", 30)
+    monkeypatch.setattr("conceptset.training.trainer.MAX_SETS", 12)
     monkeypatch.setenv("CONCEPTSET_MAX_QUALITY_FALL", "1")
 
 
@@ -89,3 +89,12 @@ def small_disk(tmp_path):
     require(mounted, "a small disk cannot be mounted without root on Linux")
     yield disk
     subprocess.run(["umount", "--lazy", disk], check=True)
+
+
+@pytest.fixture(scope="session")
+def athena(tmp_path_factory):
+    """A client of the store of `tests.athena`. Every test shares it: only read it."""
+    from conceptset.client import Client
+    from tests.athena import build_store
+
+    return Client(built_once(tmp_path_factory, "athena", build_store) / "store")

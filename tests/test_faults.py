@@ -20,7 +20,7 @@ from tests.postgres import PASSWORD, connect, load_cdm, throwaway_server
 from tests.servers import serve, wait_for
 from tests.support import CLI, invoke
 
-STAGES = ("vocabulary", "library", "counts", "search", "names", "pairs", "model")
+STAGES = "vocabulary library counts search pairs names catalogue library_index model".split()  # noqa: SIM905
 
 
 @pytest.fixture

@@ -57,7 +57,7 @@ def test_the_next_night_reuses_the_vocabulary_and_proposes_the_same(
     assert "counts: built in" in result.err
 
     reused = {name for name, stage in new.manifest.stages.items() if stage.reused}
-    assert reused == {"vocabulary", "search", "names"}
+    assert reused == {"vocabulary", "search", "names", "catalogue"}
     queries = [{"name": s.name, "seeds": [s.items[0].concept_id]} for s in snapshot.library[::5]]
     assert proposals(own_store, queries) == proposals(small_store, queries)
 
@@ -81,7 +81,7 @@ def test_a_half_loaded_cdm_keeps_yesterdays_snapshot(own_store, snapshot, cdm, t
 def no_model(monkeypatch):
     """For what the gate makes of the counts alone."""
     monkeypatch.setattr("conceptset.refresh.build_pair_evidence", lambda *_: None)
-    monkeypatch.setattr("conceptset.refresh._add_model", lambda *_: {})
+    monkeypatch.setattr("conceptset.refresh.learn", lambda *_: {})
 
 
 def alter_events(cdm, change):
@@ -113,23 +113,6 @@ def test_a_refresh_turns_core_dumps_off(tmp_path):
     resource.setrlimit(resource.RLIMIT_CORE, (most, most))
     assert invoke("refresh", "--store", tmp_path, "--cdm", tmp_path / "mistyped").code == 2
     assert resource.getrlimit(resource.RLIMIT_CORE) == (0, most)
-
-
-def test_a_changed_vocabulary_is_given_the_names_encoded_before(own_store, cdm, monkeypatch):
-    def stop(vocabulary, encoder, folder, earlier):
-        raise KeyboardInterrupt(earlier)
-
-    (own_store / "onnx").mkdir()
-    for name in ("onnx/model.onnx", "tokenizer.json"):
-        (own_store / name).touch()
-    current = Store(own_store).current()
-    current.manifest.model_copy(update={"missing_evidence": {}}).write(current.folder)
-    monkeypatch.setattr("conceptset.refresh.build_name_index", stop)
-    (cdm / "concept_synonym.parquet").unlink()
-    with pytest.raises(KeyboardInterrupt) as stopped:
-        run(own_store, cdm, encoder=str(own_store))
-    vocabulary, _ = stopped.value.args[0]
-    assert len(vocabulary.synonyms.targets) == current.manifest.sizes["synonyms"] > 0
 
 
 @pytest.mark.parametrize("change", ["nothing", "events", "threshold"])

@@ -30,6 +30,8 @@ class Mapper:
             if entry.components:
                 tests = self._names.lab_tests.measuring(entry.components, entry.specimens)
             named = self._branches(entry, entry.concepts)
+            if not (len(members) or len(tests) or len(named)):
+                return NO_ROWS, NO_ROWS
             # A code may be coarser than the entry. Where all its concepts are here, they know best.
             if len(named) and all(len(self._branches(entry, [each])) for each in entry.concepts):
                 doubtful, members = joined([doubtful, members]), members[self._is_coded(members)]
@@ -47,8 +49,8 @@ class Mapper:
         }
         members, doubtful = [], []
         for name, system in self._systems.items():
-            if any(written[name]):
-                sure, unsure = map(system.codes, written[name])
+            sure, unsure = (system.codes(each) if each else NO_ROWS for each in written[name])
+            if len(sure) or len(unsure):
                 meant, broader = system.concepts(sure, unsure)
                 members.append(meant)
                 doubtful += [broader, system.concepts(unsure, sure)[0]]
@@ -57,7 +59,8 @@ class Mapper:
     def _branches(self, entry: Entry, names: Iterable[str]) -> Rows:
         """The concepts of these names, with their descendants."""
         vocabulary = self._vocabulary
-        rows = joined(map(self._called, names))
+        if not len(rows := joined(map(self._called, names))):
+            return rows
         if entry.domain:
             domains = FINDING_DOMAINS if entry.domain in FINDING_DOMAINS else [entry.domain]
             rows = rows[vocabulary.domains.among(rows, domains) & ~self._is_coded(rows)]
@@ -79,6 +82,8 @@ class Mapper:
 
     def _products(self, entry: Entry, names: Iterable[str]) -> Rows:
         vocabulary, drugs, found = self._vocabulary, self._names.drugs, []
+        if not (names := [name for name in names if len(self._called(name))]):
+            return NO_ROWS
         for name in names:
             rows = vocabulary.descendants.union(self._ingredients([name]))
             if name in entry.strengths:

@@ -16,7 +16,9 @@ def routes(evidence: Evidence, case: Case, growth: Growth, is_wanted: Flags) -> 
     most like, as a new branch. An edge costs the negative log of that step's probability.
     """
     candidates = case.candidates
-    costs = -np.log(np.clip(growth.chances, 1e-12, 1 - 1e-6))
+    steps = growth.chances.copy()
+    steps[:, OUT_OF_REACH] *= growth.parent_states()[:, OUT_OF_REACH]
+    costs = -np.log(np.clip(steps, 1e-12, 1 - 1e-6))
     is_on_a_path = is_wanted.copy()
     is_on_a_path[candidates.upper[is_wanted[candidates.lower]]] = True
     nodes = np.flatnonzero(is_on_a_path)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from conceptset.arrays import Flags, Floats, among
+from conceptset.features.table import COLUMNS
 from conceptset.model.set_model import ANY, TASKS, Forests, SetModel
 from conceptset.proposal.case import Case
 from conceptset.proposal.growth import DROPPED, OUT_OF_REACH
@@ -23,6 +24,11 @@ RELATED, RELATED_IF_COVERED, OPEN = -4.5, -2.0, -2.0
 #: The shipped model learnt from code lists, which must hunt down what SNOMED's many parents put
 #: under the seed already. Until a site's sets correct it, its log odds there are scaled and shifted.
 SNOMED_CAUTION = 0.6, -2.0
+#: That caution is lifted by this much for what the name means, where the seed is one kind of it.
+WIDER_NAME = 2.5
+#: No code list drops part of a branch, so this stands in: the log odds of keeping what the name's
+#: entry leaves out of a branch that it takes.
+EXCEPTED = -1.0
 #: A code list follows one sense as a whole, which a model of single decisions does not see. So the
 #: cut leans towards what the name was taken to mean, and away from the rest, by these log odds.
 LEANING = 0.8, -1.0
@@ -70,6 +76,11 @@ def score(vocabulary: Vocabulary, model: SetModel, case: Case) -> Scores:
     forests = forests_for(vocabulary, model, case.reading)
     entry, entry_moves = forests.entry.explain(case.features)
     keep, keep_moves = forests.keep.explain(case.features)
+    for odds, moves, shifts in zip(
+        (entry, keep), (entry_moves, keep_moves), _by_name(vocabulary, case, keep), strict=True
+    ):
+        odds += shifts
+        moves[:, COLUMNS["in_meant"]] += shifts
     log_odds = np.column_stack([entry, keep, np.full(len(entry), RESCUE)])
     log_odds = -np.logaddexp(-log_odds, -SURE)  # A soft minimum, which keeps the order.
 
@@ -83,6 +94,18 @@ def score(vocabulary: Vocabulary, model: SetModel, case: Case) -> Scores:
         keep_moves,
         leaning * (not _is_snomed_seeded(vocabulary, case.reading)),
     )
+
+
+def _by_name(vocabulary: Vocabulary, case: Case, keep: Floats) -> tuple[Floats, Floats]:
+    """What a name that is no guess adds to the log odds of entry, and of being kept."""
+    reading, candidates = case.reading, case.candidates
+    is_meant = (case.feature("in_meant") > 0) & (case.feature("is_exact") > 0) & reading.is_named
+    is_wider = _is_snomed_seeded(vocabulary, reading) and all(
+        reading.name.terms < seed.terms for seed in reading.seed_names
+    )
+    is_under = np.bincount(candidates.lower, is_meant[candidates.upper], len(candidates)) > 0
+    is_excepted = is_under & ~is_meant & vocabulary.vocabularies.among(candidates.rows, ["SNOMED"])
+    return WIDER_NAME * is_wider * is_meant, is_excepted * np.minimum(EXCEPTED - keep, 0)
 
 
 def _asked_for(model: SetModel, case: Case) -> tuple[Flags, Flags]:

@@ -26,6 +26,8 @@ MAX_COMPARED = 20_000
 SUBTREE_SAMPLE = 5_000
 #: Two terms are opposites if they tell siblings apart this share as often as the likeliest pair.
 OPPOSITE_SHARE, LEAST_CONTRASTS = 0.3, 3
+#: They are also if they nearly always tell the catalogue's entries apart.
+OPPOSED = -0.95
 
 
 class Context:
@@ -71,7 +73,7 @@ class Context:
             kept = {
                 term
                 for term in asserted
-                if min(swaps.get(term, {}).get(each, 0) for each in own) > -0.95
+                if min(swaps.get(term, {}).get(each, 0) for each in own) > OPPOSED
             }
             if not own & telling(asserted):
                 wordings += [phrase.terms | asserted, own | asserted, own | kept]
@@ -162,6 +164,8 @@ class Context:
     def opposites(self, terms: Terms) -> list[Extent]:
         """For "acute", what is chronic; for "right", what is left."""
         names, found = self.sources.names, {NOT + term for term in terms}
+        for swaps in (self.sources.catalogue.swaps.get(term, {}) for term in terms):
+            found.update(other for other, likeness in swaps.items() if likeness <= OPPOSED)
         for term in names.terms.ids(terms).tolist():
             others, counts = names.contrasts.of(term)
             is_opposite = counts >= max(LEAST_CONTRASTS, OPPOSITE_SHARE * counts.max(initial=0))

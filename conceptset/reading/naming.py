@@ -11,6 +11,7 @@ from conceptset.reading.restrictions import drug_restriction, specimen_restricti
 from conceptset.reading.senses import exact_concepts
 from conceptset.reading.sources import Sources
 from conceptset.reading.title import LIST, Title
+from conceptset.vocabulary.concepts import Vocabulary
 from conceptset.vocabulary.drugs import ProductFilter, is_ingredient
 
 #: A sense fits nothing if it has less of the name's terms, and is also further in meaning.
@@ -20,8 +21,9 @@ OVERRULING_MATCH = 0.6
 #: A part's sense is taken beside the best one if so much of it is expected to belong.
 LEAST_PRECISION = 0.55
 #: A sense of just the name is taken, unless another's expected F1 is higher by more than this.
-EXACT_LEAD = 0.1
+EXACT_LEAD = 0.15
 SMALL_SUBTYPE = 0.2
+_EITHER = re.compile(r"\b(and|or)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,7 @@ class Lookup:
     features: dict[str, Numbers]
 
 
-def choose_meant(senses: Sequence[Sense], parts: Sequence[Phrase]) -> list[Sense]:
+def choose_meant(senses: Sequence[Sense], name: Phrase, parts: Sequence[Phrase]) -> list[Sense]:
     """The best sense, and that of each part which it lacks."""
     parts = parts if len(parts) > 1 else ()
 
@@ -44,8 +46,9 @@ def choose_meant(senses: Sequence[Sense], parts: Sequence[Phrase]) -> list[Sense
         return sense.is_exact and sense.phrase not in parts
 
     def merit(sense: Sense) -> float:
-        is_plain = sense.label == sense.labels[0] or not sense.name.endswith(")")
-        return sense.f1 + EXACT_LEAD * is_whole(sense) * (1 if is_plain else 0.5)
+        # "MI" is the plain entry, before an index's version of it or one with a longer name.
+        is_plain = sense.labels[0] in name.wordings
+        return sense.f1 + EXACT_LEAD * is_whole(sense) * (1 if is_plain else 0.3)
 
     meant = [max(senses, key=merit)] if senses else []
     for part in parts if meant and not is_whole(meant[0]) else ():
@@ -54,10 +57,10 @@ def choose_meant(senses: Sequence[Sense], parts: Sequence[Phrase]) -> list[Sense
             for sense in senses
             if sense.phrase is part
             and sense.domain == meant[0].domain
-            and sense.precision >= LEAST_PRECISION
+            and (sense.precision >= LEAST_PRECISION or (sense.is_exact and _EITHER.search(name.text)))
         )
         best = max(fitting, key=lambda sense: (sense.is_exact, sense.f1), default=None)
-        if best and among(joined(each.members for each in meant), best.members).mean() < 0.5:
+        if best and among(joined(each.members for each in meant), best.members).mean() < 0.9:
             meant.append(best)
     return meant
 
@@ -65,7 +68,9 @@ def choose_meant(senses: Sequence[Sense], parts: Sequence[Phrase]) -> list[Sense
 def why_nothing_fits(sources: Sources, meant: Sequence[Sense], name: Phrase) -> str | None:
     match, cosine = (meant[0].match, meant[0].cosine) if meant else (0.0, 0.0)
     absent = next(filter(None, map(sources.catalogue.absent, name.wordings)), None)
-    if absent and match < OVERRULING_MATCH:
+    # A guess may rest on spelling out an abbreviation in another way than the catalogue does.
+    is_spelled_out = len(name.text.split()) < len(name.terms) and not all(s.is_exact for s in meant)
+    if absent and (match < OVERRULING_MATCH or is_spelled_out):
         entry, domain = absent
         if domain and domain not in sources.vocabulary.domains.names:
             return f'"{name.text}" was read as {entry}. This vocabulary has no {domain.lower()}s.'
@@ -88,6 +93,13 @@ def named_by_parts(context: Context, found: Lookup, senses: Sequence[Sense]) -> 
             yield Wanted(part, (named[0],))
 
 
+def named_outright(vocabulary: Vocabulary, meant: Sequence[Sense]) -> Iterator[Wanted]:
+    """An ingredient that a name alone gives comes with all its products, as it would as a seed."""
+    for sense in meant:
+        if sense.is_exact and sense.phrase and is_ingredient(vocabulary, sense.tops).tolist() == [True]:
+            yield Wanted(sense.phrase, (sense,))
+
+
 def name_limits(context: Context, found: Lookup, meant: Sequence[Sense]) -> Iterator[Limit]:
     """What the name's own words restrict. `meant` is empty unless the seeds were given."""
     if not found.title.pieces:
@@ -98,7 +110,7 @@ def name_limits(context: Context, found: Lookup, meant: Sequence[Sense]) -> Iter
         yield from filter(None, [specimen_restriction(text)])
     if "Drug" in domains:
         yield from filter(None, [drug_restriction(text), _combination(context, found)])
-    elif len(meant) == 1 and len(context.seeds) == 1:
+    elif len(meant) == 1 and len(context.seeds) == 1 and not LIST.search(text):
         yield from filter(None, [_subtype(context, meant[0])])
 
 
@@ -132,6 +144,6 @@ def _subtype(context: Context, sense: Sense) -> Limit | None:
     qualifiers = telling(name.terms - seed.terms)
     spared = Extent(sense.members), context.of_terms(qualifiers)
     # Where the subtype is much of the branch, what is not marked as another is mostly of it too.
-    if among(subtree, sense.members).sum() > SMALL_SUBTYPE * len(subtree):
+    if among(subtree, sense.members).sum() > max(SMALL_SUBTYPE * len(subtree), 1):
         return Limit(name.text, "restriction", tuple(context.opposites(qualifiers)), spared)
     return Limit(name.text, "restriction", (Extent(subtree),), spared)

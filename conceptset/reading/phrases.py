@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from conceptset.arrays import Ints, Rows
+from conceptset.reading.extents import telling
 from conceptset.reading.reading import Phrase
 from conceptset.reading.sources import Sources
 from conceptset.reading.title import completions, is_adjective, shortenings, unframed
@@ -114,7 +115,7 @@ class Phraser:
         new = [
             (text, terms, is_after)
             for (text, is_after), terms in zip(options.items(), wordings, strict=True)
-            if terms not in others
+            if terms not in others and telling(terms) != telling(alone)
         ]
         for text, terms, is_after in new:
             # A name in itself shares only what describes it: "diabetic retinopathy or neuropathy".

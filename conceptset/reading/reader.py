@@ -16,6 +16,7 @@ from conceptset.reading.naming import (
     choose_meant,
     name_limits,
     named_by_parts,
+    named_outright,
     why_nothing_fits,
 )
 from conceptset.reading.phrases import Phraser
@@ -70,7 +71,7 @@ class Reader:
         rivals = sorted(
             (each for each in senses if each.source != "library"), key=lambda each: -each.f1
         )
-        meant = choose_meant(rivals, parts)
+        meant = choose_meant(rivals, name, parts)
         if has_seeds:
             seeds, subtree, domains = asked.seeds, vocabulary.subtree(asked.seeds), found.domains
         else:
@@ -96,7 +97,7 @@ class Reader:
         listed = {normalized(each.text) for each in asked.statements}
         wanted = [
             *(Wanted(each.name, each.meant) for each in worded),
-            *named_by_parts(context, found, senses if has_seeds else ()),
+            *(named_by_parts(context, found, senses) if has_seeds else named_outright(vocabulary, meant)),
             *wanted_of(context, [each.phrase for each in said if each.role == "wanted"], listed),
         ]
         limits = [
@@ -165,7 +166,8 @@ class Reader:
         """Only of a drug: oral cancer is no cancer that is taken by mouth."""
         bare = without_restrictions(phrase.text)
         drugs = np.intersect1d(domains, self._vocabulary.domain_codes(["Drug"]))
-        if bare and len(drugs) and len(bare.split()) < len(phrase.text.split()):
+        is_restricted = bare and len(bare.split()) < len(phrase.text.split())
+        if is_restricted and len(drugs) and not exact_senses(self._sources, phrase, drugs):
             [other] = self._phraser.phrases([bare])
             if exact_senses(self._sources, other, drugs):
                 return replace(phrase, wordings=(*phrase.wordings, *other.wordings))

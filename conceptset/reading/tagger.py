@@ -1,11 +1,10 @@
 """Finds the phrases of a description, and what it says of each.
 
-A small bidirectional LSTM tags each word. `conceptset.training.tagger` trains it.
+A small fine-tuned transformer tags each word. `conceptset.training.tagger` trains it.
 """
 
 import re
 import unicodedata
-import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -13,14 +12,17 @@ from pathlib import Path
 from typing import Literal, get_args
 
 import numpy as np
+from tokenizers import Tokenizer
 
 from conceptset.arrays import Floats, Ints
 
 Role = Literal["wanted", "ruled out", "exception", "restriction", "mentioned"]
 ROLES: tuple[Role, ...] = get_args(Role)
 FOLDER = Path(__file__).parent / "tagger_model"
-#: A word's ending is hashed into so many buckets, which tell an unknown word's kind.
-ENDINGS = 2_000
+#: The most word pieces that attend to each other. An LSTM carries a heading's sense further.
+WINDOW = 128
+#: A longer word is known by its first and last pieces.
+MAX_PIECES = 4
 #: Places in the tagger's first output; its second has one for each of ROLES.
 OUTSIDE, BEGINS, CONTINUES = range(3)
 _TOKEN = re.compile(r"[^\W_]+|\n\s*\n|\n|[^\w\s]")
@@ -48,18 +50,37 @@ def tokens(text: str) -> list[re.Match[str]]:
     return list(_TOKEN.finditer(text))
 
 
-def token_ids(found: Sequence[re.Match[str]], words: dict[str, int]) -> Ints:
-    """For each token: its word (0 if unknown), and its ending."""
-    texts = [re.sub(r"\n\s*\n", "\u00b6", each[0]).replace("\n", "\u21b5") for each in found]
-    return np.array([(words.get(t, 0), zlib.crc32(t[-3:].encode()) % ENDINGS) for t in texts])
+class Pieces:
+    """Splits tokens into the word pieces that the network knows."""
+
+    def __init__(self, folder: Path = FOLDER) -> None:
+        self._tokenizer = Tokenizer.from_file(folder / "tokenizer.json").compile()
+
+    def of(self, found: Sequence[re.Match[str]]) -> tuple[Ints, Ints]:
+        """The pieces' ids, and the place of each token's first."""
+        # The tokenizer drops line ends, which say much in a list.
+        words = [re.sub(r"\n\s*\n", "\u00a7", each[0]).replace("\n", "\u00b6") for each in found]
+        ids, firsts = [], []
+        for encoding in self._tokenizer.encode_batch(words):
+            begin, *own, end = encoding.ids
+            ids = ids or [begin]
+            firsts.append(len(ids))
+            ids += own if len(own) <= MAX_PIECES else [*own[: MAX_PIECES - 1], own[-1]]
+        return np.array([*ids, end]), np.array(firsts)
+
+
+def windows(ids: Ints) -> Ints:
+    """The last axis as equal windows, padded with zeros."""
+    count = -(-ids.shape[-1] // WINDOW)
+    padding = [(0, 0)] * (ids.ndim - 1) + [(0, -ids.shape[-1] % count)]
+    return np.pad(ids, padding).reshape(*ids.shape[:-1], count, -1)
 
 
 def tag(description: str) -> list[Statement]:
     text = normalized(description)
     if not (found := tokens(text)):
         return []
-    places, roles = _tagger().run(token_ids(found, _tagger().words))
-    return decode(text, found, places, roles)
+    return decode(text, found, *_tagger().run(found))
 
 
 def decode(
@@ -90,17 +111,17 @@ class _Tagger:
     def __init__(self) -> None:
         import onnxruntime
 
-        listed = (FOLDER / "words.txt").read_text("utf-8").split("\n")
-        self.words = {word: number for number, word in enumerate(listed)}
+        self._pieces = Pieces()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         self._session = onnxruntime.InferenceSession(
             str(FOLDER / "model.onnx"), options, providers=["CPUExecutionProvider"]
         )
 
-    def run(self, ids: Ints) -> tuple[Floats, Floats]:
-        places, roles = self._session.run(None, {"ids": ids[None].astype(np.int64)})
-        return places[0], roles[0]
+    def run(self, found: Sequence[re.Match[str]]) -> tuple[Floats, Floats]:
+        ids, firsts = self._pieces.of(found)
+        places, roles = self._session.run(None, {"ids": windows(ids[None]).astype(np.int64)})
+        return places[0, firsts], roles[0, firsts]
 
 
 _tagger = cache(_Tagger)

@@ -22,10 +22,10 @@ from conceptset.vocabulary.expression import ConceptSet, Item
 PERSONS, EVENTS = 10_000, 200_000
 #: Longer codes than E11.9 are source codes of their ancestor: encoding them would take minutes.
 STANDARD_CODE_LENGTH = 5
-#: The library has next to no injuries or their causes, so there a code like S72 is the longest.
-BRIEF_CHAPTERS, BRIEF_CODE_LENGTH = ("19", "20"), 3
-#: Every third group is library enough, and keeps the training short.
-GROUP_STEP = 3
+#: Of the external causes, a code like V43 is the longest.
+BRIEF_CHAPTERS, BRIEF_CODE_LENGTH = ("20",), 3
+#: A group is in the library if the branch that names it has this share of its codes.
+NAMED_SHARE = 0.8
 #: The groups of injuries and their causes go by the encounter, not the disease.
 UNGROUPED = ("INJ", "EXT", "XXX")
 
@@ -55,9 +55,10 @@ def simulate_demo(folder: Path, held_out: str) -> None:
         write_patients(cdm, rng, _choose_recorded(rng, codes, ids, groups), PERSONS, EVENTS)
     leaves_under = Counter(above for code in codes if code.is_leaf for above in code.ancestors)
     library = {
-        f"CCSR-{group}": _as_concept_set(codes, members, leaves_under)
-        for group, members in list(groups.items())[::GROUP_STEP]
+        f"CCSR-{group}": concept_set
+        for group, members in groups.items()
         if not any(codes[member].code.startswith(held_out) for member in members)
+        and (concept_set := _as_concept_set(codes, members, leaves_under))
     }
     write_library(library, folder / "library")
 
@@ -102,8 +103,11 @@ def _read_groups(codes: list[Code]) -> dict[str, list[int]]:
 
 def _as_concept_set(
     codes: list[Code], members: list[int], leaves_under: Counter[int]
-) -> ConceptSet:
-    """A group as whole branches. The package has no names, so the broadest branch gives one."""
+) -> ConceptSet | None:
+    """A group as whole branches. The package has no names, so the largest branch gives one.
+
+    None if that is too little of it: such a set would teach that a name means more than it says.
+    """
     members_under = Counter(above for member in members for above in codes[member].ancestors)
 
     def branch(leaf: int) -> int:
@@ -112,11 +116,8 @@ def _as_concept_set(
 
     branches = Counter(map(branch, members))
     items = tuple(Item(FIRST_LOCAL_ID + top, descendants=True) for top in branches)
-    broadest = min(
-        branches,
-        key=lambda n: (codes[n].name.startswith("Other"), len(codes[n].ancestors), -branches[n]),
-    )
-    return ConceptSet(codes[broadest].name, items)
+    [(largest, size)] = branches.most_common(1)
+    return ConceptSet(codes[largest].name, items) if size >= NAMED_SHARE * len(members) else None
 
 
 def _write_vocabulary(cdm: CdmWriter, codes: list[Code], ids: np.ndarray) -> None:

@@ -77,9 +77,9 @@ def boost(
 def correct(shipped: Forest, decisions: Decisions, parents: int, seed: int) -> Forest:
     """A library holds a few hundred decisions that matter, and they are noisy. So it first only
     scales and shifts the shipped log odds, and then adds a few small trees."""
-    if not decisions.can_teach:
-        return shipped
     forest = shipped.rescaled(*_calibration(shipped.explain(decisions.features)[0], decisions))
+    if not decisions.can_teach:
+        return forest
     is_habit = np.array([feature.theme == "library" for feature in FEATURES])
     # With so few sets, a feature of the whole query would only tell which set it is.
     is_evidence = np.array([feature.theme != "query" for feature in FEATURES])
@@ -92,7 +92,10 @@ def correct(shipped: Forest, decisions: Decisions, parents: int, seed: int) -> F
 
 
 def _calibration(log_odds: Floats, decisions: Decisions) -> tuple[float, float]:
-    """The factor and offset that fit best, drawn a little towards changing nothing."""
+    """The factor and offset that fit best, drawn a little towards changing nothing.
+
+    The factor never sharpens: a library may hold the very lists that the shipped model learnt.
+    """
 
     def loss(guess: Floats) -> tuple[float, Floats]:
         scaled, drift = guess[0] * log_odds + guess[1], (guess - [1, 0]) * [2, 1 / SURE]
@@ -101,5 +104,5 @@ def _calibration(log_odds: Floats, decisions: Decisions) -> tuple[float, float]:
         gradient = np.array([errors @ log_odds, errors.sum()]) + drift * [2, 1 / SURE]
         return total + drift @ drift / 2, gradient
 
-    factor, offset = minimize(loss, [1.0, 0.0], jac=True, bounds=[(0.1, 1.5), (None, None)]).x
+    factor, offset = minimize(loss, [1.0, 0.0], jac=True, bounds=[(0.1, 1), (None, None)]).x
     return float(factor), float(offset)

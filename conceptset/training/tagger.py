@@ -8,49 +8,32 @@ It writes conceptset/reading/tagger_model, and prints how well it tags a tenth t
 import json
 import random
 import re
-from collections import Counter
+import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 import torch
-from sklearn.decomposition import PCA
+from onnxruntime.quantization import quantize_dynamic
+from tokenizers import Tokenizer
 from torch import nn
 
 from conceptset.catalogue.entries import shipped_entries
+from conceptset.progress import track
 from conceptset.reading import tagger
-from conceptset.reading.tagger import ROLES, Statement, normalized, token_ids, tokens
-from conceptset.search.encoder import TOKENIZER_FILE, Encoder, find_encoder
+from conceptset.reading.tagger import ROLES, Pieces, Statement, normalized, tokens, windows
+from conceptset.search.encoder import TOKENIZER_FILE, find_encoder
+from conceptset.training.tagger_network import Network
 
-EPOCHS, BATCH_TOKENS = 50, 1_500
-#: Beside the texts' own words it knows so many of the commonest, by the encoder's vectors.
-COMMON_WORDS, DIMENSIONS, HIDDEN = 9_000, 96, 112
-#: How often a phrase is swapped for another, a word is hidden, and two texts are joined.
-SWAPPED, HIDDEN_WORDS, JOINED = 0.3, 0.06, 0.15
+EPOCHS, BATCH_PIECES = 10, 1_000
+#: Beside the pieces of the texts' and the catalogue's words, it keeps so many of the commonest.
+COMMON_PIECES = 7_000
+#: How often a phrase is swapped for another, and two texts are joined.
+SWAPPED, JOINED = 0.25, 0.15
 IGNORED = -100
 _HEADINGS = (r"## \1\n", r"### \1\n\n", r"**\1.** ", r"**\1:** ", r"**\1**\n", r"\1: ", r"\1\n")
 _ROLE_OF = dict(zip("+-!=~", range(len(ROLES)), strict=True))
 _MARK = re.compile(r"\{([-+!=~])([^{}]*)\}")
-
-
-class Network(nn.Module):
-    def __init__(self, vectors: np.ndarray) -> None:
-        super().__init__()
-        self.register_buffer("vectors", torch.tensor(vectors, dtype=torch.int8))
-        self.words = nn.Linear(DIMENSIONS, 96)
-        self.endings = nn.Embedding(tagger.ENDINGS, 32)
-        self.dropout = nn.Dropout(0.25)
-        self.lstm = nn.LSTM(128, HIDDEN, 2, batch_first=True, bidirectional=True, dropout=0.25)
-        self.places, self.roles = nn.Linear(2 * HIDDEN, 3), nn.Linear(2 * HIDDEN, len(ROLES))
-        nn.init.normal_(self.endings.weight, std=0.3)
-
-    def logits(self, ids: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-        vectors = self.get_buffer("vectors")[ids[..., 0]].float() / 25
-        inputs = torch.cat([self.words(vectors), self.endings(ids[..., 1])], dim=-1)
-        states = self.dropout(self.lstm(self.dropout(inputs))[0])
-        return self.places(states), self.roles(states)
-
-    def forward(self, ids: torch.Tensor) -> tuple[torch.Tensor, ...]:
-        return tuple(each.softmax(dim=-1) for each in self.logits(ids))
 
 
 def marked_texts() -> list[str]:
@@ -59,17 +42,20 @@ def marked_texts() -> list[str]:
     return [normalized(json.loads(line)["text"]) for line in lines]
 
 
-def labelled(marked: str, words: dict[str, int]) -> np.ndarray:
-    """For each token: its ids, its place in a phrase, and the phrase's role."""
-    pieces, rows = _MARK.split(marked), []
-    for number, text in enumerate(pieces):
-        if number % 3 != 1 and (found := tokens(text)):
-            labels = np.tile([tagger.OUTSIDE, IGNORED], (len(found), 1))
-            if number % 3:
-                labels[:] = tagger.CONTINUES, _ROLE_OF[pieces[number - 1]]
-                labels[0, 0] = tagger.BEGINS
-            rows.append(np.hstack([token_ids(found, words), labels]))
-    return np.vstack(rows)
+def labelled(marked: str, pieces: Pieces) -> np.ndarray:
+    """Three rows: each piece's id and, for a token's first, its place in a phrase and its role."""
+    parts, found, labels = _MARK.split(marked), [], []
+    for number, text in enumerate(parts):
+        for place, token in enumerate(tokens(text) if number % 3 != 1 else ()):
+            found.append(token)
+            inside = tagger.CONTINUES if place else tagger.BEGINS
+            labels.append(
+                (inside, _ROLE_OF[parts[number - 1]]) if number % 3 else (tagger.OUTSIDE, IGNORED)
+            )
+    ids, firsts = pieces.of(found)
+    rows = np.full((3, len(ids)), IGNORED)
+    rows[0], rows[1:, firsts] = ids, np.transpose(labels)
+    return rows
 
 
 def varied(marked: str, texts: list[str], phrases: list[str], draw: random.Random) -> str:
@@ -96,54 +82,82 @@ def varied(marked: str, texts: list[str], phrases: list[str], draw: random.Rando
     return _MARK.sub(swap, marked)
 
 
-def word_vectors(texts: list[str], names: list[str]) -> tuple[list[str], np.ndarray]:
-    folder = find_encoder()
-    common = json.loads((folder / TOKENIZER_FILE).read_bytes())["model"]["vocab"]
-    common = [word for word in sorted(common, key=common.get) if re.fullmatch("[a-z]{2,}", word)]
-    plain = [_MARK.sub(r"\2", text) for text in texts]
-    uses = Counter(word for text in plain + names for word in re.findall(r"[^\W_]+|[^\w\s]", text))
-    own = sorted(word for word, count in uses.items() if count > 1)
-    words = list(dict.fromkeys(["", "\u00b6", "\u21b5", *own, *common[:COMMON_WORDS]]))
-    vectors = PCA(DIMENSIONS, whiten=True, random_state=0).fit_transform(
-        Encoder(folder).encode(words)
-    )
-    # The encoder takes all marks and small words for much the same, but they are the grammar.
-    is_grammar = np.array([len(word) <= 3 for word in words])
-    vectors[is_grammar] += np.random.default_rng(0).normal(size=(is_grammar.sum(), DIMENSIONS))
-    return words, np.rint(vectors * 25).clip(-127, 127)
+def write_tokenizer(texts: list[str]) -> list[int]:
+    """The encoder's, less the rare words that none of the texts has. Gives the ids that stay."""
+    tokenizer = Tokenizer.from_file(find_encoder() / TOKENIZER_FILE)
+    tokenizer.truncation = tokenizer.padding = None
+    used = {piece for each in tokenizer.compile().encode_batch(texts) for piece in each.ids}
+    document = json.loads(tokenizer.to_str())
+    kept = {
+        number: piece
+        for piece, number in sorted(document["model"]["vocab"].items(), key=lambda pair: pair[1])
+        if number < COMMON_PIECES or number in used or len(piece.lstrip("#")) == 1
+    }
+    document["model"]["vocab"] = {piece: number for number, piece in enumerate(kept.values())}
+    (tagger.FOLDER / "tokenizer.json").write_text(json.dumps(document), "utf-8")
+    return list(kept)
 
 
-def train(texts: list[str], words: dict[str, int], network: Network, names: list[str]) -> None:
-    draw = random.Random(0)
+def batches(texts: list[str], names: list[str]) -> Iterator[list[np.ndarray]]:
+    """Of every epoch in turn. Texts of like length share one."""
+    draw, pieces = random.Random(0), Pieces()
     phrases = [match[2] for text in texts for match in _MARK.finditer(text) if match[1] != "="]
-    phrases += draw.sample(names, len(phrases) // 3)
-    optimizer = torch.optim.AdamW(network.parameters(), weight_decay=0.02)
-    for epoch in range(EPOCHS):
-        rows = [labelled(varied(text, texts, phrases, draw), words) for text in texts]
-        rows.sort(key=lambda each: len(each) + draw.random())
-        batches: list[list[np.ndarray]] = [[]]
-        for each in rows:
-            if len(each) * len(batches[-1]) > BATCH_TOKENS or len(batches[-1]) == 32:
-                batches.append([])
-            batches[-1].append(each)
-        optimizer.param_groups[0]["lr"] = 4e-3 * (1 - epoch / EPOCHS) + 1e-4
-        for batch in draw.sample(batches, len(batches)):
-            padded = torch.tensor([words["\u21b5"], 0, IGNORED, IGNORED]).repeat(
-                len(batch), len(batch[-1]), 1
+    phrases += draw.sample(names, len(phrases) // 4)
+    for _ in range(EPOCHS):
+        rows = [labelled(varied(text, texts, phrases, draw), pieces) for text in texts]
+        found: list[list[np.ndarray]] = [[]]
+        for each in sorted(rows, key=lambda each: each.shape[1] + 4 * draw.random()):
+            if each.shape[1] * len(found[-1]) > BATCH_PIECES or len(found[-1]) == 48:
+                found.append([])
+            found[-1].append(each)
+        yield from draw.sample(found, len(found))
+
+
+def train(network: Network, steps: list[list[np.ndarray]]) -> None:
+    pretrained = list(network.layers.parameters())
+    new = [each for name, each in network.named_parameters() if not name.startswith("layers")]
+    optimizer = torch.optim.AdamW([{"params": pretrained}, {"params": new}], fused=True)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(
+        optimizer, [2e-4, 2e-3], len(steps), pct_start=0.06, anneal_strategy="linear"
+    )
+    for batch in track(steps, "Training the tagger"):
+        # A few fixed lengths, for which the kernels are compiled once.
+        length = -(-max(each.shape[1] for each in batch) // 4) * 4
+        padded = np.tile([[0], [IGNORED], [IGNORED]], (len(batch), 1, length))
+        for number, each in enumerate(batch):
+            padded[number, :, : each.shape[1]] = each
+        labels = torch.tensor(padded[:, 1:]).unbind(1)
+        losses = [
+            nn.functional.cross_entropy(logits[:, :length].transpose(1, 2), true, reduction="sum")
+            for logits, true in zip(
+                network.logits(torch.tensor(windows(padded[:, 0]))), labels, strict=True
             )
-            for number, each in enumerate(batch):
-                padded[number, : len(each)] = torch.tensor(each)
-            padded[..., 0] *= torch.rand(padded.shape[:2]) > HIDDEN_WORDS
-            losses = [
-                nn.functional.cross_entropy(logits.flatten(0, 1), labels.flatten(), reduction="sum")
-                for logits, labels in zip(
-                    network.logits(padded[..., :2]), padded[..., 2:].unbind(-1), strict=True
-                )
-            ]
-            optimizer.zero_grad()
-            torch.stack(losses).sum().backward()
-            nn.utils.clip_grad_norm_(network.parameters(), 200)
-            optimizer.step()
+        ]
+        optimizer.zero_grad()
+        torch.stack(losses).sum().backward()
+        nn.utils.clip_grad_norm_(network.parameters(), 300)
+        optimizer.step()
+        schedule.step()
+
+
+def export(network: Network) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        torch.onnx.export(
+            network.eval(),
+            (torch.ones((1, 2, 5), dtype=torch.int64),),
+            whole := Path(folder) / "model.onnx",
+            input_names=["ids"],
+            dynamic_axes={"ids": {1: "windows", 2: "pieces"}},
+            dynamo=False,
+        )
+        # Seven bits, because eight overflow on a processor without VNNI.
+        quantize_dynamic(
+            whole,
+            tagger.FOLDER / "model.onnx",
+            op_types_to_quantize=["MatMul"],
+            per_channel=True,
+            reduce_range=True,
+        )
 
 
 def agreement(texts: list[str]) -> str:
@@ -163,26 +177,11 @@ def agreement(texts: list[str]) -> str:
 
 def main() -> None:
     torch.manual_seed(0)
-    texts = marked_texts()
-    names = [
-        normalized(entry.name)
-        for entry in shipped_entries()
-        if not re.search(r"[,(]| or | and ", entry.name)
-    ]
-    words, vectors = word_vectors(texts, names)
-    network = Network(vectors)
-    learnt = [text for number, text in enumerate(texts) if number % 10]
-    train(learnt, {word: number for number, word in enumerate(words)}, network, names)
-    tagger.FOLDER.mkdir(exist_ok=True)
-    (tagger.FOLDER / "words.txt").write_text("\n".join(words), "utf-8")
-    torch.onnx.export(
-        network.eval(),
-        (torch.zeros((1, 5, 2), dtype=torch.int64),),
-        tagger.FOLDER / "model.onnx",
-        input_names=["ids"],
-        dynamic_axes={"ids": {1: "tokens"}},
-        dynamo=False,
-    )
+    texts, entries = marked_texts(), shipped_entries()
+    names = [normalized(each.name) for each in entries if not re.search(r"[,(]| or | and ", each.name)]
+    network = Network(write_tokenizer([*texts, *(" ".join([each.name, *each.also]) for each in entries)]))
+    train(network, list(batches([text for number, text in enumerate(texts) if number % 10], names)))
+    export(network)
     print(agreement(texts[::10]))
 
 

@@ -40,7 +40,8 @@ def concepts_for(snapshot: "Snapshot", name: str, description: str) -> list[Conc
         return []
     said = terms_of(f"{name} {description} {AROUND_A_MEASURE}", f"{name} {AROUND_A_DISEASE}")
     rows = [NO_ROWS]
-    for sense in dict.fromkeys([*reading.meant, *reading.rivals]):
+    namesakes = [each for each in reading.rivals if each.name.casefold() == name.casefold()]
+    for sense in dict.fromkeys([*namesakes[:1], *reading.meant, *reading.rivals]):
         is_plain = any(label and label <= terms for label in sense.labels for terms in said)
         if (sense.is_exact and sense in reading.meant) or is_plain:
             rows.append(

@@ -324,7 +324,7 @@ def test_a_set_starts_from_a_file_from_pasted_ids_or_from_words(page, server, sn
     expect(page.get_by_role("alert")).to_contain_text("qqqq xxxx")
     page.get_by_role("combobox").fill(seed["name"])
     page.get_by_role("option", name="Every kind of").click()
-    expect(page.locator(".chip").first).to_contain_text(f"“{seed['name']}”")
+    expect(page.locator(".chip").first).to_contain_text(seed["name"])
 
 
 def test_only_the_rows_in_view_of_twenty_thousand_are_drawn(page, draft_address):

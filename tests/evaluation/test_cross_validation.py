@@ -28,7 +28,7 @@ def test_copies_within_a_family_do_not_narrow_an_interval():
 
 def test_a_habit_that_all_families_share_is_found_in_held_out_ones(clinic_store):
     clinic = Store(clinic_store).current()
-    result = cross_validate(clinic.evidence, clinic.library, folds=3)
+    result = cross_validate(clinic, folds=3)
     grow = result["tasks"]["grow"]
     assert grow["f1_hard_gain"]["low"] > 0
     assert grow["methods"]["descendants"]["f1"]["mean"] == pytest.approx(0.8, abs=0.01)
@@ -36,5 +36,5 @@ def test_a_habit_that_all_families_share_is_found_in_held_out_ones(clinic_store)
         result["review"]["conceptset"]["after 20"]["mean"]
         >= grow["methods"]["conceptset"]["f1_hard"]["mean"]
     )
-    with pytest.raises(InputError, match="2 distinct phenotypes"):
-        cross_validate(clinic.evidence, clinic.library[:2])
+    with pytest.raises(InputError, match="31 distinct phenotypes"):
+        cross_validate(clinic, folds=40)

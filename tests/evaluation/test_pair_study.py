@@ -19,8 +19,7 @@ def evidence(tmp_path_factory):
     persons = {i: 110 for disease in DISEASES for i in disease}
     together = {pair: 55 for disease in DISEASES for pair in combinations(disease, 2)}
     site = invent_site(folder, dict.fromkeys(persons, "Same"), persons=persons, together=together)
-    build_name_index(site.vocabulary, None, folder / "names")
-    return Evidence(site.vocabulary, site.counts, None, site.pairs, NameIndex(folder / "names"))
+    return site.evidence()
 
 
 @pytest.fixture(scope="module")

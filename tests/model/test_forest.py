@@ -1,19 +1,39 @@
 import lightgbm
 import numpy as np
+import pytest
 
-from conceptset.model.forest import Forest
+from conceptset.errors import OutdatedSnapshotError
+from conceptset.model.forest import Forest, as_matrix
+
+NAMES = ["strong", "weak", "constant"]
+FEATURES = np.random.default_rng(0).normal(size=(500, 3)).astype(np.float32) * [1, 1, 0]
 
 
-def test_scores_equal_lightgbms_and_are_credited_to_the_features_in_use(tmp_path):
-    features = np.random.default_rng(0).normal(size=(500, 3)).astype(np.float32)
-    features[:, 2] = 1
-    labels = features[:, 0] + features[:, 1] / 4 > 0.3
+@pytest.fixture(scope="module")
+def booster():
+    labels = FEATURES[:, 0] + FEATURES[:, 1] / 4 > 0.3
     settings = {"objective": "binary", "use_missing": False, "verbose": -1, "num_threads": 1}
-    booster = lightgbm.train(settings, lightgbm.Dataset(features, labels), 20)
-    Forest.of([(booster, 0.5)], offset=2).save(tmp_path)
+    return lightgbm.train(settings, lightgbm.Dataset(FEATURES, labels), 20)
 
-    scores, moves = Forest.open(tmp_path).explain(features)
 
-    np.testing.assert_allclose(scores, booster.predict(features, raw_score=True) / 2 + 2, atol=1e-9)
+def test_scores_equal_lightgbms_and_are_credited_to_the_features_in_use(booster):
+    scores, moves = Forest.of(booster).rescaled(0.5, 2).explain(FEATURES)
+
+    np.testing.assert_allclose(scores, booster.predict(FEATURES, raw_score=True) / 2 + 2, atol=1e-9)
     strong, weak, constant = np.abs(moves).mean(axis=0)
     assert strong > weak > constant == 0
+
+
+def test_a_saved_forest_finds_its_features_by_name_or_refuses(booster, tmp_path):
+    Forest.of(booster).save(path := tmp_path / "forest.npz", NAMES)
+
+    scores, _ = Forest.open(path, NAMES[::-1]).explain(FEATURES[:, ::-1].copy())
+    np.testing.assert_allclose(scores, booster.predict(FEATURES, raw_score=True), atol=1e-9)
+    with pytest.raises(OutdatedSnapshotError, match=r"weak.*snapshots upgrade"):
+        Forest.open(path, ["strong", "other"])
+
+
+def test_an_unknown_feature_is_the_worst_value_in_either_direction():
+    values = np.array([np.nan, 0, 500])
+    matrix = as_matrix({"likeness": values, "distance": values}, {"likeness": 1, "distance": -1})
+    assert (matrix[:, 0].argmin(), matrix[:, 1].argmax()) == (0, 0)

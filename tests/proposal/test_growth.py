@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from conceptset.arrays import Links
-from conceptset.proposal.candidates import Candidates
+from conceptset.features.candidate.candidates import Candidates
 from conceptset.proposal.cut import best_cuts
 from conceptset.proposal.growth import DROPPED, MEMBER, OUT_OF_REACH, Growth
 
@@ -20,6 +20,7 @@ def forest(parent_of, chances, weights=None):
     no = np.zeros(size, bool)
     candidates = Candidates(
         rows=np.arange(size),
+        has_seeds=True,
         is_seed=no,
         is_inside=no,
         retrieval=np.zeros(size),

@@ -51,11 +51,10 @@ def test_a_habit_of_the_library_carries_over_to_a_new_phenotype(propose):
     assert "library sets exclude" in " ".join(candidate(proposal, "neonatal nasal cyst").reasons)
 
 
-def test_with_no_library_a_seed_gets_its_descendants_and_uncalibrated_scores(first_day):
+def test_with_no_library_a_seed_gets_its_descendants_from_the_shipped_model(first_day):
     proposal = first_day("nasal cyst")
     assert names(proposal) == branch("nasal cyst")
-    assert not proposal.calibrated
-    assert "not calibrated" in proposal.notes[0]
+    assert proposal.calibrated and not proposal.notes
 
 
 def test_the_branch_that_the_name_announces_leads_the_outsiders(first_day):
@@ -69,7 +68,7 @@ def test_the_branch_that_the_name_announces_leads_the_outsiders(first_day):
 def test_a_description_rules_a_descendant_out(first_day):
     proposal = first_day("nasal cyst", description="excluding recurrent")
     assert names(proposal) == branch("nasal cyst") - {"recurrent nasal cyst"}
-    assert "rules it out" in " ".join(candidate(proposal, "recurrent nasal cyst").reasons)
+    assert candidate(proposal, "recurrent nasal cyst").reasons == ['ruled out by "recurrent"']
 
 
 def test_what_is_ruled_out_is_in_no_cut_nor_is_what_lies_under_it(first_day):
@@ -78,15 +77,11 @@ def test_what_is_ruled_out_is_in_no_cut_nor_is_what_lies_under_it(first_day):
     assert not names(proposal) & branch("nasal cyst")
 
 
-def test_the_narrow_cut_keeps_to_a_subtype_that_the_name_asks_for(first_day):
-    narrow = first_day("cyst", name="Recurrent renal cyst", cut="narrow")
-    assert "recurrent renal cyst" in names(narrow)
-    assert not names(narrow) & {"acute nasal cyst", "nasal cyst"}
-    assert "subtype" in narrow.notes[0]
-    assert "subtype" in candidate(narrow, "nasal cyst").reasons[0]
-    assert "nasal cyst" in names(first_day("cyst", name="Recurrent renal cyst"))
-    wide = first_day("cyst", name="Cyst or recurrent renal cyst")
-    assert "subtype" not in " ".join(wide.notes)
+def test_a_name_that_asks_for_a_subtype_keeps_the_set_to_it(first_day):
+    proposal = first_day("cyst", name="Recurrent renal cyst")
+    assert names(proposal) == {"cyst", "recurrent renal cyst"}
+    assert candidate(proposal, "nasal cyst").reasons == ['does not fit "Recurrent renal cyst"']
+    assert "nasal cyst" in names(first_day("cyst", name="Cyst or recurrent renal cyst"))
 
 
 def test_a_concept_that_the_description_names_joins_the_set(first_day):
@@ -120,10 +115,6 @@ def test_a_word_of_the_title_does_not_bring_in_all_that_lies_above_the_seed(firs
     assert "renal biopsy" not in names(first_day("nasal biopsy", name="Biopsy (nasal)"))
 
 
-def test_a_library_set_must_have_every_seed(propose):
-    assert propose("renal cyst", "nasal ulcer", name="renal cyst").library_set is None
-
-
 def test_two_hundred_outsiders_are_ranked_and_no_small_count_is_told(first_day):
     proposal = first_day("nasal cyst")
     assert sum(not each.descendant for each in proposal.candidates) >= 200
@@ -133,8 +124,7 @@ def test_two_hundred_outsiders_are_ranked_and_no_small_count_is_told(first_day):
 
 def test_words_never_find_what_they_rule_out(first_day):
     assert first_day("nasal cyst not neonatal").seeds == [ID["nasal cyst"]]
-    with pytest.raises(NotFoundError):
-        first_day("non-neonatal severe nasal cyst")
+    assert not names(first_day("non-neonatal severe nasal cyst")) & NEONATAL
 
 
 @pytest.mark.parametrize("text", ["ICD10CM:K00.9, K019", "K00.9 K01.9", "K00.9 to K01.9"])
@@ -166,20 +156,18 @@ def test_a_list_of_codes_gets_one_note_of_each_kind(first_day):
     assert [note[:7] for note in proposal.notes[:2]] == ["8 seeds", "8 non-s"]
 
 
-def test_a_seed_that_anchors_a_library_set_gets_it_back(propose):
+def test_a_library_set_of_the_name_is_offered_and_never_replaces_the_proposal(propose):
     proposal = propose("renal edema", name="swelling of the kidney")
     assert proposal.library_set == "Swelling of the kidney"
-    assert names(proposal) == branch("renal edema") - {"acute renal edema"} | {"acute spinal edema"}
-    assert candidate(proposal, "acute spinal edema").reasons == [
-        'in the library set "Swelling of the kidney"'
-    ]
+    assert "--from 'library:Swelling of the kidney'" in proposal.notes[0]
+    assert "acute spinal edema" not in names(proposal)
+    assert candidate(proposal, "acute spinal edema").probability < 0.9
 
 
-def test_a_set_of_another_phenotype_is_only_mentioned(propose):
+def test_a_set_of_another_name_or_without_the_seed_is_not_offered(propose):
     assert propose("renal cyst").library_set == "renal cyst"
-    for proposal in (propose("renal cyst", name="Acute renal cyst"), propose("acute spinal edema")):
-        assert proposal.library_set is None
-        assert "library sets have the seeds too" in proposal.notes[-1]
+    assert propose("renal cyst", name="Acute renal cyst").library_set is None
+    assert propose("nasal ulcer", name="renal cyst").library_set is None
 
 
 @pytest.mark.parametrize("most_scored", [600, 3])
@@ -213,16 +201,6 @@ def test_a_rejection_never_makes_a_new_branch_likelier(first_day):
     assert all(p <= before.get(concept, 1) + 1e-6 for concept, p in after.ranking)
 
 
-def test_a_library_set_survives_an_amendment_beside_the_seed(propose):
-    proposal = propose(
-        "renal edema",
-        name="Swelling of the kidney",
-        expression=expression("-neonatal renal edema+"),
-    )
-    assert "acute spinal edema" in names(proposal)
-    assert "neonatal renal edema" not in names(proposal)
-
-
 @pytest.mark.parametrize(
     ("seed", "members"),
     [
@@ -232,9 +210,9 @@ def test_a_library_set_survives_an_amendment_beside_the_seed(propose):
     ],
 )
 def test_a_domain_with_no_sets_follows_the_hierarchy(propose, seed, members):
-    proposal = propose(seed, cut="broad")
+    proposal = propose(seed)
     assert names(proposal) == members
-    assert not proposal.calibrated
+    assert proposal.calibrated == ("level" not in seed)  # No list of tests was learnt from.
     assert len(proposal.ranking) > len(members)
     assert len({each.domain for each in proposal.candidates}) == 1
 

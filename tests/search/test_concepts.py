@@ -148,13 +148,13 @@ def worded(tmp_path_factory):
         *("Chronic kidney disease stage 2", "Renal cyst", "Renal cysts of spring", "Edema"),
         *(
             "Rash",
-            "Chronic obstructive lung disease",
+            "Peripheral artery disease",
             "Sprain of fin",
             "Old fin sprain",
             "Hepatic spur, mild",
             "Liver spur, severe",
         ),
-        *(f"Cold spot {n}" for n in range(10)),
+        *(f"Pad spot {n}" for n in range(10)),
     ]
     return indexed(invent(folder, dict(enumerate(names))), folder)
 
@@ -171,8 +171,8 @@ def worded(tmp_path_factory):
         ("liver spur", "Liver spur, severe"),
         ("oedema", "Edema"),
         ("fin sprain", "Sprain of fin"),
-        ("cold", "Cold spot 0"),
-        ("COLD", "Chronic obstructive lung disease"),
+        ("pad", "Pad spot 0"),
+        ("PAD", "Peripheral artery disease"),
         ("NASH", None),
     ],
 )

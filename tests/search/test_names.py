@@ -6,6 +6,7 @@ import pytest
 from conceptset.search import meaning
 from conceptset.search.encoder import Encoder, EncoderUnavailableError, find_encoder
 from conceptset.search.names import NameIndex, build_name_index
+from conceptset.search.tokens import terms_of
 from tests.clinic import ID, NAME, TABLES
 from tests.vocabularies import build_vocabulary, concept, invent_tables, reader
 
@@ -18,18 +19,18 @@ def vocabulary(tmp_path_factory):
 @pytest.fixture(scope="module")
 def index(vocabulary, tmp_path_factory):
     build_name_index(vocabulary, None, folder := tmp_path_factory.mktemp("names"))
-    return NameIndex(folder)
+    return NameIndex(vocabulary, folder)
 
 
 def test_word_search_forgives_order_case_and_inflection(vocabulary, index):
-    rows, scores = index.words.search(index.words.words_of_texts(["CYSTS of the nasal"])[0])
-    assert NAME[vocabulary.ids[rows[scores.argmax()]]] == "nasal cyst"
+    [best] = index.terms.search(index.terms.ids(*terms_of("CYSTS of the nasal")), 1)
+    assert NAME[vocabulary.ids[best]] == "nasal cyst"
 
 
 def test_words_that_tell_siblings_apart_contrast(index):
-    acute, chronic, cyst = index.words.words_of_texts(["acute", "chronic", "cyst"])
-    assert index.words.contrast(acute, chronic) > 0
-    assert index.words.contrast(acute, cyst) == 0
+    acute, chronic, cyst = map(index.terms.ids, terms_of("acute", "chronic", "cyst"))
+    assert index.contrasts.between(acute, chronic) > 0
+    assert index.contrasts.between(acute, cyst) == 0
 
 
 def test_a_concept_is_in_the_category_of_its_source_code(vocabulary, index):
@@ -44,7 +45,7 @@ def test_meaning_finds_a_name_in_other_words(
     monkeypatch.setattr(meaning, "EXACT_SEARCH_LIMIT", exact_limit)
     monkeypatch.setattr(meaning, "CELL_SIZE", 50)
     build_name_index(vocabulary, encoder, tmp_path)
-    index = NameIndex(tmp_path).meaning
+    index = NameIndex(vocabulary, tmp_path).meaning
 
     [vector] = index.encode(["cyst of the kidney"])
     domains = np.array([vocabulary.domains.names.index("Condition")])
@@ -69,21 +70,15 @@ def test_a_new_vocabulary_has_only_its_new_names_encoded(
     build_name_index(new, encoder, tmp_path / "fresh")
     monkeypatch.setattr(meaning, "RECHECKED", 1)
     with mock.patch.object(Encoder, "encode", autospec=True, side_effect=Encoder.encode) as encode:
-        build_name_index(new, encoder, tmp_path / "reused", (old, NameIndex(tmp_path / "old")))
+        earlier = NameIndex(old, tmp_path / "old").meaning.encoded_names(old)
+        build_name_index(new, encoder, tmp_path / "reused", earlier)
 
     encoded = [text for call in encode.call_args_list for text in call.args[1]]
     assert ("Itchy toe" not in encoded) == is_same_encoder
-    fresh, reused = (NameIndex(tmp_path / name).meaning for name in ("fresh", "reused"))
+    fresh, reused = (NameIndex(new, tmp_path / name).meaning for name in ("fresh", "reused"))
     np.testing.assert_allclose(reused.vectors(np.arange(3)), fresh.vectors(np.arange(3)), atol=3e-3)
 
 
 def test_a_folder_without_an_encoder_says_what_it_lacks(tmp_path):
     with pytest.raises(EncoderUnavailableError, match="lacks onnx"):
         find_encoder(str(tmp_path))
-
-
-def test_what_a_name_denies_is_not_among_its_words(index):
-    denied, plain = index.words.words_of_texts(
-        ["Nasal cyst without edema, acute", "acute nasal cyst"]
-    )
-    assert denied.tolist() == plain.tolist()

@@ -3,6 +3,7 @@
 import json
 import os
 from datetime import UTC, datetime, timedelta
+from types import SimpleNamespace
 
 import pytest
 
@@ -208,19 +209,23 @@ def test_interrupted_work_is_resumed_only_with_the_same_inputs(store, inputs, te
     assert sorted(found.name for found in path.parents[1].iterdir()) == ["manifest.json", "part"]
 
 
-def test_names_are_taken_over_only_from_a_whole_snapshot_that_encoded_them(store):
+def test_names_are_taken_over_only_from_a_whole_snapshot_that_encoded_them(store, monkeypatch):
     def add_names(**fields):
         new = Building(store)
-        for name in ("vocabulary", "names"):
+        for name in ("vocabulary", "catalogue"):
             new.stage(name, writes(name))
         return store.snapshots / store.add(manifest(stages=new.finish(), **fields))
 
+    monkeypatch.setattr(
+        "conceptset.search.named_sets.NamedSets",
+        lambda folder: SimpleNamespace(encoded=lambda: folder.parent),
+    )
     with store.lock():
-        assert Building(store).newest_encoded() is None
+        assert Building(store).encoded_before("catalogue") is None
         _, wanted, damaged = add_names(), add_names(), add_names()
         (damaged / "vocabulary" / "file").write_text("VOCABULARY")
         add_names(missing_evidence={"encoder": ""})
-        assert Building(store).newest_encoded().folder == wanted
+        assert Building(store).encoded_before("catalogue") == wanted
 
 
 def test_the_commands(store):

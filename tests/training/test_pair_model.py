@@ -16,9 +16,7 @@ def evidence(tmp_path_factory):
         concepts[number] = concept("Wheezing", vocabulary="ICD10CM", code=code, standard=None)
     is_a, maps = [(2, 1), (3, 2), (4, 2), (5, 1)], [(11, 3), (12, 4)]
     vocabulary = invent(folder / "vocabulary", concepts, is_a=is_a, maps=maps)
-    site = Site(folder, vocabulary, persons={3: 22, 4: 55})
-    build_name_index(vocabulary, None, folder / "names")
-    return Evidence(vocabulary, site.counts, None, site.pairs, NameIndex(folder / "names"))
+    return Site(folder, vocabulary, persons={3: 22, 4: 55}).evidence()
 
 
 def features_of(evidence, *ids):

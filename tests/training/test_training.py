@@ -1,14 +1,16 @@
-from unittest import mock
+from dataclasses import replace
 
 import numpy as np
 import pytest
-from conceptset.model.case import Case
 
+from conceptset.features.table import DIRECTIONS
 from conceptset.store.snapshots import Store
-from conceptset.training.examples import resolve_set
+from conceptset.training import prior
+from conceptset.training.examples import resolve_library, resolve_set
 from conceptset.training.families import families
 from conceptset.training.folds import hold_out
-from conceptset.training.trainer import Teacher
+from conceptset.training.lessons import pose_library
+from conceptset.training.trainer import Prior, Trainer
 from conceptset.vocabulary.expression import ConceptSet, Item
 from tests.clinic import ID
 
@@ -20,7 +22,7 @@ def clinic(clinic_store):
 
 def known(clinic, *names, descendants=True):
     items = tuple(Item(ID.get(name, name), descendants) for name in names)
-    return resolve_set(clinic.evidence, ConceptSet(str(names[0]), items))
+    return resolve_set(clinic.vocabulary, clinic.usage, ConceptSet(str(names[0]), items))
 
 
 def test_sets_that_overlap_or_start_alike_are_one_family(clinic):
@@ -39,32 +41,38 @@ def test_a_code_list_teaches_as_its_standard_concepts_and_a_damaged_one_counts_l
     codes = known(clinic, "nasal cyst, unspecified", 987654321)
     assert clinic.vocabulary.ids[codes.members].tolist() == [ID["nasal cyst"]]
     assert codes.coverage == 0.5
-    lessons = Teacher(clinic.evidence, [codes, known(clinic, "nasal ulcer")], 0).lessons
-    damaged, intact = (lesson.weight for lesson in lessons if lesson.example.task == "grow")
-    assert damaged < intact
+    library = [ConceptSet("Cyst", tuple(map(Item, ids))) for ids in ([1, 987654321], [1])]
+    damaged, intact = resolve_library(clinic.vocabulary, clinic.usage, library)
+    assert damaged.weight < intact.weight
+
+
+def test_a_set_may_consult_neither_itself_nor_its_twin(clinic):
+    sets = [known(clinic, "nasal cyst"), known(clinic, "nasal cyst"), known(clinic, "nasal ulcer")]
+    posed = next(pose_library(sets, families(sets), 0))
+    assert posed.visible.tolist() == [False, False, True]
 
 
 def test_a_held_out_sets_members_do_not_reach_its_model(clinic):
-    library = [resolve_set(clinic.evidence, each) for each in clinic.library]
+    sets = resolve_library(clinic.vocabulary, clinic.usage, clinic.library)
+    trainer = Trainer(clinic.evidence, sets, Prior.open(), 0)
+    posed = [each for each in trainer.posed if each.example.task == "grow"]
 
-    def log_odds(*extras):
-        sets = [known(clinic, "nasal cyst", *extras), *library]
-        results = list(hold_out(Teacher(clinic.evidence, sets, 0), 2, 0))
-        own = next(r for r in results if r.lesson.family == 0 and r.lesson.example.task == "grow")
-        return own.log_odds, [r.log_odds for r in results if r.lesson.family != 0]
+    def log_odds():
+        results = sorted(hold_out(trainer, posed, 2, 0, "seeded"), key=lambda each: each.family)
+        return [each.decision.scores.log_odds for each in results]
 
-    (own, others), (changed, changed_others) = log_odds(), log_odds("acute nasal edema")
+    own, *others = log_odds()
+    for number, lesson in enumerate(trainer.lessons):
+        if lesson.posed.family == 0:
+            example = replace(lesson.posed.example, truth=known(clinic, "finding"))
+            trainer.lessons[number] = replace(lesson, posed=replace(lesson.posed, example=example))
+    changed, *changed_others = log_odds()
     assert np.array_equal(own, changed)
     assert not all(map(np.array_equal, others, changed_others))
 
 
-def test_no_set_reads_its_own_family_in_the_library(clinic):
-    teacher = Teacher(clinic.evidence, [resolve_set(clinic.evidence, s) for s in clinic.library], 0)
-    family_of = {id(lesson.case): lesson.family for lesson in teacher.lessons}
-    with mock.patch.object(
-        Case, "with_library", autospec=True, side_effect=Case.with_library
-    ) as read:
-        list(hold_out(teacher, 2, 0))
-    assert read.call_count > len(teacher.lessons)
-    for case, memory, visible in (call.args for call in read.call_args_list):
-        assert family_of[id(case)] not in memory.family[visible]
+def test_the_shipped_models_script_learns_and_saves_what_can_be_opened(clinic, tmp_path):
+    prior.train_prior(list(prior.exercises(clinic))).save(tmp_path)
+    keep = Prior.open(tmp_path).sets.forests["any", "seeded"].keep
+    used = np.array(list(DIRECTIONS))[keep.feature[keep.feature >= 0]]
+    assert len(used) > 0

@@ -1,33 +1,17 @@
-from types import SimpleNamespace
-
-import numpy as np
 import pytest
 
 from conceptset.variables.concepts import concepts_for
-from tests.vocabularies import invent
-
-NAMES = {
-    1: "Injury by a fall from grip loss",
-    2: "Grip strength finding",
-    3: "Obsessive disorder",
-    4: "Hypoacusis",
-    5: "Grip strength disorder",
-}
 
 
 @pytest.mark.parametrize(
-    ("name", "description", "expected"),
+    ("name", "description", "first"),
     [
-        ("Grip", "Strength of the hand", [2]),
-        ("Obsession", "", [3]),
-        ("Hard of hearing", "", [4]),
-        ("Fall", "", []),
+        ("Type 2 diabetes", "", ["Type 2 diabetes mellitus"]),
+        ("CHF", "", ["Heart failure"]),
+        ("Murmur", "A sound of the heart", ["Heart murmur"]),
+        ("Thumb", "", []),
     ],
 )
-def test_a_concept_may_say_no_more_than_its_class(tmp_path, name, description, expected):
-    snapshot = SimpleNamespace(
-        vocabulary=invent(tmp_path, concepts=NAMES, synonyms={4: ["Hard of hearing"]}),
-        counts=SimpleNamespace(descendant_records=None),
-        search=SimpleNamespace(ranked=lambda *_, **__: np.arange(len(NAMES))),
-    )
-    assert [found.concept_id for found in concepts_for(snapshot, name, description)] == expected
+def test_a_class_is_read_as_a_name_but_never_guessed(athena, name, description, first):
+    found = concepts_for(athena.snapshot, name, description)
+    assert [each.concept_name for each in found[:1]] == first

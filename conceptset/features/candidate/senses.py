@@ -13,8 +13,8 @@ def sense_features(
     evidence: Evidence, reading: Reading, candidates: Candidates
 ) -> dict[str, Numbers]:
     senses, rows, size = reading.senses, candidates.rows, len(candidates)
-    holds = np.array([among(sense.members, rows) for sense in senses]).reshape(-1, size)
-    doubts = np.array([among(sense.doubtful, rows) for sense in senses]).reshape(-1, size)
+    holds = np.array([among(sense.members, rows) for sense in senses], bool).reshape(-1, size)
+    doubts = np.array([among(sense.doubtful, rows) for sense in senses], bool).reshape(-1, size)
     f1, precision, recall = (
         np.array([(s.f1, s.precision, s.recall) for s in senses]).reshape(-1, 3).T
     )

@@ -20,6 +20,8 @@ NAMES = ("levenshtein_distance", "levenshtein_ratio", "jaro", "jaro_winkler", "p
 #: The CDM's limit for a name. It lets every position and distance fit a byte.
 MAX_LETTERS = 255
 LANES = 256
+#: Just 0.7 earns no bonus, however its sum rounds.
+LEAST_FOR_BONUS = 0.7 + 1e-9
 #: What fills a lane after its name ends. Neither matches a letter, or the other.
 SHORT_PADDING, LONG_PADDING = 0, 1
 
@@ -82,7 +84,7 @@ def _compare(
             prefix = 0
             while prefix < min(4, m[lane]) and a[prefix, lane] == b[prefix, lane]:
                 prefix += 1
-            bonus = prefix * 0.1 * (1 - jaro[lane]) if jaro[lane] > 0.7 else 0.0
+            bonus = prefix * 0.1 * (1 - jaro[lane]) if jaro[lane] > LEAST_FOR_BONUS else 0.0
             pair = pairs[block[lane]]
             out[pair, 0] = distances[n[lane] - 1, lane]
             out[pair, 1] = ratio[lane]

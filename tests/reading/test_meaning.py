@@ -1,7 +1,8 @@
 import pytest
 
+from conceptset.arrays import NO_ROWS
 from conceptset.errors import NotFoundError
-from conceptset.proposal.seeds import SeedReader
+from conceptset.reading.reader import Asked
 from conceptset.refresh import refresh
 from conceptset.settings import RefreshSettings
 from tests.vocabularies import concept, invent_tables, write_cdm
@@ -22,7 +23,7 @@ def read(encoder, tmp_path_factory):
     folder = tmp_path_factory.mktemp("paraphrases")
     cdm = str(write_cdm(tables, folder / "cdm"))
     snapshot = refresh(RefreshSettings.load(store=folder / "store", cdm=cdm, encoder=str(encoder)))
-    return lambda text: snapshot.vocabulary.names(SeedReader(snapshot).find([text]))[0]
+    return lambda text: snapshot.reader.read(Asked(text, NO_ROWS))
 
 
 @pytest.mark.parametrize(
@@ -35,7 +36,8 @@ def read(encoder, tmp_path_factory):
     ],
 )
 def test_words_find_the_concept_that_they_mean(read, text, meant):
-    assert read(text) == meant
+    [sense] = read(text).meant
+    assert sense.vocabulary.names(sense.tops) == [meant]
 
 
 @pytest.mark.parametrize("text", ["high blood zinc level", "the weather"])
