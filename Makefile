@@ -3,7 +3,7 @@ PYTHON ?= python3
 SIZE ?= full
 BIN := .venv/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint bench quality
 
 demo: .venv/installed
 	$(BIN)/conceptset demo
@@ -19,6 +19,9 @@ lint: .venv/installed-lint
 
 bench: .venv/installed-test
 	$(BIN)/python -m tests.benchmarks.run --size $(SIZE)
+
+quality: .venv/installed-test
+	$(BIN)/python -m tests.benchmarks.quality $(PARTS)
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: try make PYTHON=python3.11")'

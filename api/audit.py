@@ -1,9 +1,10 @@
 """Checking and comparing sets, their source codes, drift, and the library."""
 
+from dataclasses import replace
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Response
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from conceptset.audit.check import Check, check
 from conceptset.audit.codes import SourceCodes, source_codes
@@ -12,6 +13,7 @@ from conceptset.audit.drift import Drift, drift
 from conceptset.errors import NotFoundError
 from conceptset.formats.imported import ImportedSet
 from conceptset.formats.writer import CSV_TYPE
+from conceptset.proposal.query import MAX_ANSWERS, MAX_DESCRIPTION, ConceptId
 from conceptset.store.saved.sets import latest_sets
 from conceptset.store.snapshot import Snapshot
 from conceptset.store.snapshots import Store
@@ -26,6 +28,17 @@ router = APIRouter(prefix="/v1", tags=["audit"])
 Limit = Annotated[int, Query(ge=0, le=1_000_000, description="Concepts to give of each list.")]
 
 
+class MeantExpression(NamedExpression):
+    description: str = Field("", max_length=MAX_DESCRIPTION, description="What it should hold.")
+    rejected: list[ConceptId] = Field(
+        [], max_length=MAX_ANSWERS, description="Never to be called missing."
+    )
+
+    def concept_set(self) -> ImportedSet:
+        found = super().concept_set()
+        return replace(found, description=self.description, rejected=tuple(self.rejected))
+
+
 class Pair(BaseModel):
     left: NamedExpression
     right: NamedExpression
@@ -35,8 +48,8 @@ class Pair(BaseModel):
 def check_set(
     snapshot: CurrentSnapshot,
     proposer: CurrentProposer,
-    body: NamedExpression,
-    missing: Annotated[bool, Query(description="Look for concepts that may be missing.")] = True,
+    body: MeantExpression,
+    missing: Annotated[bool, Query(description="Look for missing and misplaced concepts.")] = True,
 ) -> Response:
     return json_response(check(snapshot, body.concept_set(), proposer if missing else None))
 

@@ -6,6 +6,7 @@ from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, ConfigDict, Field
 
 from conceptset.audit.check import Check, check
+from conceptset.audit.sources import imported_from
 from conceptset.formats.atlas import expression_json, items_from_json
 from conceptset.proposal.query import MAX_DESCRIPTION
 from conceptset.review.work import Work
@@ -13,7 +14,7 @@ from conceptset.store.saved import sets
 from conceptset.store.snapshot import Snapshot
 from conceptset.vocabulary.expression import ConceptSet
 
-from .dependencies import Author, CurrentSnapshot, Saved
+from .dependencies import Author, CurrentProposer, CurrentSnapshot, Saved
 from .fields import WITHOUT_NUL, Name, RecordId
 from .responses import json_response
 
@@ -76,6 +77,19 @@ def open_set(
     found = sets.load_set(saved, set_id, version)
     expression = expression_json(snapshot.vocabulary, found.items)
     return json_response({"about": found.about(), "expression": expression, "work": found.work})
+
+
+@router.get("/{set_id}/check", response_model=Check)
+def check_set(
+    set_id: RecordId,
+    snapshot: CurrentSnapshot,
+    proposer: CurrentProposer,
+    saved: Saved,
+    version: Annotated[int | None, Query(ge=0, lt=2**31, description="Else the latest.")] = None,
+) -> Response:
+    """All its findings, given its description and its author's answers."""
+    found = imported_from(snapshot.vocabulary, sets.load_set(saved, set_id, version))
+    return json_response(check(snapshot, found, proposer))
 
 
 @router.get("/{set_id}/versions")

@@ -2,18 +2,20 @@
 
 import logging
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from conceptset.audit.check import Check, check
 from conceptset.audit.codes import SourceCode, source_codes
-from conceptset.audit.compare import Comparison, as_standard, compare
+from conceptset.audit.compare import Comparison, compare
 from conceptset.audit.concepts import concept_columns
 from conceptset.audit.drift import Drift, drift
 from conceptset.audit.frames import Tabular, columns_of, field_names, frame
 from conceptset.audit.search import search
 from conceptset.audit.sources import is_in_library, saved_sets, sets_at
+from conceptset.audit.translation import as_standard
 from conceptset.formats.atlas import expression_json, items_from_json, sets_from_json
 from conceptset.formats.imported import UNNAMED, ImportedSet, as_imported
 from conceptset.formats.names import Format, format_for
@@ -83,7 +85,7 @@ class Client:
         domains: Names = None,
         cut: Cut = "balanced",
     ) -> ProposedSet:
-        """Grow a set from a name, concept ids, codes or words, or a draft whose items are binding."""
+        """Grow a set from a name, ids, codes or words, or from a draft whose items are binding."""
         drafted = None if draft is None else self._as_set(draft)
         query = {
             "seeds": [seed for each in seeds for seed in _listed(each)],
@@ -113,7 +115,7 @@ class Client:
         return frame(concept_columns(self.snapshot, rows))
 
     def read(self, source: Path | str, name: str | None = None) -> ImportedSet:
-        """The set in a file of any known format, saved:12 or library:NAME. Of several, `name` chooses one."""
+        """The set in a file, saved:12 or library:NAME. Of several, `name` chooses one."""
         return _noted(only_set(sets_named(self.read_all(source), name)))
 
     def read_all(self, source: Path | str) -> list[ImportedSet]:
@@ -136,7 +138,7 @@ class Client:
 
     def standardize(self, concept_set: AnySet) -> ImportedSet:
         """The set with its source codes replaced by what they map to."""
-        return as_standard(self.snapshot.vocabulary, self._as_set(concept_set))
+        return _noted(as_standard(self.snapshot, self._as_set(concept_set)))
 
     def export(self, concept_set: AnySet, path: Path | str, format: Format | None = None) -> Path:
         """Without a `format`, the file's ending chooses it."""
@@ -147,9 +149,13 @@ class Client:
         path.write_bytes(exported.data)
         return path
 
-    def check(self, concept_set: AnySet, *, missing: bool = True) -> Check:
-        """What is retired or redundant in a set and, at a proposal's cost, likely `missing`."""
-        return check(self.snapshot, self._as_set(concept_set), self._proposer if missing else None)
+    def check(
+        self, concept_set: AnySet, *, description: str | None = None, missing: bool = True
+    ) -> Check:
+        """What is retired or redundant in a set and, unless not `missing`, absent or misplaced."""
+        found = self._as_set(concept_set)
+        found = replace(found, description=description or found.description)
+        return check(self.snapshot, found, self._proposer if missing else None)
 
     def compare(self, left: AnySet, right: AnySet) -> Comparison:
         """Source codes count as the standard concepts that they map to."""

@@ -134,6 +134,7 @@ _tests_and_procedures()
 NAME = {concept_id: name for name, concept_id in ID.items()}
 SITE_CATALOGUE = [
     {"name": "Ward seven syndrome", "also": ["W7S"], "concepts": ["Zorbic thumb", "Nausea"]},
+    {"name": "Zap", "concepts": ["Myocardial infarction"], "except": ["Old myocardial infarction"]},
     {"name": "Cholecystectomy", "icd10pcs": "0FT4 0DTJ"},
 ]
 
@@ -150,7 +151,7 @@ def build_store(folder, encoder="none"):
 
 
 def having(*words, without=()):
-    """The names of standard drugs and tests with all of these words."""
+    """The names of standard concepts with all of these words."""
     return {
         name
         for name, concept_id in ID.items()

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, get_args
 import numpy as np
 
 from conceptset.arrays import ABSENT, Rows, among, distinct
-from conceptset.audit import items
-from conceptset.audit.compare import standardized
+from conceptset.audit import items, reach
 from conceptset.audit.concepts import count_text, describe
 from conceptset.audit.findings import Finding, Kind, label
 from conceptset.audit.frames import Tabular, columns_of, frame
+from conceptset.audit.translation import standardized
 from conceptset.formats.atlas import expression_json
 from conceptset.formats.imported import ImportedSet, as_imported, gap_notes
 from conceptset.store.snapshot import Snapshot
@@ -44,7 +44,7 @@ class Check(Tabular):
 
 
 def check(snapshot: Snapshot, concept_set: ConceptSet, proposer: "Proposer | None" = None) -> Check:
-    """With a proposer, it also looks for missing concepts, which takes a proposal's time."""
+    """With a proposer, it also looks for missing and misplaced concepts, in two proposals' time."""
     vocabulary, concept_set = snapshot.vocabulary, as_imported(concept_set)
     details = concept_set.details
     inclusions = [item for item in concept_set.items if not item.excluded]
@@ -67,9 +67,19 @@ def check(snapshot: Snapshot, concept_set: ConceptSet, proposer: "Proposer | Non
         included = expand(vocabulary, inclusions)
         findings += items.idle_exclusions(snapshot, exclusions, included, members)
         findings += items.cancelled_items(snapshot, inclusions, exclusions, members)
+    held = standardized(vocabulary, members)[0]
+    standard = held[vocabulary.is_current(held)]
+    findings += reach.wrong_domains(snapshot, concept_set, standard)
     if not members.size:
         findings.append(Finding("empty", None, "The set resolves to no concept."))
-    elif proposer:
+    else:
+        findings += reach.finds_nobody(snapshot, np.union1d(members, held))
+    if proposer and len(standard):
+        from conceptset.audit import fit  # The models are slow to import.
+
+        reading = fit.read_set(snapshot, concept_set, standard)
+        findings += fit.misfits(snapshot, proposer, reading, standard)
+        findings += reach.unmapped_nearby(snapshot, reading, held)
         findings += _missing(snapshot, concept_set, members, proposer)
 
     repeated = gap_notes(vocabulary, concept_set)
@@ -109,12 +119,12 @@ def _missing(
 
     vocabulary = snapshot.vocabulary
     held = standardized(vocabulary, members)[0]
-    if not vocabulary.is_standard[held].any():
-        return
     # What its source codes map to is as good as included.
     targets = map(Item, vocabulary.ids[held[~among(members, held)]].tolist())
     expression = expression_json(vocabulary, [*concept_set.binding, *targets])
-    query = Query(name=concept_set.title, expression=expression)
+    query = Query(
+        name=concept_set.title, description=concept_set.description, expression=expression
+    )
     likely = [
         candidate
         for candidate in proposer.propose(query).candidates

@@ -1,19 +1,16 @@
 """What two sets hold in common and apart, once source codes stand for what they map to."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from conceptset.arrays import Rows, distinct
 from conceptset.audit.concepts import Concept, ConceptList, concept_list
 from conceptset.audit.frames import Tabular, columns_of, field_names, frame
-from conceptset.formats.imported import ImportedSet, as_imported, unknown_ids
+from conceptset.audit.translation import dragged_in, standardized
+from conceptset.formats.imported import unknown_ids
 from conceptset.store.snapshot import Snapshot
-from conceptset.vocabulary.concepts import Vocabulary
 from conceptset.vocabulary.expression import ConceptSet, resolve
-from conceptset.vocabulary.relations import needs_value
-from conceptset.vocabulary.shortest import shortest_expression
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -24,6 +21,8 @@ class Side:
     """One set. `only` holds standard concepts, and codes that map to none.
 
     `only_codes` holds its source codes that the other lacks, if both sets list source codes.
+    `records` are those after mapping, and `code_records` those under its own source codes.
+    `dragged_in` holds the other recorded codes that the mapping takes in.
     """
 
     name: str
@@ -33,6 +32,8 @@ class Side:
     unknown_ids: list[int]
     only: ConceptList
     only_codes: ConceptList
+    code_records: int | None
+    dragged_in: ConceptList
 
 
 @dataclass(slots=True, repr=False)
@@ -72,6 +73,10 @@ def compare(
             unknown_ids=unknown_ids(vocabulary, sets[own]),
             only=concept_list(snapshot, only, limit),
             only_codes=concept_list(snapshot, only_codes if codes[other].size else only[:0], limit),
+            code_records=snapshot.total_records(
+                members[own][~vocabulary.is_standard[members[own]]]
+            ),
+            dragged_in=concept_list(snapshot, dragged_in(snapshot, members[own]), limit),
         )
 
     first, second = side(0, 1), side(1, 0)
@@ -86,17 +91,3 @@ def compare(
         both=concept_list(snapshot, shared, limit),
         threshold=snapshot.counts.threshold,
     )
-
-
-def standardized(vocabulary: Vocabulary, rows: Rows) -> tuple[Rows, Rows]:
-    """The rows with each source code replaced by what it maps to, and the codes so replaced."""
-    is_code = ~vocabulary.is_standard[rows] & (vocabulary.maps_to.degrees(rows) > 0)
-    is_code &= ~needs_value(vocabulary, rows)
-    targets = vocabulary.maps_to.union(rows[is_code])
-    return distinct(np.concatenate([rows[~is_code], targets])), rows[is_code]
-
-
-def as_standard(vocabulary: Vocabulary, concept_set: ConceptSet) -> ImportedSet:
-    """A short expression of the set with its source codes mapped. One that maps to none stays."""
-    rows = standardized(vocabulary, resolve(vocabulary, concept_set.items))[0]
-    return replace(as_imported(concept_set), items=shortest_expression(vocabulary, rows))

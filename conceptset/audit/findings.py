@@ -1,7 +1,7 @@
 """What an audit can say about a set."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, get_args
 
 from conceptset.audit.concepts import Concept
 
@@ -12,13 +12,20 @@ Kind = Literal[
     "non_standard",
     "excluded_source_code",
     "cancelled",
+    "wrong_domain",
+    "ruled_out",
+    "contradiction",
+    "foreign",
+    "dominant",
+    "no_records",
+    "unmapped_nearby",
     "missing",
     "mixed_domains",
     "idle_exclusion",
     "stale_details",
 ]
 #: Kinds that do not change which records the set finds, or that are a matter of judgement.
-ADVICE = frozenset({"missing", "mixed_domains", "idle_exclusion", "stale_details"})
+ADVICE = frozenset(get_args(Kind)[get_args(Kind).index("ruled_out") :])
 
 
 @dataclass(slots=True)

@@ -7,6 +7,8 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from conceptset.errors import NotFoundError
 from conceptset.formats.files import read_file
 from conceptset.formats.imported import ImportedSet, some
@@ -15,6 +17,8 @@ from conceptset.formats.reader import read_sets
 from conceptset.settings import Settings
 from conceptset.store.saved import has_saved_work
 from conceptset.store.snapshot import Snapshot
+from conceptset.vocabulary.concepts import Vocabulary
+from conceptset.vocabulary.expression import Item, expand, resolve
 
 if TYPE_CHECKING:
     from conceptset.store.saved.sets import SavedSet
@@ -29,11 +33,29 @@ def sets_at(source: Path | str, store: Path, snapshot: Snapshot) -> list[Importe
         return [_library_set(snapshot.library, str(source).removeprefix(LIBRARY).strip())]
     if saved := re.fullmatch(r"saved:(\d{1,9})", str(source)):
         [found] = saved_sets(store, int(saved[1]))
-        return [ImportedSet(found.name, found.items, saved[0])]
+        return [imported_from(vocabulary, found)]
     path = Path(source).expanduser()
     if path.is_dir():
         return read_library(path, vocabulary)
     return read_sets(read_file(path), path.name, vocabulary)
+
+
+def imported_from(vocabulary: Vocabulary, saved: "SavedSet") -> ImportedSet:
+    """With its description, and the concepts outside it that its author rejected."""
+    work = saved.work or {}
+    refused = [
+        Item(answer["concept_id"], descendants=answer.get("branch", False))
+        for answer in work.get("answers", ())
+        if not answer["accepted"]
+    ]
+    rejected = np.setdiff1d(expand(vocabulary, refused), resolve(vocabulary, saved.items))
+    return ImportedSet(
+        saved.name,
+        saved.items,
+        f"saved:{saved.set_id}",
+        rejected=tuple(vocabulary.ids[rejected].tolist()),
+        description=work.get("description") or saved.description,
+    )
 
 
 def is_in_library(source: object) -> bool:
@@ -45,12 +67,9 @@ def _library_set(library: list[ImportedSet], name: str) -> ImportedSet:
     for spelled, number in ((name, 1), *re.findall(r"^(.+)#([1-9]\d{0,5})$", name)):
         found = [each for each in library if each.name.casefold() == spelled.casefold()]
         if len(found) >= int(number):
-            chosen, notes = found[int(number) - 1], []
-            if len(found) > 1:
-                notes = [
-                    f"The library has {len(found)} sets of this name, and this is {spelled}#{number}."
-                ]
-            return replace(chosen, source=LIBRARY, notes=(*chosen.notes, *notes))
+            chosen = found[int(number) - 1]
+            which = f"The library has {len(found)} sets of this name; this is {spelled}#{number}."
+            return replace(chosen, source=LIBRARY, notes=chosen.notes + (which,) * (len(found) > 1))
     close = get_close_matches(name, dict.fromkeys(each.name for each in library))
     hint = f" Did you mean {some(f'{each!r}' for each in close)}?" if close else ""
     raise NotFoundError(f"The library has no set called {name!r}.{hint}")

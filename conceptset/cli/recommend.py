@@ -3,13 +3,14 @@
 import json
 import os
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal, cast, get_args
 
 import typer
 
 from conceptset.cli.options import StorePath, open_snapshot
-from conceptset.cli.sets import Limit
+from conceptset.cli.sets import Limit, SetName
 from conceptset.errors import InputError
 from conceptset.formats.names import Format
 
@@ -53,6 +54,7 @@ def recommend(
     store: StorePath,
     seeds: Seeds = None,
     draft: Draft = None,
+    draft_set: SetName = None,
     name: Name = None,
     description: Description = None,
     wanted: Annotated[
@@ -77,7 +79,10 @@ def recommend(
     ] = "table",
     out: Annotated[
         str | None,
-        typer.Option(metavar="FILE", help="Where to write the set, in --format or as FILE ends."),
+        typer.Option(
+            metavar="FILE",
+            help="Where to write the set, in --format or as FILE ends. For a batch, a folder.",
+        ),
     ] = None,
     batch: Annotated[
         typer.FileBinaryRead | None,
@@ -94,12 +99,18 @@ def recommend(
     file_formats = get_args(Format)
     if output not in ("table", "json", *file_formats):
         raise InputError(f"--format is one of table, json, {', '.join(file_formats)}.")
-    if batch and (seeds or draft or name or description or wanted or ruled_out or domain or out):
+    if batch and (seeds or draft or name or description or wanted or ruled_out or domain):
         raise InputError("--batch takes its queries from the file: put seeds and names there.")
+    file_format = cast(Format, output) if output in file_formats else None
     snapshot = open_snapshot(store)
     proposer = Proposer(snapshot)
     if batch:
-        _answer_batch(proposer, batch, cut)
+        if out and (Path(out).suffix or Path(out).is_file()):
+            raise InputError("With --batch, --out is a folder, for one file a set.")
+        for proposal in _answer_batch(proposer, batch, cut):
+            print(proposal.model_dump_json())
+            if out:
+                write_proposal(proposal, file_format, snapshot, f"{out}/")
         return
 
     query = build_query(
@@ -107,6 +118,7 @@ def recommend(
         snapshot,
         seeds,
         draft,
+        draft_set,
         name=name,
         description=description,
         wanted=wanted or [],
@@ -122,8 +134,7 @@ def recommend(
             typer.echo(note, err=True)
     if output == "json":
         print(proposal.model_dump_json())
-    if out or output in file_formats:
-        file_format = cast(Format, output) if output in file_formats else None
+    if out or file_format:
         write_proposal(proposal, file_format, snapshot, out)
 
 
@@ -139,7 +150,12 @@ def write_proposal(
 
 
 def build_query(
-    store: Path, snapshot: "Snapshot", seeds: list[str] | None, draft: str | None, **fields: object
+    store: Path,
+    snapshot: "Snapshot",
+    seeds: list[str] | None,
+    draft: str | None,
+    draft_set: str | None = None,
+    **fields: object,
 ) -> "Query":
     from conceptset.audit.sources import is_in_library
     from conceptset.cli.set_files import find_set
@@ -151,7 +167,7 @@ def build_query(
         if "." in seed and os.path.isfile(seed):  # noqa: PTH113 (Path raises on a long name.)
             raise InputError(f"{seed} is a file. To start from its set, give --from {seed}.")
     if draft:
-        drafted = find_set(draft, store, snapshot, None)
+        drafted = find_set(draft, store, snapshot, draft_set)
         fields["expression"] = expression_json(snapshot.vocabulary, drafted.binding)
         fields["grow"] = bool(seeds) or not is_in_library(draft)
         fields["name"] = fields.get("name") or drafted.title
@@ -160,7 +176,9 @@ def build_query(
     )
 
 
-def _answer_batch(proposer: "Proposer", lines: typer.FileBinaryRead, cut: str) -> None:
+def _answer_batch(
+    proposer: "Proposer", lines: typer.FileBinaryRead, cut: str
+) -> "Iterator[Proposal]":
     """A bad line gets a line with its error, and the others are still answered."""
     from conceptset.formats.files import decode, parse_json
     from conceptset.proposal.query import parse_query
@@ -173,7 +191,7 @@ def _answer_batch(proposer: "Proposer", lines: typer.FileBinaryRead, cut: str) -
         try:
             document = parse_json(decode(line.strip(), "The query"), "The query")
             query = parse_query({"cut": cut} | document if isinstance(document, dict) else document)
-            print(proposer.propose(query).model_dump_json())
+            yield proposer.propose(query)
         except InputError as error:
             failures += 1
             query_id = document.get("id") if isinstance(document, dict) else None

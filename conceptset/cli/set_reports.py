@@ -81,17 +81,28 @@ def show_comparison(comparison: Comparison) -> None:
     threshold = comparison.threshold
     sides = {"Left": comparison.left, "Right": comparison.right}
     for title, side in sides.items():
-        mapped = f" ({side.mapped_codes:,} read as what they map to)" if side.mapped_codes else ""
+        mapped = ""
+        if side.mapped_codes:
+            own = count_text(side.code_records, threshold)
+            mapped = (
+                f" with {side.mapped_codes:,} read as what they map to; {own} under its own codes"
+            )
         say(f"{title}: {side.name}, {_size(side.concepts, side.records, threshold)}{mapped}")
     if comparison.identical:
         say("They resolve to the same concepts.")
     elif comparison.equivalent:
-        say("They are the same once source codes are mapped to standard concepts.")
+        is_wider = any(side.dragged_in.total for side in sides.values())
+        ending = ", but those take in other codes too." if is_wider else "."
+        say(f"They are the same once source codes are mapped to standard concepts{ending}")
     else:
         say(f"In both: {_size(comparison.both.total, comparison.both.records, threshold)}")
     for title, side in sides.items():
         _show_list(f"Only on the {title.lower()}", side.only, threshold)
         _show_list(f"Source codes only on the {title.lower()}", side.only_codes, threshold)
+        if not comparison.identical:
+            _show_list(
+                f"Codes that mapping adds on the {title.lower()}", side.dragged_in, threshold
+            )
 
 
 def _show_list(title: str, listed: ConceptList, threshold: int) -> None:
@@ -108,7 +119,8 @@ def _show_list(title: str, listed: ConceptList, threshold: int) -> None:
 
 
 def show_codes(found: SourceCodes) -> None:
-    say(f"{found.name}: {counted(len(found.codes), 'source code')}")
+    records = count_text(sum(code.records or 0 for code in found.codes), found.threshold)
+    say(f"{found.name}: {counted(len(found.codes), 'source code')}, {records} records under them")
     rows = [
         (
             *(code.vocabulary, code.code),

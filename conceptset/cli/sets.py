@@ -1,6 +1,7 @@
 """Commands on concept sets: check, compare, codes, optimize, convert and drift."""
 
 import sys
+from dataclasses import replace
 from typing import Annotated, get_args
 
 import typer
@@ -10,7 +11,7 @@ from conceptset.formats.names import Format
 
 app = typer.Typer()
 
-SOURCE_HELP = "A file, a folder, saved:ID, or - for standard input."
+SOURCE_HELP = "A file, a folder, saved:ID, library:NAME, or - for standard input."
 Source = Annotated[str, typer.Argument(help=SOURCE_HELP)]
 SetName = Annotated[
     str | None, typer.Option("--set", metavar="NAME", help="Of several sets, the one so named.")
@@ -43,12 +44,17 @@ def check(
         ),
     ] = None,
     name: SetName = None,
-    missing: Annotated[bool, typer.Option(help="Look for concepts that may be missing.")] = True,
+    description: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="What the set is meant to hold.")
+    ] = None,
+    missing: Annotated[
+        bool, typer.Option(help="Ask the model what may be missing, and what does not belong.")
+    ] = True,
     strict: Annotated[bool, typer.Option("--strict", help="Exit with 1 on a warning.")] = False,
     limit: Limit = 10,
     as_json: AsJson = False,
 ) -> None:
-    """Audit sets. Finds retired, unknown and missing concepts, and exclusions that misfire."""
+    """Audit sets. Finds retired, missing and misplaced concepts, and exclusions that misfire."""
     from conceptset.audit import check as audit
     from conceptset.cli import set_files, set_reports
     from conceptset.formats.reader import sets_named
@@ -59,7 +65,10 @@ def check(
         sets = [each for source in sources for each in set_files.find_sets(source, store, snapshot)]
     else:
         sets = snapshot.library
-    sets = sets_named(sets, name)
+    sets = [
+        replace(each, description=description or each.description)
+        for each in sets_named(sets, name)
+    ]
     proposer = None
     if missing:
         from conceptset.proposal.proposer import Proposer
@@ -160,14 +169,15 @@ def convert(
     ] = False,
 ) -> None:
     """Write sets in another format."""
-    from conceptset.audit.compare import as_standard
+    from conceptset.audit.translation import as_standard
     from conceptset.cli import set_files
 
     snapshot = open_snapshot(store)
     sets = set_files.find_sets(source, store, snapshot, name)
     set_files.show_notes(sets)
     if standard:
-        sets = [as_standard(snapshot.vocabulary, each) for each in sets]
+        sets = [as_standard(snapshot, each) for each in sets]
+        set_files.show_notes(sets)
     set_files.write_sets(sets, format, snapshot, out)
 
 

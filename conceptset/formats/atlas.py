@@ -1,6 +1,7 @@
 """ATLAS's JSON: expressions, named sets and cohort definitions."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,14 @@ _STANDARD_CAPTIONS = {"S": "Standard", "C": "Classification", "N": "Non-Standard
 _INVALID_CAPTIONS = {"V": "Valid", "D": "Invalid", "U": "Invalid"}
 _DAY_MILLISECONDS = 86_400_000
 _OPEN_END = 47_481  # 2099-12-31
+_CRITERIA = {
+    **dict.fromkeys(("ConditionOccurrence", "ConditionEra"), "Condition"),
+    **dict.fromkeys(("DrugExposure", "DrugEra", "DoseEra"), "Drug"),
+    "ProcedureOccurrence": "Procedure",
+    "Measurement": "Measurement",
+    "Observation": "Observation",
+    "DeviceExposure": "Device",
+}
 
 
 def items_from_json(document: Any) -> tuple[Item, ...]:
@@ -36,10 +45,33 @@ def sets_from_json(document: Any, name: str, source: str) -> list[ImportedSet]:
         document = {**document, "expression": _expression(document)}
         cohort = _field(document["expression"], "ConceptSets", _field(document, "ConceptSets"))
         if isinstance(cohort, list):
-            return [_named_set(entry, name, source) for entry in cohort]
+            uses = sorted(set(_criteria(document)))
+            return [
+                replace(
+                    _named_set(entry, name, source),
+                    criteria=tuple(
+                        domain for number, domain in uses if number == _field(entry, "id")
+                    ),
+                )
+                for entry in cohort
+            ]
     elif isinstance(document, list) and document and _is_set(document[0]):
         return [_named_set(entry, name, source) for entry in document]
     return [_named_set(document, name, source)]
+
+
+def _criteria(cohort: Json) -> Iterator[tuple[int, str]]:
+    """For each criterion, however deep: the id of its concept set, and the domain that it reads."""
+    waiting: list[Any] = [cohort]
+    while waiting:
+        part = waiting.pop()
+        if isinstance(part, list):
+            waiting += part
+        elif isinstance(part, dict):
+            waiting += [value for title, value in part.items() if title != "ConceptSets"]
+            for title in _CRITERIA.keys() & part.keys():
+                if type(number := _field(part[title], "CodesetId")) is int:
+                    yield number, _CRITERIA[title]
 
 
 def is_atlas(document: Any) -> bool:

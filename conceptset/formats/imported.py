@@ -40,6 +40,9 @@ class ImportedSet(ConceptSet):
     unknown_codes: tuple[str, ...] = ()
     #: What the user should be told about how the file was read.
     notes: tuple[str, ...] = ()
+    description: str = ""
+    #: The domains of the criteria that use it, if it came from a cohort.
+    criteria: tuple[str, ...] = ()
 
     @property
     def title(self) -> str | None:

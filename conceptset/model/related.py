@@ -15,6 +15,8 @@ LABELS = (
     "Lexical via source",
     "Ontology-sibling",
     "Patient context",
+    "Model-labelled list",
+    "Similar concept",
 )
 #: Neither ATLAS shows our order, so the list must be short enough to read whole.
 MAX_RECOMMENDED = 30

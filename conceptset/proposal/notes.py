@@ -30,36 +30,27 @@ def _wanted(part: ReadPart) -> str | None:
         meaning = f"the catalogue's {meaning}" + f", {UNREAD}" * part.model_labelled
     others = _quoted(part.alternatives)
     if part.overruled:
-        return f'"{part.text}" is wanted, but your draft or answers keep {counted(part.overruled, "concept")} of it out.'
+        kept_out = counted(part.overruled, "concept")
+        return f'"{part.text}" is wanted, but your draft or answers keep {kept_out} of it out.'
     if part.guess and (part.in_name or part.concepts):
-        return (
-            f'Nothing is called "{part.text}". The guess is {meaning}.'
-            + f" Or did you mean {others}?" * bool(others)
-        )
-    is_plain = part.in_name and part.source == "vocabulary" and not others
-    if others or (
-        part.concepts and not (is_plain and part.text.lower() == str(part.meaning).lower())
-    ):
-        return f'"{part.text}" was read as {meaning}.' + f" It may also mean {others}." * bool(
-            others
-        )
+        instead = f" Or did you mean {others}?" if others else ""
+        return f'Nothing is called "{part.text}". The guess is {meaning}.{instead}'
+    is_own_name = part.source == "vocabulary" and part.text.lower() == str(part.meaning).lower()
+    if others or (part.concepts and not (part.in_name and is_own_name)):
+        also = f" It may also mean {others}." if others else ""
+        return f'"{part.text}" was read as {meaning}.{also}'
     return None
 
 
 def _barred(part: ReadPart) -> str | None:
-    if part.role == "exception":
-        return (
-            f'The exception "{part.text}" keeps {counted(part.concepts, "concept")} in.'
-            if part.concepts
-            else None
-        )
     if not part.concepts and not part.overruled:
         return None
-    subject = (
-        f'Ruling out "{part.text}"' if part.role == "ruled out" else f'Keeping to "{part.text}"'
-    )
-    kept = f" Your seeds, draft or answers keep in {counted(part.overruled, 'concept')} that it would remove."
-    return f"{subject} removes {counted(part.concepts, 'concept')}." + kept * bool(part.overruled)
+    moved, kept_in = (counted(count, "concept") for count in (part.concepts, part.overruled))
+    if part.role == "exception":
+        return f'The exception "{part.text}" keeps {moved} in.'
+    verb = "Ruling out" if part.role == "ruled out" else "Keeping to"
+    but = f" Your seeds, draft or answers keep in {kept_in} that it would remove."
+    return f'{verb} "{part.text}" removes {moved}.' + but * bool(part.overruled)
 
 
 def _quoted(texts: Iterable[str]) -> str:

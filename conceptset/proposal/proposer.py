@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from conceptset.active.stakes import best_questions
-from conceptset.arrays import Rows, among
+from conceptset.arrays import Floats, Rows, among
 from conceptset.features.table import DIRECTIONS
 from conceptset.formats.atlas import expression_json
 from conceptset.model.related import Related
@@ -15,9 +17,10 @@ from conceptset.proposal.notes import notes
 from conceptset.proposal.query import CutSummary, Proposal, Query
 from conceptset.proposal.questions import worth_asking
 from conceptset.proposal.ranking import rank
-from conceptset.proposal.request import read_request
-from conceptset.proposal.scores import is_calibrated
+from conceptset.proposal.request import Answers, read_request
+from conceptset.proposal.scores import is_calibrated, relatedness
 from conceptset.proposal.seeds import SeedReader
+from conceptset.reading.reading import Reading
 from conceptset.store.snapshot import Snapshot
 from conceptset.vocabulary.shortest import shortest_expression
 
@@ -75,6 +78,13 @@ class Proposer:
             snapshot=snapshot.id,
             vocabulary_version=vocabulary.version,
         )
+
+    def relatedness(self, reading: Reading, rows: Rows) -> Floats:
+        """The shipped model's log odds that each of some ascending rows joins the reading's set."""
+        # A library set must not vouch for itself.
+        unseen = np.zeros(len(self._evidence.library.sets), bool)
+        case = open_case(self._evidence, reading, Answers(accepted=rows), unseen)
+        return relatedness(self._model, case, among(rows, case.candidates.rows))
 
     def recommend(self, rows: Rows) -> list[tuple[int, str]]:
         """A short list of concepts to add to these, each with a label that says why."""

@@ -18,11 +18,10 @@ RESCUE = -3.2
 SURE = 6.0
 #: The least for a concept that the query asks for: to enter, and to be kept.
 NAMED = 2.0, 4.0
-#: A phrase of a long description brings in its concepts if the shipped model gives them these log
-#: odds, or the next where the subtree has such concepts already. If not, they are left to review.
-RELATED, RELATED_IF_COVERED, OPEN = -4.5, -2.0, -2.0
+#: The least for one that a phrase may ask for, which is left to review.
+OPEN = -2.0
 #: The shipped model learnt from code lists, which must hunt down what SNOMED's many parents put
-#: under the seed already. Until a site's sets correct it, its log odds there are scaled and shifted.
+#: under the seed already. Until a site's sets correct it, its log odds are scaled and shifted.
 SNOMED_CAUTION = 0.6, -2.0
 #: That caution is lifted by this much for what the name means, where the seed is one kind of it.
 WIDER_NAME = 2.5
@@ -96,6 +95,11 @@ def score(vocabulary: Vocabulary, model: SetModel, case: Case) -> Scores:
     )
 
 
+def relatedness(model: SetModel, case: Case, chosen: Flags) -> Floats:
+    """The shipped model's log odds of entry, which mean the same at every site."""
+    return model.forests[ANY, TASKS[0]].entry.explain(case.features[chosen])[0]
+
+
 def _by_name(vocabulary: Vocabulary, case: Case, keep: Floats) -> tuple[Floats, Floats]:
     """What a name that is no guess adds to the log odds of entry, and of being kept."""
     reading, candidates = case.reading, case.candidates
@@ -110,16 +114,13 @@ def _by_name(vocabulary: Vocabulary, case: Case, keep: Floats) -> tuple[Floats, 
 
 def _asked_for(model: SetModel, case: Case) -> tuple[Flags, Flags]:
     """The candidates that a wanted phrase brings in, and the tops of what one may mean."""
-    candidates, shipped = case.candidates, model.forests[ANY, TASKS[0]].entry
+    candidates = case.candidates
     is_named, is_possible = np.zeros((2, len(candidates)), bool)
     for wanted in case.reading.wanted:
         for sense in wanted.senses:
             is_top = among(sense.tops, candidates.rows) & ~candidates.is_inside
             is_possible |= is_top & (not wanted.is_covered)
-            relatedness = shipped.explain(case.features[is_top])[0].max(initial=-np.inf)
-            if wanted.is_sure or relatedness >= (
-                RELATED_IF_COVERED if wanted.is_covered else RELATED
-            ):
+            if relatedness(model, case, is_top).max(initial=-np.inf) >= wanted.least_relatedness:
                 is_named |= among(sense.members, candidates.rows)
     return is_named, is_possible
 

@@ -11,6 +11,7 @@ from conceptset.catalogue.code_systems import CODE_SYSTEMS
 from conceptset.reading.reading import Extent, Phrase, Sense
 from conceptset.reading.senses import exact_senses
 from conceptset.reading.sources import Sources
+from conceptset.reading.title import LIST
 from conceptset.search.names import SOURCE_NAME
 from conceptset.search.tokens import NOT, Terms, lexicon, terms_of
 from conceptset.vocabulary.drugs import is_product
@@ -79,7 +80,14 @@ class Context:
                 wordings += [phrase.terms | asserted, own | asserted, own | kept]
         alone = [*phrase.wordings, *([own] if len(own) > 1 else [])]
         joint = [each for each in wordings if each != own]
-        return self._called(phrase, joint), self._called(phrase, alone)
+        # "TIA", of stroke, is not "Stroke or TIA", nor another name of stroke itself.
+        kinds = [
+            each
+            for each in self._called(phrase, joint)
+            if each.source == "vocabulary"
+            or not (LIST.search(each.name) or set(each.labels) & set(self.names[0].wordings))
+        ]
+        return kinds, self._called(phrase, alone)
 
     def _called(self, phrase: Phrase, wordings: list[Terms]) -> list[Sense]:
         """A concept of the name knows better than an entry, which goes by codes."""
@@ -116,7 +124,7 @@ class Context:
             return Extent()
         subtypes = [each.members for each in joint if not self.holds_seeds(each)]
         if len(found.rows) and 2 * among(self.subtree, found.rows).sum() < len(found.rows):
-            # A neighbouring disease. A kind of ours that lies under it too stays, unless it says so.
+            # A neighbouring disease. A kind of ours that is under it too stays, unless it says so.
             outside = found.rows[~among(self.subtree, found.rows)]
             return replace(self.of_terms(terms, self.subtree), rows=joined([outside, *subtypes]))
         found = replace(found, rows=joined([found.rows, *subtypes]))

@@ -1,18 +1,26 @@
 """From what is ruled out or restricted, to the concepts that this bars."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from conceptset.arrays import ABSENT, Flags, Ints, Rows
+from conceptset.arrays import ABSENT, Flags, Ints, Rows, among, joined
 from conceptset.reading.extents import Context, Lineages, telling
-from conceptset.reading.reading import Extent, Limit, Phrase, Reading, Said
+from conceptset.reading.reading import Extent, Limit, Phrase, Reading, Said, Sense, Wanted
 from conceptset.reading.restrictions import drug_exclusion, drug_restriction, specimen_restriction
 from conceptset.reading.sources import Sources
 
+#: A phrase that is true of this share of a branch of that size was misread: it spares no kind.
+NEARLY_ALL, LEAST_BRANCH = 0.9, 8
+_KINDS = re.compile(
+    r"((all|any|other|its|their|the|more|finer|named|specific|specified|detailed|site)[ -])*"
+    r"(sub-?types?|variants|descendants?|child concepts|(?<=named )types|(?<=detailed )entries)"
+)
 
-def limits_of(context: Context, said: Sequence[Said]) -> Iterator[Limit]:
+
+def limits_of(context: Context, said: Sequence[Said], asked: Sequence[Wanted]) -> Iterator[Limit]:
     """An exception belongs to the ruling-out before it."""
     vocabulary = context.sources.vocabulary
     domains = {vocabulary.domains.names[code] for code in context.domains}
@@ -22,6 +30,12 @@ def limits_of(context: Context, said: Sequence[Said]) -> Iterator[Limit]:
     }
     held = {phrase: context.in_subtree(extent) for phrase, extent in extents.items()}
     wanted = [each.phrase for each in said if each.role == "wanted"]
+    named = {
+        sense: Lineages(context.sources, sense.tops)
+        for each in asked
+        for sense in each.senses
+        if sense.is_exact
+    }
     for number, (role, phrase, group) in enumerate(said):
         if role == "restriction":
             beside = [each.phrase for each in said if each.role == role and each.group == group]
@@ -31,11 +45,21 @@ def limits_of(context: Context, said: Sequence[Said]) -> Iterator[Limit]:
             if "Drug" in domains and (limit := drug_exclusion(phrase.text)):
                 yield limit
                 continue
-            # What is asked for by name stays, where it is but a part of what is ruled out.
-            narrower = [each for each in wanted if _is_part(held[each], held[phrase])]
+            extent = extents[phrase]
+            if _KINDS.fullmatch(phrase.text):
+                tops = joined([context.seeds, *(sense.tops for sense in named)])
+                extent = Extent(np.setdiff1d(vocabulary.descendants.union(tops), tops))
+            elif len(held[phrase]) >= LEAST_BRANCH and held[phrase].mean() > NEARLY_ALL:
+                extent = Extent()
             spared = [replace(extents[each], text=each.text) for each in _exceptions(said[number:])]
-            spared += map(extents.__getitem__, narrower)
-            yield Limit(phrase.text, "ruled out", (extents[phrase],), tuple(spared))
+            # What is asked for by name stays, where it is but a part of what is ruled out.
+            spared += [extents[each] for each in wanted if _is_part(held[each], held[phrase])]
+            spared += [
+                Extent(sense.members)
+                for sense, lineage in named.items()
+                if lineage.within(extent).all() and not _is_called(context, phrase, sense)
+            ]
+            yield Limit(phrase.text, "ruled out", (extent,), tuple(spared))
 
 
 def barring(sources: Sources, reading: Reading, rows: Rows) -> Ints:
@@ -66,6 +90,11 @@ def _exceptions(said: Sequence[Said]) -> Iterator[Phrase]:
             yield each.phrase
         elif each.role == "ruled out" and each.group != said[0].group:
             return
+
+
+def _is_called(context: Context, phrase: Phrase, sense: Sense) -> bool:
+    namesakes = (each for found in context.senses(phrase) for each in found)
+    return any(among(each.tops, sense.tops).any() for each in namesakes)
 
 
 def _is_part(one: Flags, other: Flags) -> bool:

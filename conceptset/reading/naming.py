@@ -16,7 +16,7 @@ from conceptset.vocabulary.drugs import ProductFilter, is_ingredient
 
 #: A sense fits nothing if it has less of the name's terms, and is also further in meaning.
 LEAST_MATCH, LEAST_COSINE = 0.3, 0.55
-#: Where the catalogue knows the name and the vocabulary lacks its domain, a guess must be this good.
+#: Where the catalogue knows the name and the vocabulary lacks its domain, a guess needs this.
 OVERRULING_MATCH = 0.6
 #: A part's sense is taken beside the best one if so much of it is expected to belong.
 LEAST_PRECISION = 0.55
@@ -57,7 +57,9 @@ def choose_meant(senses: Sequence[Sense], name: Phrase, parts: Sequence[Phrase])
             for sense in senses
             if sense.phrase is part
             and sense.domain == meant[0].domain
-            and (sense.precision >= LEAST_PRECISION or (sense.is_exact and _EITHER.search(name.text)))
+            and (
+                sense.precision >= LEAST_PRECISION or (sense.is_exact and _EITHER.search(name.text))
+            )
         )
         best = max(fitting, key=lambda sense: (sense.is_exact, sense.f1), default=None)
         if best and among(joined(each.members for each in meant), best.members).mean() < 0.9:
@@ -96,7 +98,11 @@ def named_by_parts(context: Context, found: Lookup, senses: Sequence[Sense]) -> 
 def named_outright(vocabulary: Vocabulary, meant: Sequence[Sense]) -> Iterator[Wanted]:
     """An ingredient that a name alone gives comes with all its products, as it would as a seed."""
     for sense in meant:
-        if sense.is_exact and sense.phrase and is_ingredient(vocabulary, sense.tops).tolist() == [True]:
+        if (
+            sense.is_exact
+            and sense.phrase
+            and is_ingredient(vocabulary, sense.tops).tolist() == [True]
+        ):
             yield Wanted(sense.phrase, (sense,))
 
 

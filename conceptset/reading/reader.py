@@ -97,12 +97,16 @@ class Reader:
         listed = {normalized(each.text) for each in asked.statements}
         wanted = [
             *(Wanted(each.name, each.meant) for each in worded),
-            *(named_by_parts(context, found, senses) if has_seeds else named_outright(vocabulary, meant)),
+            *(
+                named_by_parts(context, found, senses)
+                if has_seeds
+                else named_outright(vocabulary, meant)
+            ),
             *wanted_of(context, [each.phrase for each in said if each.role == "wanted"], listed),
         ]
         limits = [
             *name_limits(context, found, meant if has_seeds else ()),
-            *limits_of(context, said),
+            *limits_of(context, said, wanted),
             *(limit for each in worded for limit in each.limits),
         ]
         if asked.domains:

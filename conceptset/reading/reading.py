@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from math import inf
 from typing import Literal, NamedTuple
 
 from conceptset.arrays import NO_ROWS, Floats, Ints, Rows
@@ -117,8 +118,8 @@ class Wanted:
 
     phrase: Phrase
     senses: tuple[Sense, ...] = ()
-    #: If false, a sense joins only where the model finds it related to the seeds.
-    is_sure: bool = True
+    #: A sense joins if the shipped model gives one of its top concepts these log odds.
+    least_relatedness: float = -inf
     #: Whether the seeds' subtree has such concepts already.
     is_covered: bool = False
 

@@ -68,7 +68,7 @@ def drug_restriction(text: str) -> Limit | None:
 
 
 def drug_exclusion(text: str) -> Limit | None:
-    """The same for a phrase that is ruled out, if it says no more than a route or "combinations"."""
+    """The same for a phrase that is ruled out, if it says only a route or "combinations"."""
     if without_restrictions(text):
         return None
     wanted = ProductFilter(

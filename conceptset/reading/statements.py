@@ -11,7 +11,7 @@ from conceptset.reading.tagger import Role, Statement, normalized, tag
 from conceptset.reading.title import Title
 
 #: A phrase of whose role the tagger is less sure is taken as only mentioned.
-LEAST_CONFIDENCE = 0.85
+LEAST_CONFIDENCE = 0.95
 MAX_PHRASES = 400
 
 

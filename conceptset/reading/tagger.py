@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Literal, get_args
 
 import numpy as np
+from scipy.special import softmax
 from tokenizers import Tokenizer
 
 from conceptset.arrays import Floats, Ints
@@ -25,6 +26,9 @@ WINDOW = 128
 MAX_PIECES = 4
 #: Places in the tagger's first output; its second has one for each of ROLES.
 OUTSIDE, BEGINS, CONTINUES = range(3)
+#: Two phrases side by side are of one list, unless they are less likely than this to share a role.
+LEAST_AGREEMENT = 0.02
+_BETWEEN_ITEMS = frozenset((",", "/", "and", "or", "nor"))
 _TOKEN = re.compile(r"[^\W_]+|\n\s*\n|\n|[^\w\s]")
 
 
@@ -94,17 +98,24 @@ def decode(
                 spans[-1][1] += 1
             else:
                 spans.append([at, at + 1])
-    said: list[Statement] = []
-    group = last = 0
+    lists: list[list[tuple[str, Floats]]] = []
+    last = 0
     for begin, end in spans:
         chances = roles[begin:end].mean(axis=0)
-        role = ROLES[chances.argmax()]
-        between = {token[0] for token in found[last:begin]}
-        group += not (said and said[-1].role == role and between <= {",", "/", "and", "or", "nor"})
+        is_next = lists and {token[0] for token in found[last:begin]} <= _BETWEEN_ITEMS
+        if not is_next or chances @ lists[-1][-1][1] < LEAST_AGREEMENT:
+            lists.append([])
         words = text[found[begin].start() : found[end - 1].end()].strip(" ,.;:-(*")
-        said.append(Statement(words, role, float(chances.max()), group))
+        lists[-1].append((words, chances))
         last = end
-    return [each for each in said if each.text]
+    said = []
+    for group, items in enumerate(lists):
+        # The items of a list have one role, which those nearest to its cue know best.
+        log_chances = np.log([chances + 1e-4 for _, chances in items]).sum(axis=0)
+        chances = softmax(log_chances / len(items) ** 0.5)
+        role = ROLES[chances.argmax()]
+        said += [Statement(words, role, float(chances.max()), group) for words, _ in items if words]
+    return said
 
 
 class _Tagger:

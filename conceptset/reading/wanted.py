@@ -1,6 +1,8 @@
 """What a description asks for: the concepts that join the set for each wanted phrase."""
 
+import re
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,10 +14,14 @@ from conceptset.reading.senses import concept_sense, set_sense
 from conceptset.reading.title import is_adjective
 
 NEAREST = 4
+_UNSPECIFIED = re.compile(r"\b(unspecified|unqualified|not otherwise specified|nos)\b")
 #: The mean of a sense's match by terms and by meaning, from which it is what a phrase means.
 CLOSE = 0.8
 #: A description that asks for more things than this is mostly listing the kinds that it has.
 MAX_SURE = 2
+#: How related to the seeds a sense must be: one that is called just as the phrase; one whose words
+#: the set has already, as a set of tumours has "sarcoma"; one above the seeds; and any other.
+NAMESAKE, COVERED, BROADER, OTHER = -8.0, -4.2, -1.0, -3.0
 
 
 def wanted_of(
@@ -23,32 +29,46 @@ def wanted_of(
 ) -> Iterator[Wanted]:
     """The `listed` texts are the user's own word, and no tagger's."""
     for phrase in phrases:
-        is_listed = phrase.text in listed
-        # The name has had its say, unless it lists several things and this is one.
-        is_part = any(phrase.terms == each.terms for each in context.names[1:])
-        is_repeated = context.is_said_by_name(phrase) and not is_part and not is_listed
-        if not phrase.terms or (is_repeated and phrase.terms != context.names[0].terms):
-            yield Wanted(phrase, is_covered=bool(phrase.terms))
+        if not phrase.terms:
+            yield Wanted(phrase)
             continue
         joint, alone = context.senses(phrase)
         senses = joint or alone or _closest(context, phrase)
-        # "Due to diabetes" or "in any lobe" names a kind that the set has, and nothing beside it.
         is_covered = bool(context.in_subtree(context.of_terms(telling(phrase.terms))).any())
-        if is_covered and not joint and not is_listed:
-            senses = [each for each in senses if each.source == "vocabulary" and each.is_exact]
-        if not is_listed:
-            senses = [
-                each
-                for each in senses
-                if (each.source == "vocabulary" and each.is_exact) or not context.holds_seeds(each)
-            ]
-        is_plain = (
-            len(phrases) <= MAX_SURE and not is_covered and all(each.is_exact for each in senses)
+        if phrase.text in listed:
+            yield Wanted(phrase, tuple(senses), is_covered=is_covered)
+            continue
+        # The name has had its say, unless it lists several things and this is one.
+        is_repeated = context.is_said_by_name(phrase) and not any(
+            phrase.terms == each.terms for each in context.names[1:-1]
         )
+        # "Due to diabetes" or "in any lobe" names a kind that the set has, and nothing beside it.
+        is_kind = is_repeated or (is_covered and not joint)
+        senses = [
+            each
+            for each in senses
+            if (each.source == "vocabulary" and each.is_exact)
+            or not (is_kind or context.holds_seeds(each))
+        ]
         is_qualifier = not joint and len(phrase.terms) == 1 and is_adjective(phrase.text)
+        if any(map(context.holds_seeds, senses)) and phrase.terms != context.names[0].terms:
+            least = BROADER
+        elif is_qualifier or not all(each.is_exact for each in senses):
+            least = OTHER
+        elif is_covered or is_repeated:
+            least = COVERED
+        else:
+            least = NAMESAKE if len(phrases) > MAX_SURE else -np.inf
         yield Wanted(
-            phrase, tuple(senses), is_listed or (is_plain and not is_qualifier), is_covered
+            phrase, tuple(_bare(phrase, each) for each in senses), least, is_covered or is_repeated
         )
+
+
+def _bare(phrase: Phrase, sense: Sense) -> Sense:
+    """ "Unspecified arthritis" is that concept, and no kind of it."""
+    if sense.source != "vocabulary" or not _UNSPECIFIED.search(phrase.text):
+        return sense
+    return replace(sense, members=sense.tops)
 
 
 def _closest(context: Context, phrase: Phrase) -> list[Sense]:

@@ -1,4 +1,4 @@
-"""The features by which senses are weighed: how each matches the words, the seeds and the others."""
+"""The features that weigh senses: how each matches the words, the seeds and the others."""
 
 from collections.abc import Sequence
 

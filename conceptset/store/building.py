@@ -95,7 +95,7 @@ class Building(Parts):
         }
 
     def encoded_before(self, name: str) -> "Encoded | None":
-        """The texts that the stage encoded for the newest whole snapshot, whatever code built it."""
+        """What the stage encoded for the newest whole snapshot, whatever code built it."""
         from conceptset.search.meaning import MeaningIndex
         from conceptset.search.named_sets import NamedSets
 

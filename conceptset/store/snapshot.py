@@ -116,7 +116,9 @@ class Parts:
     def total_records(self, rows: Rows) -> int | None:
         """A record counts under its standard concept and its source code, so those aren't added."""
         records, is_standard = self.counts.records[rows], self.vocabulary.is_standard[rows]
-        return int(max(records[is_standard].sum(), records[~is_standard].sum())) or None
+        is_mapped = ~is_standard & (self.vocabulary.maps_to.degrees(rows) > 0)
+        twice = min(records[is_standard].sum(), records[is_mapped].sum())
+        return int(records.sum() - twice) or None
 
 
 class Snapshot(Parts):

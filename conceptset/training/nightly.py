@@ -39,7 +39,7 @@ def train(site: Parts, folder: Path, seed: int) -> dict[str, Any]:
     trainer = Trainer(evidence, usable(resolved), prior, seed)
     model = trainer.fit()
     Prior(prior.senses, model).save(folder)
-    build_related(evidence, usable(resolved), folder / "related", seed)
+    build_related(evidence, trainer.reader, model, folder / "related", seed)
 
     corrected = {domain for domain, _ in model.forests if domain != ANY}
     present = set(site.vocabulary.domains.names)

@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from conceptset.arrays import among
+from conceptset.arrays import ABSENT, among
 from conceptset.features.evidence import Evidence
 from conceptset.features.table import DIRECTIONS
 from conceptset.model.forest import Forest, as_matrix
@@ -30,8 +30,9 @@ from conceptset.training.lessons import Decisions, Posed, open_lesson, pose_libr
 from conceptset.training.nightly import usable
 from conceptset.training.trainer import Prior
 
-#: The shares of the examples that are posed as at a site with no library, and with no encoder.
-NO_LIBRARY, NO_ENCODER = 0.25, 0.1
+#: The shares of the examples that are posed as at a site with no library, with no encoder, and
+#: with no entry for the phenotype.
+NO_LIBRARY, NO_ENCODER, NO_CATALOGUE = 0.25, 0.1, 0.04
 #: An example that counts for less than this is sampled, and weighted up.
 LEAST_WEIGHT = 0.35
 
@@ -45,20 +46,29 @@ class Exercise:
 def exercises(site: Parts, hidden: Collection[int] = ()) -> Iterator[Exercise]:
     """A site's sets, less the `hidden` families, each posed as at some kind of site."""
     evidence, random = site.evidence, np.random.default_rng(0)
-    plain = without_encoder(evidence)
+    kinds = evidence, without_encoder(evidence), without_catalogue(evidence)
     sets = usable(resolve_library(site.vocabulary, site.usage, site.library))
     for posed in pose_library(sets, evidence.library.family, seed=0):
-        sampled, library, encoder = random.random(3)
+        sampled, library = random.random(2)
+        kind = random.choice(3, p=[1 - NO_ENCODER - NO_CATALOGUE, NO_ENCODER, NO_CATALOGUE])
         if sampled * LEAST_WEIGHT < posed.weight and posed.family not in hidden:
             visible = posed.visible & (library > NO_LIBRARY)
             posed = replace(posed, weight=max(posed.weight, LEAST_WEIGHT), visible=visible)
-            yield Exercise(evidence if encoder > NO_ENCODER else plain, posed)
+            yield Exercise(kinds[kind], posed)
 
 
 def without_encoder(evidence: Evidence) -> Evidence:
     names = copy.copy(evidence.names)
     names.meaning = None
     return replace(evidence, names=names)
+
+
+def without_catalogue(evidence: Evidence) -> Evidence:
+    """No entry is of any domain, so none is found."""
+    catalogue = copy.copy(evidence.catalogue)
+    catalogue.sets = copy.copy(catalogue.sets)
+    catalogue.sets.domains = np.full(len(catalogue.sets), ABSENT)
+    return replace(evidence, catalogue=catalogue)
 
 
 def train_prior(given: Sequence[Exercise]) -> Prior:

@@ -1,72 +1,134 @@
-"""Builds the table of companions: the pair model scores each concept's near neighbours."""
+"""Builds the table of companions from the proposal model.
 
-from collections.abc import Iterator, Sequence
+A proposal for every concept would take hours. So the likeliest seeds get their own, and the pair
+model learns from those to score the neighbours of the rest.
+"""
+
+from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from conceptset.arrays import Floats, Ints, Links, Rows, among, save_arrays
+from conceptset.arrays import NO_ROWS, Floats, Ints, Links, Rows, among, positions_in, save_arrays
 from conceptset.features.evidence import Evidence
+from conceptset.model.related import LABELS
+from conceptset.model.set_model import SetModel
 from conceptset.progress import track
+from conceptset.proposal.case import open_case
+from conceptset.proposal.decision import decide
+from conceptset.proposal.request import Answers
+from conceptset.reading.reader import Asked, Reader
 from conceptset.search.names import described_rows
-from conceptset.training.examples import KnownSet
 from conceptset.training.pair_model import PairModel, pair_model_features
 
 #: Every concept in use gets companions, and the others too where the vocabulary is this small.
 SMALL_VOCABULARY = 20_000
 MAX_SEEDS = 150_000
+#: This share of them gets a proposal, up to so many.
+PROPOSED_SHARE, MAX_PROPOSED = 0.08, 1_200
 NEIGHBOURS_PER_SOURCE = 10
 SEARCH_BUDGET = 4_000
-KEPT_PER_SEED = 6
+KEPT_PER_SEED = 7
+#: The pair model learns which neighbours are among a proposal's first so many outsiders.
+TAUGHT_PER_SEED = 8
 LEAST_SCORE = 0.02
-TRAINING_TOPS = 8
 BATCH = 2_000
 
 
-def build_related(evidence: Evidence, sets: Sequence[KnownSet], folder: Path, seed: int) -> None:
-    model = _fit(evidence, sets, seed)
+class Pairs(NamedTuple):
+    seeds: Rows
+    rows: Rows
+    scores: Floats
+    #: Positions in LABELS.
+    labels: Ints
+
+    def where(self, chosen: Ints) -> "Pairs":
+        return Pairs(*(column[chosen] for column in self))
+
+    @property
+    def keys(self) -> Ints:
+        return self.seeds.astype(np.int64) << 32 | self.rows
+
+
+def build_related(
+    evidence: Evidence, reader: Reader, model: SetModel, folder: Path, seed: int
+) -> None:
     seeds = _seeds(evidence)
-    parts = []
-    for batch in track(np.array_split(seeds, len(seeds) // BATCH + 1), "Relating concepts"):
-        owners, rows, labels = _neighbours(evidence, batch)
-        scores: Floats = 0.5 / (1 + labels)  # With no sets to learn from, the sources' own order.
-        if model and len(rows):
-            scores = model.predict(pair_model_features(evidence, batch[owners], rows))
-        order = np.lexsort((-scores, owners))
-        place = np.arange(len(order)) - np.searchsorted(owners[order], owners[order])
-        kept = order[(place < KEPT_PER_SEED) & (scores[order] >= LEAST_SCORE)]
-        parts.append((batch[owners[kept]], rows[kept], scores[kept], labels[kept]))
-    sources, targets, scores, labels = map(np.concatenate, zip(*parts, strict=True))
-    links, by_slot = Links.from_pairs(sources, targets, len(evidence.vocabulary))
-    links.save(folder, "related")
-    save_arrays(
-        folder, scores=scores[by_slot].astype(np.float32), labels=labels[by_slot].astype(np.int8)
+    first, rest = np.split(seeds, [min(int(PROPOSED_SHARE * len(seeds)), MAX_PROPOSED)])
+    proposed = _joined(
+        [_proposed(evidence, reader, model, row) for row in track(first, "Proposing companions")]
     )
+    near = _neighbours(evidence, np.sort(first))
+    places = positions_in(near.keys, proposed.keys)
+    proposed.labels[places >= 0] = near.labels[places[places >= 0]]
+
+    is_taught = among(np.sort(_best(proposed, TAUGHT_PER_SEED).keys), near.keys)
+    pair_model = None
+    if min(is_taught.sum(), (~is_taught).sum()) >= 20:
+        pair_model = PairModel(
+            pair_model_features(evidence, near.seeds, near.rows), is_taught, seed
+        )
+    parts = [_best(_branch_tops(evidence, proposed), KEPT_PER_SEED)]
+    for batch in track(np.array_split(np.sort(rest), len(rest) // BATCH + 1), "Relating concepts"):
+        pairs = _neighbours(evidence, batch)
+        if pair_model and len(pairs.rows):
+            features = pair_model_features(evidence, pairs.seeds, pairs.rows)
+            pairs = pairs._replace(scores=pair_model.predict(features))
+        pairs = pairs.where(np.flatnonzero(pairs.scores >= LEAST_SCORE))
+        parts.append(_best(_branch_tops(evidence, pairs), KEPT_PER_SEED))
+
+    table = _joined(parts)
+    links, by_slot = Links.from_pairs(table.seeds, table.rows, len(evidence.vocabulary))
+    links.save(folder, "related")
+    table = table.where(by_slot)
+    save_arrays(folder, scores=table.scores.astype(np.float32), labels=table.labels.astype(np.int8))
 
 
 def _seeds(evidence: Evidence) -> Rows:
+    """The likeliest first: those at which the catalogue's entries start, and the most used."""
     rows = described_rows(evidence.vocabulary)
-    if len(rows) <= SMALL_VOCABULARY:
-        return rows
     use = np.maximum(evidence.usage[rows], evidence.counts.descendant_records[rows])
-    return np.sort(rows[np.argsort(-use, kind="stable")[: min((use > 0).sum(), MAX_SEEDS)]])
+    entries = np.bincount(evidence.catalogue.sets.tops.targets, minlength=len(evidence.vocabulary))
+    ranked = rows[np.argsort(-np.log1p(use) * (1 + (entries[rows] > 0) / 2), kind="stable")]
+    return ranked if len(rows) <= SMALL_VOCABULARY else ranked[: min((use > 0).sum(), MAX_SEEDS)]
 
 
-def _fit(evidence: Evidence, sets: Sequence[KnownSet], seed: int) -> PairModel | None:
-    """Learns whether a neighbour of a set's top concept is in the set too."""
-    tops = [known.tops[:TRAINING_TOPS] for known in sets]
-    holders = np.repeat(np.arange(len(sets)), [len(rows) for rows in tops])
-    seeds = np.concatenate([np.empty(0, int), *tops])
-    owners, rows, _ = _neighbours(evidence, seeds)
-    members = [position << 32 | known.members.astype(int) for position, known in enumerate(sets)]
-    labels = among(np.concatenate([np.empty(0, int), *members]), holders[owners] << 32 | rows)
-    if min(labels.sum(), (~labels).sum()) < 20:
-        return None
-    return PairModel(pair_model_features(evidence, seeds[owners], rows), labels, seed)
+def _proposed(evidence: Evidence, reader: Reader, model: SetModel, row: int) -> Pairs:
+    answers = Answers(included=np.array([row]))
+    case = open_case(evidence, reader.read(Asked("", answers.included)), answers)
+    probabilities = decide(evidence, model, case, answers).probabilities
+    ranked = np.argsort(-probabilities, kind="stable")
+    ranked = ranked[~case.candidates.is_inside[ranked]][: 10 * KEPT_PER_SEED]
+    labels = len(LABELS) - 1 - (case.feature("entry_f1")[ranked] > 0)
+    return Pairs(
+        np.full(len(ranked), row), case.candidates.rows[ranked], probabilities[ranked], labels
+    )
 
 
-def _neighbours(evidence: Evidence, seeds: Rows) -> tuple[Ints, Rows, Ints]:
-    """Pairs of a seed's position and a concept outside its subtree, each with its first source."""
+def _joined(parts: list[Pairs]) -> Pairs:
+    return Pairs(*map(np.concatenate, zip([NO_ROWS] * 4, *parts, strict=True)))
+
+
+def _best(pairs: Pairs, count: int) -> Pairs:
+    pairs = pairs.where(np.lexsort((-pairs.scores, pairs.seeds)))
+    place = np.arange(len(pairs.seeds)) - np.searchsorted(pairs.seeds, pairs.seeds)
+    return pairs.where(np.flatnonzero(place < count))
+
+
+def _branch_tops(evidence: Evidence, pairs: Pairs) -> Pairs:
+    """Without what lies under a better companion of the same seed, and so comes with it."""
+    pairs = pairs.where(np.argsort(pairs.keys))
+    owners, above = evidence.vocabulary.ancestors.pairs(pairs.rows)
+    places = positions_in(pairs.keys, pairs.seeds[owners].astype(np.int64) << 32 | above)
+    is_under = (
+        (places >= 0) & (places != owners) & (pairs.scores[places] >= 0.8 * pairs.scores[owners])
+    )
+    return pairs.where(np.setdiff1d(np.arange(len(pairs.rows)), owners[is_under]))
+
+
+def _neighbours(evidence: Evidence, seeds: Rows) -> Pairs:
+    """Concepts outside each seed's subtree, with their first source, and scored by its order."""
     vocabulary = evidence.vocabulary
     domains = {
         code: vocabulary.domain_codes([name]) for code, name in enumerate(vocabulary.domains.names)
@@ -85,7 +147,8 @@ def _neighbours(evidence: Evidence, seeds: Rows) -> tuple[Ints, Rows, Ints]:
     shares_domain = np.array([np.isin(list(domains), wanted) for wanted in domains.values()])
     fits = shares_domain[vocabulary.domains.codes[seeds[owners]], vocabulary.domains.codes[rows]]
     fits &= vocabulary.is_standard[rows] & vocabulary.is_valid[rows]
-    return owners[fits], rows[fits], labels[first][fits]
+    labels = labels[first][fits]
+    return Pairs(seeds[owners[fits]], rows[fits], 0.5 / (1 + labels), labels)
 
 
 def _sources(evidence: Evidence, row: int, domains: Ints) -> Iterator[Rows]:

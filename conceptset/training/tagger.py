@@ -59,7 +59,7 @@ def labelled(marked: str, pieces: Pieces) -> np.ndarray:
 
 
 def varied(marked: str, texts: list[str], phrases: list[str], draw: random.Random) -> str:
-    """So that a role is learnt from the words around a phrase, and not from its own, or its place."""
+    """So that a role is learnt from the words around a phrase, not from its own or its place."""
     if draw.random() < JOINED and "\n" not in marked and len(other := draw.choice(texts)) < 200:
         pair = [re.sub(r"\.?\s*$", ".", each, count=1) for each in (marked, other)]
         if all(not each.startswith("{") for each in pair):
@@ -178,8 +178,12 @@ def agreement(texts: list[str]) -> str:
 def main() -> None:
     torch.manual_seed(0)
     texts, entries = marked_texts(), shipped_entries()
-    names = [normalized(each.name) for each in entries if not re.search(r"[,(]| or | and ", each.name)]
-    network = Network(write_tokenizer([*texts, *(" ".join([each.name, *each.also]) for each in entries)]))
+    names = [
+        normalized(each.name) for each in entries if not re.search(r"[,(]| or | and ", each.name)
+    ]
+    network = Network(
+        write_tokenizer([*texts, *(" ".join([each.name, *each.also]) for each in entries)])
+    )
     train(network, list(batches([text for number, text in enumerate(texts) if number % 10], names)))
     export(network)
     print(agreement(texts[::10]))

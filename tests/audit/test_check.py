@@ -21,7 +21,7 @@ def findings(site, checked):
         ("1dm 11x", [("mixed_domains", None, [5])]),
         ("1 99", [("unknown", 99, [])]),
         ("1 6", [("retired", 6, [1])]),
-        ("7", [("non_standard", 7, [3])]),
+        ("7", [("non_standard", 7, [3]), ("no_records", None, [])]),
         ("1d 11x", [("excluded_source_code", 11, [2])]),
         ("2d 3x", [("idle_exclusion", 3, [])]),
         ("1 4 2xd", [("cancelled", 4, [2])]),

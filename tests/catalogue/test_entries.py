@@ -39,7 +39,9 @@ def test_every_entry_of_diagnosis_codes_has_some_that_icd_10_cm_has(entries):
 
 def test_every_range_ascends_and_every_procedure_pattern_is_one(entries):
     for entry in entries:
-        diagnoses = [each for text in (entry.icd10cm, entry.icd10, entry.maybe) for each in patterns(text)]
+        diagnoses = [
+            each for text in (entry.icd10cm, entry.icd10, entry.maybe) for each in patterns(text)
+        ]
         procedures = patterns(entry.icd10pcs) + patterns(entry.maybe_pcs)
         for low, _, high in (each.partition("-") for each in diagnoses + procedures):
             assert not high or low[: len(high)] <= high, entry.name

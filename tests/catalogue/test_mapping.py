@@ -47,4 +47,7 @@ def test_a_catch_all_code_drags_in_no_broad_branch(mapped):
 
 
 def test_codes_on_which_lists_disagree_are_doubtful(mapped):
-    assert mapped(icd10cm="K85", maybe="K86.1") == [{"Acute pancreatitis"}, {"Chronic pancreatitis"}]
+    assert mapped(icd10cm="K85", maybe="K86.1") == [
+        {"Acute pancreatitis"},
+        {"Chronic pancreatitis"},
+    ]

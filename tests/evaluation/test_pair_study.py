@@ -3,8 +3,6 @@ from itertools import combinations
 import pytest
 
 from conceptset.evaluation.pair_study import OURS, pair_study
-from conceptset.features.evidence import Evidence
-from conceptset.search.names import NameIndex, build_name_index
 from conceptset.vocabulary.expression import ConceptSet, Item
 from tests.features.sites import invent_site
 

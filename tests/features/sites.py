@@ -6,8 +6,8 @@ import numpy as np
 
 from conceptset.arrays import Links, save_arrays
 from conceptset.counts import WINDOWS, Counts
-from conceptset.features.pairs import FEATURE_NAMES, PairFeatures, build_pair_evidence
 from conceptset.features.evidence import Evidence
+from conceptset.features.pairs import FEATURE_NAMES, PairFeatures, build_pair_evidence
 from conceptset.search.names import NameIndex, build_name_index
 from tests.vocabularies import invent
 

@@ -6,7 +6,10 @@ from conceptset.errors import NotFoundError
 from tests.athena import ID, NAME, having
 
 PANCREATITIS = {"Acute pancreatitis", "Chronic pancreatitis"}
-HEART_FAILURE = {"Heart failure", *(f"{kind} heart failure" for kind in ("Right", "Left", "Systolic"))}
+HEART_FAILURE = {
+    "Heart failure",
+    *(f"{kind} heart failure" for kind in ("Right", "Left", "Systolic")),
+}
 
 
 def names(proposal):
@@ -19,10 +22,14 @@ def names(proposal):
         ("Pancreatitis", PANCREATITIS),
         ("Hospitalisation for heart failure", HEART_FAILURE),
         ("CHF", HEART_FAILURE),
-        ("heart attack", {"Myocardial infarction", "Acute myocardial infarction"}),
+        ("heart attack", having("yocardial infarction")),
+        ("Zap", {"Myocardial infarction", "Acute myocardial infarction"}),
         ("Hepatitis B or C", {"Viral hepatitis B", "Viral hepatitis C"}),
         ("Acute or chronic kidney disease", {"Acute kidney injury", "Chronic kidney disease"}),
-        ("Any malignancy except skin", {"Malignant neoplastic disease", "Malignant tumor of breast"}),
+        (
+            "Any malignancy except skin",
+            {"Malignant neoplastic disease", "Malignant tumor of breast"},
+        ),
         ("SGLT2 inhibitors", having("gliflozin")),
         ("Jardiance", having("empagliflozin")),
         ("Zorbex", having("semaglutide")),
@@ -45,9 +52,17 @@ def test_a_name_alone_gives_its_set(athena, name, members):
     ("seed", "words", "members"),
     [
         ("Acute pancreatitis", {"name": "Pancreatitis"}, PANCREATITIS),
-        ("Heart failure", {"name": "Right heart failure"}, {"Heart failure", "Right heart failure"}),
+        (
+            "Heart failure",
+            {"name": "Right heart failure"},
+            {"Heart failure", "Right heart failure"},
+        ),
         ("Hemoglobin A1c/Hemoglobin.total in Blood", {"name": "HbA1c"}, having("A1c")),
-        ("prednisolone", {"name": "prednisolone or dexamethasone"}, having("sone") | having("olone")),
+        (
+            "prednisolone",
+            {"name": "prednisolone or dexamethasone"},
+            having("sone") | having("olone"),
+        ),
         ("semaglutide", {"description": "oral only"}, having("semaglutide", without=["Injector"])),
         (
             "empagliflozin",

@@ -264,6 +264,17 @@ def test_the_gate(change, expected):
     assert objections(manifest(), manifest(**change), **limits) == expected
 
 
+@pytest.mark.parametrize(
+    ("low", "now", "is_held"), [(0.01, 0, True), (0.01, 0.02, False), (-0.01, 0, False)]
+)
+def test_the_gate_holds_a_night_that_loses_a_clear_gain_over_descendants(low, now, is_held):
+    before, after = (
+        manifest(evaluation={"quality": 0.9, "gain": {"mean": mean, "low": low}})
+        for mean in (0.03, now)
+    )
+    assert bool(objections(before, after, max_count_fall=0.2, max_quality_fall=0.05)) == is_held
+
+
 @pytest.mark.parametrize(("records", "is_held"), [(11, False), (0, True)])
 def test_a_small_table_may_lose_a_rounding_step_but_not_everything(records, is_held):
     before, after = (manifest(sizes={"device_exposure records": n}) for n in (22, records))

@@ -1,8 +1,6 @@
 import numpy as np
 import pytest
 
-from conceptset.features.evidence import Evidence
-from conceptset.search.names import NameIndex, build_name_index
 from conceptset.training.pair_model import PAIR_MODEL_FEATURES, PairModel, pair_model_features
 from tests.features.sites import Site
 from tests.vocabularies import concept, invent

@@ -66,7 +66,7 @@ function SavedVersion({ about, expression, work, versions, show, reload }) {
   const action = useAction();
   const { set_id, version, name, description, approved_by, archived_at } = about;
   const set = { name, expression };
-  const check = useRead("check", set);
+  const check = useRead(`sets/${set_id}/check?version=${version}`);
   const origin = { name, set_id, base_version: versions[0].version };
   const edit = () =>
     startDraft(work ?? { name, description, expression: slim(expression) }, origin);
