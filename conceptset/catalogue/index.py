@@ -1,5 +1,6 @@
 """The catalogue in a snapshot: each entry with its concepts in this site's vocabulary."""
 
+import logging
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -18,6 +19,8 @@ from conceptset.search.tokens import Terms, terms_of
 from conceptset.vocabulary.concepts import Vocabulary
 
 _SITE_FILE = "site.jsonl"
+
+log = logging.getLogger(__name__)
 
 
 class Catalogue:
@@ -69,6 +72,8 @@ def build_catalogue(
             continue
         members, unsure = mapper.map(entry)
         if not len(members):
+            if not is_shipped:
+                log.warning("The site's catalogue entry %r has no concept here.", entry.name)
             for terms in labels[number]:
                 absent.setdefault(_key(terms), [entry.name, entry.domain or ""])
             continue
