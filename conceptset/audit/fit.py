@@ -37,16 +37,10 @@ _OPPOSITES = {
 
 
 def read_set(snapshot: Snapshot, concept_set: ImportedSet, members: Rows) -> Reading:
-    """Its name and description, as said of the branch that fits the name best."""
-    tops, names = _branches(snapshot, members), snapshot.names
-    title = concept_set.title or ""
-    fit: np.ndarray = snapshot.vocabulary.descendants.degrees(tops)
-    if title and names.meaning:
-        fit = np.nan_to_num(names.meaning.vectors(tops)) @ names.meaning.encode([title.lower()])[0]
-    elif title:
-        asked, *own = terms_of(title, *snapshot.vocabulary.names(tops))
-        fit = np.array([len(asked & each) / max(len(asked | each), 1) for each in own])
-    return snapshot.reader.read(Asked(title, tops[[fit.argmax()]], concept_set.description))
+    """Its name and description, as said of its branches. A file's name counts if it is a name."""
+    is_name = snapshot.evidence.is_name(*terms_of(concept_set.name))
+    title = concept_set.title or (concept_set.name if is_name else "")
+    return snapshot.reader.read(Asked(title, _branches(snapshot, members), concept_set.description))
 
 
 def misfits(
@@ -66,7 +60,7 @@ def misfits(
             for word, is_opposed in _contradictions(snapshot, reading.name.terms, members)
         ]
     unrelated = "seems unrelated to the name and to the rest of the set"
-    foreign = snapshot.vocabulary.subtree(_foreign(snapshot, proposer, reading, members))
+    foreign = snapshot.vocabulary.subtree(_foreign(snapshot, proposer, reading))
     for kind, is_wrong, cause in [*signs, ("foreign", among(foreign, members), unrelated)]:
         yield from _by_branch(snapshot, kind, members[is_wrong & ~told], cause)
         told |= is_wrong
@@ -77,13 +71,24 @@ def _branches(snapshot: Snapshot, members: Rows) -> Rows:
     return np.sort(upper_part(snapshot.evidence, snapshot.vocabulary.tops(members), MAX_BRANCHES))
 
 
-def _foreign(snapshot: Snapshot, proposer: Proposer, reading: Reading, members: Rows) -> Rows:
-    tops = _branches(snapshot, members)
-    is_foreign = proposer.relatedness(reading, tops) < LEAST_RELATEDNESS
-    if meaning := snapshot.names.meaning:
+def _foreign(snapshot: Snapshot, proposer: Proposer, reading: Reading) -> Rows:
+    """Each branch is judged from the one that fits the name best, or else from the largest."""
+    tops, name, meaning = reading.seeds, reading.name, snapshot.names.meaning
+    fit: np.ndarray = snapshot.vocabulary.descendants.degrees(tops)
+    is_alone = np.ones(len(tops), bool)
+    if meaning:
         vectors = np.nan_to_num(meaning.vectors(tops))
-        is_foreign &= (vectors @ vectors.T - np.eye(len(tops))).max(axis=1) < LEAST_COSINE
-    return tops[is_foreign & ~among(reading.seeds, tops)]
+        is_alone = (vectors @ vectors.T - np.eye(len(tops))).max(axis=1) < LEAST_COSINE
+    if reading.is_named and name.vector is not None:
+        fit = vectors @ name.vector
+    elif reading.is_named:
+        own = terms_of(*snapshot.vocabulary.names(tops))
+        fit = np.array([len(name.terms & each) / max(len(name.terms | each), 1) for each in own])
+    is_alone[fit.argmax()] = False
+    if not is_alone.any():
+        return tops[is_alone]
+    from_best = snapshot.reader.read(Asked(name.text * reading.is_named, tops[[fit.argmax()]]))
+    return tops[is_alone & (proposer.relatedness(from_best, tops) < LEAST_RELATEDNESS)]
 
 
 def _contradictions(snapshot: Snapshot, name: Terms, members: Rows) -> Iterator[tuple[str, Flags]]:

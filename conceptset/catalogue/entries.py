@@ -1,11 +1,13 @@
 """The catalogue's entries as they are written: one JSON object a line."""
 
+import io
 from importlib.resources import files
 from importlib.resources.abc import Traversable
 from pathlib import Path
 from typing import Annotated, Self
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     ConfigDict,
     Field,
@@ -15,6 +17,7 @@ from pydantic import (
 )
 
 from conceptset.errors import InputError
+from conceptset.formats.scripts import one_line
 from conceptset.vocabulary.drugs import Route
 
 MAX_SITE_BYTES = 20 * 2**20
@@ -22,7 +25,11 @@ MAX_SITE_BYTES = 20 * 2**20
 _CODE = r"[A-Z0-9][A-Z0-9.]{0,7}"
 _PATTERN = rf"!?({_CODE}-{_CODE}|[A-Z0-9][A-Z0-9.?]{{0,7}})"
 Patterns = Annotated[str, StringConstraints(pattern=rf"^({_PATTERN}( +{_PATTERN})*)?$")]
-Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=500)]
+Name = Annotated[
+    str,
+    StringConstraints(strip_whitespace=True, min_length=1, max_length=500),
+    AfterValidator(one_line),
+]
 
 
 class Entry(BaseModel):
@@ -84,7 +91,7 @@ def read_entries(path: Path | Traversable) -> list[Entry]:
     if len(data) > MAX_SITE_BYTES:
         raise InputError(f"The catalogue {path.name} is over {MAX_SITE_BYTES // 2**20} MiB.")
     try:
-        lines = data.decode("utf-8-sig").split("\n")
+        lines = list(io.StringIO(data.decode("utf-8-sig"), newline=None))
     except UnicodeDecodeError:
         raise InputError(f"The catalogue {path.name} is not UTF-8. Save it as that.") from None
     return [_parse(line, path.name, n) for n, line in enumerate(lines, 1) if line.strip()]

@@ -1,17 +1,18 @@
 """An account of the reading: how each phrase was taken, and what it did to the set."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from conceptset.arrays import Rows, among, joined
+from conceptset.arrays import ABSENT, Rows, among, joined
 from conceptset.proposal.cut import Cut
 from conceptset.proposal.decision import Decision
 from conceptset.proposal.query import ReadPart
 from conceptset.reading.extents import Lineages
 from conceptset.reading.limits import barring
-from conceptset.reading.reading import Reading, Sense
+from conceptset.reading.reading import Limit, Reading, Sense
 from conceptset.reading.sources import Sources
 from conceptset.store.snapshot import Snapshot
 
@@ -40,8 +41,9 @@ def account(snapshot: Snapshot, decision: Decision, cut: Cut) -> list[ReadPart]:
         if sense.phrase and (sense.is_exact or not reading.has_seeds):
             others = [] if reading.has_seeds else list(_alternatives(reading, sense))[:ALTERNATIVES]
             moved = brought[among(sense.members, brought)]
+            is_whole_guess = sense is reading.meant[0] and not sense.is_exact
             add(
-                sense.phrase.text,
+                reading.name.text if is_whole_guess else sense.phrase.text,
                 "wanted",
                 moved,
                 in_name=True,
@@ -63,7 +65,7 @@ def account(snapshot: Snapshot, decision: Decision, cut: Cut) -> list[ReadPart]:
     causes, kept_in = (barring(sources, reading, rows) for rows in (removed, drafted))
     for number, limit in enumerate(reading.limits):
         moved, overruled = removed[causes == number], int((kept_in == number).sum())
-        is_matched = bool(len(moved) or overruled or (decision.case.barred_by == number).any())
+        is_matched = bool(len(moved) or overruled) or _speaks_of_any(sources, decision, limit)
         add(limit.text, limit.role, moved, matched=is_matched, overruled=overruled)
         for spared in (each for each in limit.exceptions if each.text):
             is_given_back = lineages.within(spared) & lineages.within(limit.extents[0])
@@ -73,6 +75,17 @@ def account(snapshot: Snapshot, decision: Decision, cut: Cut) -> list[ReadPart]:
         if said.role in ("exception", "mentioned"):
             add(said.phrase.text, said.role, np.empty(0, int), matched=said.role == "mentioned")
     return list(parts.values())
+
+
+def _speaks_of_any(sources: Sources, decision: Decision, limit: Limit) -> bool:
+    """A limit may remove nothing because an earlier one did, or because every member meets it."""
+    rows, alone = decision.case.candidates.rows, replace(decision.case.reading, limits=(limit,))
+    if not limit.extents and not limit.exceptions:
+        return True
+    met = limit.exceptions if limit.role == "restriction" else ()
+    return bool((barring(sources, alone, rows) != ABSENT).any()) or any(
+        Lineages(sources, rows).within(each).any() for each in met
+    )
 
 
 def library_offer(sources: Sources, reading: Reading) -> str | None:

@@ -20,6 +20,8 @@ SURE = 6.0
 NAMED = 2.0, 4.0
 #: The least for one that a phrase may ask for, which is left to review.
 OPEN = -2.0
+#: What is so many times as large as the set was hardly meant whole, and must be closely related.
+VAST, RELATED_IF_VAST = 8, -2.0
 #: The shipped model learnt from code lists, which must hunt down what SNOMED's many parents put
 #: under the seed already. Until a site's sets correct it, its log odds are scaled and shifted.
 SNOMED_CAUTION = 0.6, -2.0
@@ -114,14 +116,20 @@ def _by_name(vocabulary: Vocabulary, case: Case, keep: Floats) -> tuple[Floats, 
 
 def _asked_for(model: SetModel, case: Case) -> tuple[Flags, Flags]:
     """The candidates that a wanted phrase brings in, and the tops of what one may mean."""
-    candidates = case.candidates
+    candidates, size = case.candidates, case.feature("expected_size").max()
     is_named, is_possible = np.zeros((2, len(candidates)), bool)
     for wanted in case.reading.wanted:
         for sense in wanted.senses:
+            least = wanted.least_relatedness
+            is_vast = len(sense.members) > VAST * (size + 5)
+            if is_vast and least > -np.inf:
+                least = max(least, RELATED_IF_VAST)
+            # Each branch for itself: "trauma", of glaucoma, is not every injury.
             is_top = among(sense.tops, candidates.rows) & ~candidates.is_inside
-            is_possible |= is_top & (not wanted.is_covered)
-            if relatedness(model, case, is_top).max(initial=-np.inf) >= wanted.least_relatedness:
-                is_named |= among(sense.members, candidates.rows)
+            is_possible |= is_top & (not wanted.is_covered and not is_vast)
+            is_top[is_top] = relatedness(model, case, is_top) >= least
+            is_top[candidates.lower[is_top[candidates.upper]]] = True
+            is_named |= (is_top | candidates.is_inside) & among(sense.members, candidates.rows)
     return is_named, is_possible
 
 

@@ -1,19 +1,21 @@
 """Which concepts a phrase speaks of: by the catalogue, by its terms and by its meaning."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache, cached_property
 
 import numpy as np
+import pyarrow.compute as pc
 
-from conceptset.arrays import NO_ROWS, Flags, Floats, Ints, Rows, among, distinct, joined
+from conceptset.arrays import NO_ROWS, Flags, Floats, Ints, Rows, among, joined
 from conceptset.catalogue.code_systems import CODE_SYSTEMS
 from conceptset.reading.reading import Extent, Phrase, Sense
 from conceptset.reading.senses import exact_senses
 from conceptset.reading.sources import Sources
-from conceptset.reading.title import LIST
+from conceptset.reading.title import LIST, UNSPECIFIED, is_catch_all
 from conceptset.search.names import SOURCE_NAME
-from conceptset.search.tokens import NOT, Terms, lexicon, terms_of
+from conceptset.search.tokens import NOT, Terms, lexicon, terms_of, words_of
 from conceptset.vocabulary.drugs import is_product
 
 #: Words that only tie a phrase to its sentence: "pregnancy-related", "in pregnant women".
@@ -35,11 +37,19 @@ class Context:
     """A phrase is read as said of the set: "viral", of pneumonia, is viral pneumonia."""
 
     def __init__(
-        self, sources: Sources, names: Sequence[Phrase], seeds: Rows, subtree: Rows, domains: Ints
+        self,
+        sources: Sources,
+        names: Sequence[Phrase],
+        seeds: Rows,
+        subtree: Rows,
+        domains: Ints,
+        has_seeds: bool,
     ) -> None:
         """`names` are the set's name, its parts and its leading seeds' names."""
         self.sources, self.names, self.seeds, self.domains = sources, names, seeds, domains
         self.subtree = subtree
+        #: What is true of more seeds than this is true of the set. Those of a name are its kinds.
+        self._quorum = len(seeds) * (0.5 if has_seeds else 0.95)
 
     def in_subtree(self, extent: Extent) -> Flags:
         """For a sample of the subtree, always the same one."""
@@ -55,7 +65,7 @@ class Context:
         above, votes = np.unique(
             self.sources.vocabulary.ancestors.pairs(self.seeds)[1], return_counts=True
         )
-        return above[2 * votes > len(self.seeds)]
+        return above[votes > self._quorum]
 
     @cached_property
     def _true_of_seeds(self) -> Terms:
@@ -96,6 +106,8 @@ class Context:
         found = exact_senses(
             self.sources, replace(phrase, wordings=tuple(dict.fromkeys(wordings))), self.domains
         )
+        # "Aplastic and other anemias" has the terms of aplastic anemia, and holds far more.
+        found = [each for each in found if " and other " not in each.name] or found
         vocabulary = self.sources.vocabulary
         concepts = [each for each in found if each.source == "vocabulary"]
         is_coded = vocabulary.vocabularies.among(
@@ -104,10 +116,10 @@ class Context:
         entries = [
             each for each in found if each.source == "catalogue" and not each.name.endswith(")")
         ]
-        # An abbreviation may be several things.
-        entries = [each for each in entries if each.labels[0] in wordings] or entries[
-            : len(entries) == 1
-        ]
+        # An abbreviation may be several things, so of several only one with these words will do.
+        if len(entries) > 1:
+            own = [each for each in entries if any(words <= each.labels[0] for words in wordings)]
+            entries = sorted(own, key=lambda each: len(each.labels[0]))[:1]
         found = concepts if concepts and not is_coded.all() else [*entries, *concepts]
         for sense in found:
             sense.phrase, sense.label = phrase, phrase.terms
@@ -115,21 +127,31 @@ class Context:
 
     def extent(self, phrase: Phrase) -> Extent:
         """Empty where the phrase is true of the seeds: "other arthritis" spares osteoarthritis."""
+        if UNSPECIFIED.search(phrase.text):
+            return self._unspecified(phrase)
         if not phrase.terms or self.is_said_by_name(phrase):
             return Extent()
         joint, alone = self.senses(phrase)
         terms = telling(phrase.terms)
+        alone = [
+            each for each in alone if each.source == "vocabulary" or not self.holds_seeds(each)
+        ]
         found = replace(self.of_terms(terms), rows=joined(each.members for each in alone))
-        if 2 * self._seed_lineages.within(found).sum() > len(self.seeds):
+        if self._seed_lineages.within(found).sum() > self._quorum:
             return Extent()
         subtypes = [each.members for each in joint if not self.holds_seeds(each)]
         if len(found.rows) and 2 * among(self.subtree, found.rows).sum() < len(found.rows):
             # A neighbouring disease. A kind of ours that is under it too stays, unless it says so.
-            outside = found.rows[~among(self.subtree, found.rows)]
+            index = self.sources.names.terms
+            labels = index.holding(terms)
+            outside = joined([found.rows, index.label_owners[labels[index.is_name(labels)]]])
+            outside = outside[~among(self.subtree, outside)]
             return replace(self.of_terms(terms, self.subtree), rows=joined([outside, *subtypes]))
         found = replace(found, rows=joined([found.rows, *subtypes]))
-        if phrase.vector is None or any(term[0] == NOT or len(term) == 1 for term in terms):
-            return found  # The encoder hears neither a denial nor a letter.
+        # The encoder hears neither a denial nor a letter, and takes a sibling for a paraphrase.
+        is_faint = any(term[0] == NOT or len(term) == 1 for term in terms)
+        if phrase.vector is None or is_faint or joint or alone or self.in_subtree(found).any():
+            return found
         meaning = self.sources.names.meaning
         assert meaning is not None
         closest = np.nan_to_num(meaning.vectors(self.over_seeds) @ phrase.vector).max(initial=0)
@@ -137,16 +159,24 @@ class Context:
             found, vector=phrase.vector, least_cosine=max(PARAPHRASE, closest + LEAST_LEAD)
         )
 
+    def _unspecified(self, phrase: Phrase) -> Extent:
+        """ "Unspecified eye" is what has just these words in its name, and not all of the eye."""
+        words = [
+            word for word in words_of(UNSPECIFIED.sub("", phrase.text)) if word not in _IDLE.split()
+        ]
+        rest = re.escape(" ".join(words)).replace("\\ ", " ")
+        return Extent(pattern=rf"(?i)\bunspecified {rest}|{rest},? (unspecified|nos)\b")
+
     def is_said_by_name(self, phrase: Phrase) -> bool:
         """Whether the phrase is only the set's name again, some of its words, or its initials."""
         name, sets = self.names[0], self.sources.catalogue.sets
         if telling(phrase.terms) <= telling(name.terms):
             return True
         own, others = (joined(map(sets.terms.called, each.wordings)) for each in (name, phrase))
-        return bool(among(own, others).any())
+        return not all(is_catch_all(sets.name(each)) for each in np.intersect1d(own, others))
 
     def holds_seeds(self, sense: Sense) -> bool:
-        return bool(2 * among(sense.members, self.seeds).sum() > len(self.seeds))
+        return bool(among(sense.members, self.seeds).sum() > self._quorum)
 
     @cached_property
     def _seed_lineages(self) -> "Lineages":
@@ -157,10 +187,10 @@ class Context:
         index, kinds = self.sources.names.terms, self.sources.names.label_kinds
         holders = []
         for term in sorted(terms):
-            labels = joined(
-                index.holding(frozenset([each])) for each in _kindred().get(term, [term])
-            )
-            holders.append(distinct(index.label_owners[labels[kinds[labels] != SOURCE_NAME]]))
+            kin = [index.holding(frozenset([each])) for each in _kindred().get(term, [term])]
+            labels = joined(kin) if len(kin) > 1 else kin[0]
+            # Ascending, as the labels are. A concept may repeat.
+            holders.append(index.label_owners[labels[kinds[labels] != SOURCE_NAME]])
             if within is not None and term not in self._true_of_seeds:
                 holders[-1] = holders[-1][among(within, holders[-1])]
         ids = index.ids(terms)
@@ -168,6 +198,15 @@ class Context:
             terms=ids if len(ids) == len(terms) else NO_ROWS,
             holders=tuple(sorted(holders, key=len)),
         )
+
+    def also_as_named(self, phrase: Phrase) -> list[Extent]:
+        """An acute set that rules out what is chronic keeps what is acute on chronic."""
+        swaps, found = self.sources.catalogue.swaps, []
+        for term in sorted(self.names[0].terms):
+            if any(swaps.get(term, {}).get(each, 0) <= OPPOSED for each in phrase.terms):
+                [holders] = self.of_terms(frozenset([term])).holders
+                found.append(Extent(holders))
+        return found
 
     def opposites(self, terms: Terms) -> list[Extent]:
         """For "acute", what is chronic; for "right", what is left."""
@@ -210,6 +249,9 @@ class Lineages:
 
     def within(self, extent: Extent) -> Flags:
         found = among(extent.rows, self._rows)
+        if extent.pattern:
+            names = self._sources.vocabulary.concepts["concept_name"].take(self._rows)
+            found |= pc.match_substring_regex(names, extent.pattern).to_numpy()
         if extent.holders:
             has_all = np.ones(len(self._rows), bool)
             for holders in extent.holders:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from conceptset.arrays import ABSENT, Flags, Ints, Rows, among, joined
+from conceptset.arrays import ABSENT, NO_ROWS, Flags, Ints, Rows, among, joined
 from conceptset.reading.extents import Context, Lineages, telling
 from conceptset.reading.reading import Extent, Limit, Phrase, Reading, Said, Sense, Wanted
 from conceptset.reading.restrictions import drug_exclusion, drug_restriction, specimen_restriction
@@ -49,8 +49,10 @@ def limits_of(context: Context, said: Sequence[Said], asked: Sequence[Wanted]) -
             if _KINDS.fullmatch(phrase.text):
                 tops = joined([context.seeds, *(sense.tops for sense in named)])
                 extent = Extent(np.setdiff1d(vocabulary.descendants.union(tops), tops))
-            elif len(held[phrase]) >= LEAST_BRANCH and held[phrase].mean() > NEARLY_ALL:
-                extent = Extent()
+            elif _is_nearly_all(held[phrase]):
+                # An entry's codes may be too coarse for it, where its words are not.
+                extent = replace(extent, rows=NO_ROWS)
+                extent = Extent() if _is_nearly_all(context.in_subtree(extent)) else extent
             spared = [replace(extents[each], text=each.text) for each in _exceptions(said[number:])]
             # What is asked for by name stays, where it is but a part of what is ruled out.
             spared += [extents[each] for each in wanted if _is_part(held[each], held[phrase])]
@@ -59,6 +61,7 @@ def limits_of(context: Context, said: Sequence[Said], asked: Sequence[Wanted]) -
                 for sense, lineage in named.items()
                 if lineage.within(extent).all() and not _is_called(context, phrase, sense)
             ]
+            spared += context.also_as_named(phrase)
             yield Limit(phrase.text, "ruled out", (extent,), tuple(spared))
 
 
@@ -70,7 +73,7 @@ def barring(sources: Sources, reading: Reading, rows: Rows) -> Ints:
         return np.any([np.zeros(len(rows), bool), *map(lineages.within, extents)], axis=0)
 
     for number, limit in enumerate(reading.limits):
-        is_barred = within(limit.extents)
+        is_barred = within(limit.extents) | limit.bars_all
         if is_barred.any():
             is_barred &= ~within(limit.exceptions)
         if limit.products:
@@ -92,6 +95,10 @@ def _exceptions(said: Sequence[Said]) -> Iterator[Phrase]:
             return
 
 
+def _is_nearly_all(held: Flags) -> bool:
+    return bool(len(held) >= LEAST_BRANCH and held.mean() > NEARLY_ALL)
+
+
 def _is_called(context: Context, phrase: Phrase, sense: Sense) -> bool:
     namesakes = (each for found in context.senses(phrase) for each in found)
     return any(among(each.tops, sense.tops).any() for each in namesakes)
@@ -102,11 +109,15 @@ def _is_part(one: Flags, other: Flags) -> bool:
 
 
 def _restriction(context: Context, phrases: Sequence[Phrase], domains: set[str]) -> Limit:
-    """Of "oral or injectable", either will do. A concept that does not say is no breach of it."""
+    """Of "oral or injectable", either will do."""
     text = " or ".join(phrase.text for phrase in phrases)
     for domain, read in (("Drug", drug_restriction), ("Measurement", specimen_restriction)):
         if domain in domains and (limit := read(text)):
             return limit
+    # "Type 2 only" names a kind of the set. Else a concept that does not say is no breach of it.
+    kinds = [context.extent(phrase) for phrase in phrases]
+    if all(context.in_subtree(Extent(each.rows)).any() for each in kinds):
+        return Limit(text, "restriction", exceptions=tuple(kinds), bars_all=True)
     terms = [telling(phrase.terms) for phrase in phrases]
     opposites = [extent for each in terms if len(each) == 1 for extent in context.opposites(each)]
     return Limit(text, "restriction", tuple(opposites), tuple(map(context.of_terms, terms)))

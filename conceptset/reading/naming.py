@@ -10,7 +10,7 @@ from conceptset.reading.reading import Extent, Limit, Phrase, Sense, Wanted
 from conceptset.reading.restrictions import drug_restriction, specimen_restriction
 from conceptset.reading.senses import exact_concepts
 from conceptset.reading.sources import Sources
-from conceptset.reading.title import LIST, Title
+from conceptset.reading.title import LIST, Title, is_catch_all
 from conceptset.vocabulary.concepts import Vocabulary
 from conceptset.vocabulary.drugs import ProductFilter, is_ingredient
 
@@ -46,11 +46,17 @@ def choose_meant(senses: Sequence[Sense], name: Phrase, parts: Sequence[Phrase])
         return sense.is_exact and sense.phrase not in parts
 
     def merit(sense: Sense) -> float:
+        if is_catch_all(sense.name) and not is_catch_all(name.text):
+            return sense.f1 - EXACT_LEAD
         # "MI" is the plain entry, before an index's version of it or one with a longer name.
         is_plain = sense.labels[0] in name.wordings
         return sense.f1 + EXACT_LEAD * is_whole(sense) * (1 if is_plain else 0.3)
 
     meant = [max(senses, key=merit)] if senses else []
+    if meant and not meant[0].is_exact and parts and _EITHER.search(name.text):
+        own = [[each for each in senses if each.phrase is part and each.is_exact] for part in parts]
+        if all(own):  # Parts that are all known need no guess at the whole.
+            meant = own[0][:1]
     for part in parts if meant and not is_whole(meant[0]) else ():
         fitting = (
             sense

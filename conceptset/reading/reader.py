@@ -29,6 +29,7 @@ from conceptset.reading.tagger import Statement, normalized, tag
 from conceptset.reading.title import LIST, Title, parse_title
 from conceptset.reading.wanted import wanted_of
 from conceptset.reading.weighing import SENSE_FEATURES, describe_senses
+from conceptset.search.tokens import terms_of
 from conceptset.vocabulary.concepts import QUALIFYING_DOMAINS
 
 MAX_LEADING_SEEDS = 4
@@ -92,7 +93,9 @@ class Reader:
             seed_names[0] = self._phraser.searched(seed_names[0], domains)
 
         # What else the query asks for, and what it bars.
-        context = Context(sources, [*found.phrases, *seed_names[:1]], seeds, subtree, domains)
+        context = Context(
+            sources, [*found.phrases, *seed_names[:1]], seeds, subtree, domains, has_seeds
+        )
         said = read_statements(self._phraser, found.title, asked.description, asked.statements)
         listed = {normalized(each.text) for each in asked.statements}
         wanted = [
@@ -138,6 +141,9 @@ class Reader:
         leading = self._leading(asked.seeds)
         if asked.name:
             title = parse_title(asked.name)
+            # "Migraine without aura" is what is called so, and not migraine less what says "aura".
+            if title.statements and sources.is_name(*terms_of(self._phraser.plain(title.full))):
+                title = replace(title, wanted=title.full, pieces=(title.full,))
             phrases = self._phrases(title, domains)
         else:
             phrases = self._phraser.of_concepts(leading)

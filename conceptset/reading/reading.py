@@ -94,6 +94,8 @@ class Extent:
     #: A name so close to this vector means the phrase too.
     vector: Floats | None = None
     least_cosine: float = 1.0
+    #: So does a concept whose own name matches this regular expression.
+    pattern: str = ""
     #: The phrase, if it is an exception in so many words.
     text: str = ""
 
@@ -110,6 +112,8 @@ class Limit:
     #: A regular expression for LOINC's words for the specimen that a test must have.
     specimen: str = ""
     domains: Sequence[str] = ()
+    #: Whether it bars all but its exceptions.
+    bars_all: bool = False
 
 
 @dataclass(frozen=True)

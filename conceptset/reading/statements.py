@@ -10,7 +10,8 @@ from conceptset.reading.reading import Phrase, Said
 from conceptset.reading.tagger import Role, Statement, normalized, tag
 from conceptset.reading.title import Title
 
-#: A phrase of whose role the tagger is less sure is taken as only mentioned.
+#: A phrase of whose role the tagger is less sure is taken as only mentioned, unless it is an
+#: exception, which can only leave the set as it was.
 LEAST_CONFIDENCE = 0.95
 MAX_PHRASES = 400
 
@@ -30,7 +31,8 @@ def read_statements(
             for text, each in zip(
                 phraser.completed(texts) if is_asking else texts, together, strict=True
             ):
-                role = each.role if each.confidence >= LEAST_CONFIDENCE else "mentioned"
+                is_sure = each.confidence >= LEAST_CONFIDENCE or each.role == "exception"
+                role = each.role if is_sure else "mentioned"
                 if text not in roles or roles[text][0] == "mentioned":
                     roles[text] = given.get(text, role), group
     for number, (text, role) in enumerate(given.items(), group + 1):

@@ -64,7 +64,8 @@ class Pieces:
         """The pieces' ids, and the place of each token's first."""
         # The tokenizer drops line ends, which say much in a list.
         words = [re.sub(r"\n\s*\n", "\u00a7", each[0]).replace("\n", "\u00b6") for each in found]
-        ids, firsts = [], []
+        ids: list[int] = []
+        firsts = []
         for encoding in self._tokenizer.encode_batch(words):
             begin, *own, end = encoding.ids
             ids = ids or [begin]

@@ -10,6 +10,8 @@ MAX_PIECES = 12
 
 #: What makes a name a list. A comma does not: "Cancer, prostate" is one thing.
 LIST = re.compile(r"\b(and|or|plus|incl\w*)\b|[/+&]", re.IGNORECASE)
+#: These are no terms, but they narrow what a description speaks of.
+UNSPECIFIED = re.compile(r"\b(?:unspecified|unqualified|not otherwise specified|nos)\b")
 _TAG = re.compile(r"\[[^\]]*\]")
 #: These sound like exclusions, and are none.
 _INCLUSIVE = re.compile(
@@ -79,6 +81,11 @@ def pieces(text: str) -> tuple[str, ...]:
 def is_adjective(text: str) -> bool:
     """By the ending of its last word. A letter or a number counts as one."""
     return _ADJECTIVE.search(text) is not None
+
+
+def is_catch_all(name: str) -> bool:
+    """ "Other diabetes" has the terms of diabetes, but is only what remains of it."""
+    return name.lower().startswith("other") or "unspecified" in name.lower()
 
 
 def unframed(text: str) -> str:

@@ -1,24 +1,26 @@
 """What a description asks for: the concepts that join the set for each wanted phrase."""
 
-import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from conceptset.arrays import among, first_of_each
+from conceptset.arrays import NO_ROWS, among, first_of_each
 from conceptset.reading.extents import Context, telling
 from conceptset.reading.matcher import Matcher
 from conceptset.reading.reading import Phrase, Sense, Wanted
 from conceptset.reading.senses import concept_sense, set_sense
-from conceptset.reading.title import is_adjective
+from conceptset.reading.title import UNSPECIFIED, is_adjective, is_catch_all
 
 NEAREST = 4
-_UNSPECIFIED = re.compile(r"\b(unspecified|unqualified|not otherwise specified|nos)\b")
+#: The labels that one phrase's search may read. A phrase of commoner words names nothing.
+BUDGET = 5_000
 #: The mean of a sense's match by terms and by meaning, from which it is what a phrase means.
 CLOSE = 0.8
 #: A description that asks for more things than this is mostly listing the kinds that it has.
 MAX_SURE = 2
+#: If it does not, what it names joins unless that is vast beside the set.
+ASKED_ALONE = -100.0
 #: How related to the seeds a sense must be: one that is called just as the phrase; one whose words
 #: the set has already, as a set of tumours has "sarcoma"; one above the seeds; and any other.
 NAMESAKE, COVERED, BROADER, OTHER = -8.0, -4.2, -1.0, -3.0
@@ -34,6 +36,8 @@ def wanted_of(
             continue
         joint, alone = context.senses(phrase)
         senses = joint or alone or _closest(context, phrase)
+        if not is_catch_all(phrase.text):
+            senses = [each for each in senses if not is_catch_all(each.name)]
         is_covered = bool(context.in_subtree(context.of_terms(telling(phrase.terms))).any())
         if phrase.text in listed:
             yield Wanted(phrase, tuple(senses), is_covered=is_covered)
@@ -58,7 +62,7 @@ def wanted_of(
         elif is_covered or is_repeated:
             least = COVERED
         else:
-            least = NAMESAKE if len(phrases) > MAX_SURE else -np.inf
+            least = NAMESAKE if len(phrases) > MAX_SURE else ASKED_ALONE
         yield Wanted(
             phrase, tuple(_bare(phrase, each) for each in senses), least, is_covered or is_repeated
         )
@@ -66,7 +70,7 @@ def wanted_of(
 
 def _bare(phrase: Phrase, sense: Sense) -> Sense:
     """ "Unspecified arthritis" is that concept, and no kind of it."""
-    if sense.source != "vocabulary" or not _UNSPECIFIED.search(phrase.text):
+    if sense.source != "vocabulary" or not UNSPECIFIED.search(phrase.text):
         return sense
     return replace(sense, members=sense.tops)
 
@@ -74,9 +78,11 @@ def _bare(phrase: Phrase, sense: Sense) -> Sense:
 def _closest(context: Context, phrase: Phrase) -> list[Sense]:
     """The entry or concept that says nearly the same, if there is one."""
     sources, sets = context.sources, context.sources.catalogue.sets
-    rows = sources.names.terms.search(phrase.ids, 4 * NEAREST, 5_000)
+    rows, index = NO_ROWS, sources.names.terms
+    if index.rarest_use(phrase.ids) <= BUDGET:
+        rows = index.search(phrase.ids, 4 * NEAREST, BUDGET)
     rows = rows[among(context.domains, sources.vocabulary.domains.codes[rows])][:NEAREST]
-    entries = sets.terms.search(sets.terms.ids(phrase.terms), NEAREST, 5_000)
+    entries = sets.terms.search(sets.terms.ids(phrase.terms), NEAREST, BUDGET)
     if phrase.vector is not None and len(sets):
         entries = first_of_each(np.append(entries, sets.nearest(phrase.vector, 2)))
     entries = entries[among(context.domains, sets.domains[entries])]

@@ -9,6 +9,7 @@ from conceptset.arrays import Floats, Numbers, Rows, among
 from conceptset.reading.matcher import Match, Matcher
 from conceptset.reading.reading import Phrase, Sense
 from conceptset.reading.sources import Sources
+from conceptset.reading.title import is_catch_all
 from conceptset.search.tokens import NOT
 
 #: So many members stand for a sense in comparisons with the others, and in meaning.
@@ -75,7 +76,7 @@ def describe_senses(
         "is_named": is_named,
         "parts": len(phrases) - 1,
         "name_weight": name_weight,
-        "is_catch_all": np.array([_is_catch_all(sense.name) for sense in senses]),
+        "is_catch_all": np.array([is_catch_all(sense.name) for sense in senses]),
         "is_qualified": np.array([sense.name.endswith(")") for sense in senses]) & is_entry,
         **_word_features(sources, senses, whole, phrases[0]),
         "loose_match": np.array(
@@ -221,7 +222,3 @@ def _seed_features(
 
 def _sample(rows: Rows, count: int) -> Rows:
     return rows if len(rows) <= count else rows[np.arange(count) * len(rows) // count]
-
-
-def _is_catch_all(name: str) -> bool:
-    return name.lower().startswith("other") or "unspecified" in name.lower()

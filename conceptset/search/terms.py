@@ -76,8 +76,15 @@ class TermIndex:
         places, hits = self._postings.pairs(terms)
         labels, slots = np.unique(hits, return_inverse=True)
         scores = np.bincount(slots, self.idf[terms][places]) / (total + self._label_weights[labels])
+        if len(scores) > 4 * count:
+            is_near = scores >= np.partition(scores, -4 * count)[-4 * count]
+            labels, scores = labels[is_near], scores[is_near]
         best = labels[np.argsort(-scores, kind="stable")[: 4 * count]]
         return first_of_each(self.label_owners[best])[:count]
+
+    def rarest_use(self, terms: Ints) -> int:
+        """How many searchable labels have the rarest of the terms."""
+        return int(self._postings.degrees(terms).min(initial=len(self.label_owners)))
 
     def holding(self, terms: Terms) -> Ints:
         """The searchable labels that have all the terms."""

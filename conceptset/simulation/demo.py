@@ -24,8 +24,9 @@ PERSONS, EVENTS = 10_000, 200_000
 STANDARD_CODE_LENGTH = 5
 #: Of the external causes, a code like V43 is the longest.
 BRIEF_CHAPTERS, BRIEF_CODE_LENGTH = ("20",), 3
-#: A group is in the library if the branch that names it has this share of its codes.
-NAMED_SHARE = 0.8
+#: The library's groups. The package has no names for them, so these are model-labelled. A name
+#: that understates its set would teach that names mean more than they say.
+GROUP_NAMES = Path(__file__).with_name("demo_groups.tsv")
 #: The groups of injuries and their causes go by the encounter, not the disease.
 UNGROUPED = ("INJ", "EXT", "XXX")
 
@@ -54,11 +55,11 @@ def simulate_demo(folder: Path, held_out: str) -> None:
         rng = np.random.default_rng(0)
         write_patients(cdm, rng, _choose_recorded(rng, codes, ids, groups), PERSONS, EVENTS)
     leaves_under = Counter(above for code in codes if code.is_leaf for above in code.ancestors)
+    names = dict(line.split("\t") for line in GROUP_NAMES.read_text("utf-8").splitlines())
     library = {
-        f"CCSR-{group}": concept_set
-        for group, members in groups.items()
-        if not any(codes[member].code.startswith(held_out) for member in members)
-        and (concept_set := _as_concept_set(codes, members, leaves_under))
+        f"CCSR-{group}": ConceptSet(name, _whole_branches(codes, groups[group], leaves_under))
+        for group, name in names.items()
+        if not any(codes[member].code.startswith(held_out) for member in groups[group])
     }
     write_library(library, folder / "library")
 
@@ -101,23 +102,17 @@ def _read_groups(codes: list[Code]) -> dict[str, list[int]]:
     return dict(sorted(groups.items()))
 
 
-def _as_concept_set(
+def _whole_branches(
     codes: list[Code], members: list[int], leaves_under: Counter[int]
-) -> ConceptSet | None:
-    """A group as whole branches. The package has no names, so the largest branch gives one.
-
-    None if that is too little of it: such a set would teach that a name means more than it says.
-    """
+) -> tuple[Item, ...]:
     members_under = Counter(above for member in members for above in codes[member].ancestors)
 
     def branch(leaf: int) -> int:
         whole = (n for n in codes[leaf].ancestors if members_under[n] == leaves_under[n])
         return next(whole, leaf)
 
-    branches = Counter(map(branch, members))
-    items = tuple(Item(FIRST_LOCAL_ID + top, descendants=True) for top in branches)
-    [(largest, size)] = branches.most_common(1)
-    return ConceptSet(codes[largest].name, items) if size >= NAMED_SHARE * len(members) else None
+    tops = dict.fromkeys(map(branch, members))
+    return tuple(Item(FIRST_LOCAL_ID + top, descendants=True) for top in tops)
 
 
 def _write_vocabulary(cdm: CdmWriter, codes: list[Code], ids: np.ndarray) -> None:

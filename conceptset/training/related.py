@@ -44,7 +44,9 @@ class Pairs(NamedTuple):
     labels: Ints
 
     def where(self, chosen: Ints) -> "Pairs":
-        return Pairs(*(column[chosen] for column in self))
+        return Pairs(
+            self.seeds[chosen], self.rows[chosen], self.scores[chosen], self.labels[chosen]
+        )
 
     @property
     def keys(self) -> Ints:

@@ -327,6 +327,25 @@ def test_a_set_starts_from_a_file_from_pasted_ids_or_from_words(page, server, sn
     expect(page.locator(".chip").first).to_contain_text(seed["name"])
 
 
+def test_the_reading_is_shown_and_one_click_corrects_it(page, clinic_store, tmp_path):
+    database = {"CONCEPTSET_DATABASE": f"sqlite:///{tmp_path / 'saved.sqlite'}"}
+    with serve(clinic_store, env=database) as server:
+        start_from(page, server.url, {"name": "Nasal cyst"})
+        whole = shown_size(page)
+        page.get_by_label("What belongs").fill("Excluding recurrent.")
+        page.get_by_label("What belongs").blur()
+        reading = page.get_by_role("list", name="How your words were read")
+        expect(reading).to_contain_text(re.compile(r"recurrent.*ruled out.*1 concept"))
+        settle(page)
+        assert shown_size(page) == whole - 1
+        assert_accessible(page)
+
+        button(page, "Ignore recurrent").click()
+        expect(reading).to_contain_text("only mentioned")
+        settle(page)
+        assert shown_size(page) == whole
+
+
 def test_only_the_rows_in_view_of_twenty_thousand_are_drawn(page, draft_address):
     def lengthen(route):
         outline = route.fetch().json()

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from conceptset.formats.atlas import expression_json
 from conceptset.vocabulary.expression import ConceptSet, Item
 from tests.athena import ID, NAME
 
@@ -44,3 +45,15 @@ def test_a_cohorts_criterion_must_read_the_sets_domain(athena, tmp_path, criteri
         json.dumps({"ConceptSets": [own], "InclusionRules": [rule]})
     )
     assert len(found(athena.check(path, missing=False), "wrong_domain")) == count
+
+
+def test_what_the_author_of_a_saved_set_rejected_is_never_called_missing(api, snapshot):
+    def missing(known, **work):
+        expression = expression_json(snapshot.vocabulary, known.items[:1])
+        body = {"name": known.name, "expression": expression, "work": work}
+        saved = api.post("/v1/sets", json=body).json()
+        findings = api.get(f"/v1/sets/{saved['set_id']}/check").json()["findings"]
+        return [each["concept_id"] for each in findings if each["kind"] == "missing"]
+
+    known, [first, *_] = next((each, ids) for each in snapshot.library if (ids := missing(each)))
+    assert first not in missing(known, answers=[{"concept_id": first, "accepted": False}])

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from tests.clinic import ID, expression
+from tests.clinic import ID, branch, expression
 from tests.support import invoke
 
 
@@ -19,6 +19,31 @@ def test_the_table_shows_what_was_left_out_and_why(clinic_store, monkeypatch):
     assert re.search(
         r"(?s)left out.* Neonatal nasal cyst +0\.\d\d +<11 +under Nasal cyst", result.out
     )
+
+
+def test_a_library_set_is_taken_exactly(clinic_store):
+    source = "library:swelling of the kidney"
+    answer = invoke("recommend", "--store", clinic_store, "--from", source, "--format", "json").out
+    wanted = branch("renal edema") - {"acute renal edema"} | {"acute spinal edema"}
+    assert json.loads(answer)["members"] == sorted(ID[name] for name in wanted)
+
+
+def test_a_batch_writes_a_file_for_each_set_and_one_of_several_is_a_draft(clinic_store, tmp_path):
+    sets = [{"name": name, "expression": expression(f"{name}+")} for name in ("cyst", "ulcer")]
+    (batch := tmp_path / "queries.jsonl").write_text("\n".join(map(json.dumps, sets)))
+    assert (
+        invoke(
+            "recommend", "--store", clinic_store, "--batch", batch, "--out", tmp_path / "sets"
+        ).code
+        == 0
+    )
+    assert len(list((tmp_path / "sets").iterdir())) == 2
+
+    (cohort := tmp_path / "cohort.json").write_text(json.dumps({"ConceptSets": sets}))
+    answer = invoke(
+        "recommend", "--store", clinic_store, "--from", cohort, "--set", "ulcer", "--format", "json"
+    )
+    assert json.loads(answer.out)["seeds"] == [ID["ulcer"]]
 
 
 def test_an_atlas_export_is_a_binding_draft(clinic_store, tmp_path):
