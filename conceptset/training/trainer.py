@@ -12,7 +12,6 @@ from conceptset.features.evidence import Evidence
 from conceptset.features.table import DIRECTIONS
 from conceptset.model.forest import Forest
 from conceptset.model.set_model import (
-    ANY,
     PRIOR,
     Forests,
     SetModel,
@@ -21,7 +20,7 @@ from conceptset.model.set_model import (
 )
 from conceptset.progress import track
 from conceptset.proposal.growth import MEMBER, OUT_OF_REACH
-from conceptset.proposal.scores import domain_of, task_of
+from conceptset.proposal.scores import domain_of, forests_for, task_of
 from conceptset.reading.reader import Reader
 from conceptset.reading.weighing import SENSE_FEATURES
 from conceptset.training.boosting import correct
@@ -85,29 +84,24 @@ class Trainer:
 
     def fit(self, hidden: Collection[int] = (), only: str | None = None) -> SetModel:
         """A model that has learnt nothing from the `hidden` families; for `only` one of TASKS."""
+        vocabulary, shipped = self.evidence.vocabulary, self._prior.sets
         groups = defaultdict(list)
         for lesson in self.lessons:
             if lesson.case and lesson.posed.family not in hidden:
                 reading = lesson.case.reading
-                groups[domain_of(self.evidence.vocabulary, reading), task_of(reading)].append(
-                    lesson
-                )
-        forests = dict(self._prior.sets.forests)
-        for (domain, task), lessons in groups.items():
-            if (
-                only in (None, task)
-                and len({each.posed.family for each in lessons}) >= MIN_FAMILIES
-            ):
-                shipped = self._prior.sets.forests[ANY, task]
+                groups[domain_of(vocabulary, reading), task_of(reading)].append((lesson, reading))
+        forests = dict(shipped.forests)
+        for (domain, task), group in groups.items():
+            lessons, readings = zip(*group, strict=True)
+            families = {each.posed.family for each in lessons}
+            if only in (None, task) and len(families) >= MIN_FAMILIES:
+                start = forests_for(vocabulary, shipped, readings[0])
                 forests[domain, task] = Forests(
-                    *(
-                        correct(
-                            forest,
-                            Decisions.joined([each.decisions(state) for each in lessons]),
-                            state,
-                            self._seed,
-                        )
-                        for forest, state in ((shipped.entry, OUT_OF_REACH), (shipped.keep, MEMBER))
-                    )
+                    self._corrected(start.entry, lessons, OUT_OF_REACH),
+                    self._corrected(start.keep, lessons, MEMBER),
                 )
         return SetModel(forests)
+
+    def _corrected(self, forest: Forest, lessons: Sequence[Lesson], parents: int) -> Forest:
+        decisions = Decisions.joined([each.decisions(parents) for each in lessons])
+        return correct(forest, decisions, parents, self._seed)
