@@ -124,7 +124,7 @@ def test_audits_are_tables_too(moon):
     checked = moon.check([3], missing=False)
     assert checked.to_frame().values[0, :3].tolist() == ["warning", "retired", 3]
     assert "Waning fever" in checked._repr_html_()
-    assert "findings=[1]" in repr(checked)
+    assert "findings=[2]" in repr(checked)
     compared = moon.compare([1, 2], ["Q10.1"]).to_frame()
     assert compared[["side", "concept_id"]].values.tolist() == [["left", 1], ["both", 2]]
     changed = moon.drift().to_frame()[["set", "change", "old_valid", "new_valid"]]

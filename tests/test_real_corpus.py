@@ -108,7 +108,7 @@ def test_a_workgroups_page_brings_in_neither_symptoms_nor_differentials(site, sh
         ),
         (
             "Type 2 diabetes",
-            ["Type 2 diabetes mellitus", "Type 1 diabetes mellitus"],
+            ["Type 2 diabetes mellitus", "Disorder due to type 1 diabetes mellitus"],
             {"contradiction"},
         ),
         ("Heart failure", ["Heart failure"], set()),

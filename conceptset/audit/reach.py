@@ -53,7 +53,7 @@ def unmapped_nearby(snapshot: Snapshot, reading: "Reading", members: Rows) -> It
     held, counts = np.unique(index.of_concept.pairs(members)[1], return_counts=True)
     table = index.table.take(held[2 * counts > index.concepts.degrees(held)])
     own = set(zip(table["vocabulary"].to_pylist(), table["code"].to_pylist(), strict=True))
-    names = {terms for sense in reading.meant if sense.is_exact for terms in sense.labels}
+    names = {terms for sense in reading.rivals if sense.is_exact for terms in sense.labels}
     names = set(filter(None, names | {reading.name.terms}))
     is_near = [
         category in own or any(name <= terms for name in names)

@@ -20,6 +20,8 @@ LEAST_MATCH, LEAST_COSINE = 0.3, 0.55
 OVERRULING_MATCH = 0.6
 #: A part's sense is taken beside the best one if so much of it is expected to belong.
 LEAST_PRECISION = 0.55
+#: From here, it joins whatever the model says of its concepts.
+SURE_PRECISION = 0.7
 #: A sense of just the name is taken, unless another's expected F1 is higher by more than this.
 EXACT_LEAD = 0.15
 SMALL_SUBTYPE = 0.2
@@ -80,8 +82,10 @@ def why_nothing_fits(sources: Sources, meant: Sequence[Sense], name: Phrase) -> 
     is_spelled_out = len(name.text.split()) < len(name.terms) and not all(s.is_exact for s in meant)
     if absent and (match < OVERRULING_MATCH or is_spelled_out):
         entry, domain = absent
-        if domain and domain not in sources.vocabulary.domains.names:
-            return f'"{name.text}" was read as {entry}. This vocabulary has no {domain.lower()}s.'
+        vocabulary = sources.vocabulary
+        if domain and not (meant and meant[0].domain in vocabulary.domain_codes([domain])):
+            lacking = f"{domain.lower()}s" + " of it" * (domain in vocabulary.domains.names)
+            return f'"{name.text}" was read as {entry}. This vocabulary has no {lacking}.'
     if match < LEAST_MATCH and cosine < LEAST_COSINE:
         return f"No concept matches {name.text!r}. Try other words, a code or a concept id."
     return None
@@ -102,18 +106,18 @@ def named_by_parts(context: Context, found: Lookup, senses: Sequence[Sense]) -> 
 
 
 def named_outright(vocabulary: Vocabulary, meant: Sequence[Sense]) -> Iterator[Wanted]:
-    """An ingredient that a name alone gives comes with all its products, as it would as a seed."""
+    """What a name alone gives as surely as a seed would: an ingredient, or each part of a list."""
+    is_list = len(meant) > 1 and all(
+        each.is_exact and each.precision >= SURE_PRECISION for each in meant
+    )
     for sense in meant:
-        if (
-            sense.is_exact
-            and sense.phrase
-            and is_ingredient(vocabulary, sense.tops).tolist() == [True]
-        ):
+        is_one_drug = is_ingredient(vocabulary, sense.tops).tolist() == [True]
+        if sense.is_exact and sense.phrase and (is_list or is_one_drug):
             yield Wanted(sense.phrase, (sense,))
 
 
-def name_limits(context: Context, found: Lookup, meant: Sequence[Sense]) -> Iterator[Limit]:
-    """What the name's own words restrict. `meant` is empty unless the seeds were given."""
+def name_limits(context: Context, found: Lookup, senses: Sequence[Sense]) -> Iterator[Limit]:
+    """What the name's own words restrict. `senses` is empty unless the seeds were given."""
     if not found.title.pieces:
         return
     names, text = context.sources.vocabulary.domains.names, found.title.wanted
@@ -122,8 +126,9 @@ def name_limits(context: Context, found: Lookup, meant: Sequence[Sense]) -> Iter
         yield from filter(None, [specimen_restriction(text)])
     if "Drug" in domains:
         yield from filter(None, [drug_restriction(text), _combination(context, found)])
-    elif len(meant) == 1 and len(context.seeds) == 1 and not LIST.search(text):
-        yield from filter(None, [_subtype(context, meant[0])])
+    elif len(context.seeds) == 1 and not LIST.search(text):
+        namesakes = [each for each in senses if each.is_exact and each.phrase is found.phrases[0]]
+        yield from filter(None, (_subtype(context, each) for each in namesakes[:1]))
 
 
 def _combination(context: Context, found: Lookup) -> Limit | None:
@@ -144,9 +149,7 @@ def _combination(context: Context, found: Lookup) -> Limit | None:
 def _subtype(context: Context, sense: Sense) -> Limit | None:
     """ "Right heart failure", from Heart failure, asks for just that part of the seed's branch."""
     name, seed, subtree = context.names[0], context.names[-1], context.subtree
-    is_narrower = (
-        sense.is_exact and sense.phrase is name and telling(seed.terms) < telling(name.terms)
-    )
+    is_narrower = telling(seed.terms) < telling(name.terms)
     if (
         not is_narrower
         or among(sense.members, context.seeds).any()

@@ -108,7 +108,7 @@ class Reader:
             *wanted_of(context, [each.phrase for each in said if each.role == "wanted"], listed),
         ]
         limits = [
-            *name_limits(context, found, meant if has_seeds else ()),
+            *name_limits(context, found, rivals if has_seeds else ()),
             *limits_of(context, said, wanted),
             *(limit for each in worded for limit in each.limits),
         ]

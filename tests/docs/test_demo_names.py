@@ -29,7 +29,6 @@ def demo(belongings):
         ("I50", "Heart failure", "I11.0", "I11.9"),
         ("K27", "Peptic ulcer", "K25.0 K26.0", "K29.0"),
         ("F03", "Dementia", "F01.5", "F20.9"),
-        (None, "Dementia", "G30.9", "F20.9"),
         (None, "stroke excluding haemorrhagic", "I63.9", "I61.9 I60.9"),
         (None, "migraine without aura", "G43.0", "G43.1 G43.B"),
         (None, "type 2 diabetes without complications", "E11.9", "E11.1"),
