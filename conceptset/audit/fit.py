@@ -18,7 +18,7 @@ from conceptset.search.tokens import Terms, is_numbered, terms_of
 from conceptset.store.snapshot import Snapshot
 
 #: A branch is foreign under these log odds, unless its name is this close to another branch's.
-LEAST_RELATEDNESS, LEAST_COSINE = -6.0, 0.5
+LEAST_RELATEDNESS, LEAST_COSINE = -6.0, 0.42
 MAX_BRANCHES = 300
 #: A concept dominates with this share of the records, among at least so many recorded ones.
 DOMINANT_SHARE, LEAST_RECORDED = 2 / 3, 3
@@ -87,7 +87,7 @@ def _foreign(snapshot: Snapshot, proposer: Proposer, reading: Reading) -> Rows:
     is_alone[fit.argmax()] = False
     if not is_alone.any():
         return tops[is_alone]
-    from_best = snapshot.reader.read(Asked(name.text * reading.is_named, tops[[fit.argmax()]]))
+    from_best = Asked(name.text * reading.is_named, tops[[fit.argmax()]])
     return tops[is_alone & (proposer.relatedness(from_best, tops) < LEAST_RELATEDNESS)]
 
 

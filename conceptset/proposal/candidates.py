@@ -24,6 +24,8 @@ LEAST_PRECISION = 0.08
 #: The descendants of a concept with more than this are too many to look through.
 MAX_BRANCH = 1_000
 SOURCE_DEPTH = 200
+#: So many accepted branches each bring so many concepts of like meaning.
+MAX_FOLLOWED, ALIKE = 4, 30
 #: Reciprocal rank fusion: a source's nth concept scores 1 / (RANK_OFFSET + n).
 RANK_OFFSET = 10
 
@@ -98,10 +100,14 @@ def _of_senses(evidence: Evidence, reading: Reading) -> Iterator[Rows]:
 
 
 def _answered(evidence: Evidence, reading: Reading, answers: Answers) -> Iterator[Rows]:
-    """What a person has looked at, and the relatives of what they added."""
+    """What a person has looked at, and the relatives and the like of what they added."""
     vocabulary = evidence.vocabulary
     added = answers.accepted[~among(reading.subtree, answers.accepted)]
     relatives = np.append(vocabulary.descendants.union(added), vocabulary.parents.union(added))
+    if meaning := evidence.names.meaning:
+        vectors = meaning.vectors(vocabulary.tops(added)[:MAX_FOLLOWED])
+        for vector in vectors[~np.isnan(vectors[:, 0])]:
+            relatives = np.append(relatives, meaning.nearest(vector, reading.domains, ALIKE))
     for rows in (answers.accepted, answers.rejected, relatives[vocabulary.is_current(relatives)]):
         yield upper_part(evidence, rows)
 

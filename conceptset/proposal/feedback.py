@@ -10,7 +10,7 @@ from conceptset.proposal.growth import Growth
 
 #: Variances of the model's error in log odds: the part that a whole side of the subtree shares,
 #: the parts that like names and siblings share, and the part that is each concept's own.
-SIDE, MEANING, TERMS, SIBLINGS, OWN = 2.0, 2.0, 1.0, 2.0, 1.0
+SIDE, MEANING, TERMS, SIBLINGS, OWN = 2.0, 4.0, 1.0, 3.0, 1.0
 #: Two names share a third of their error at this distance in cosine.
 MEANING_REACH = 0.3
 #: Of more answers than this, the most surprising ones are generalised. All are obeyed.

@@ -20,7 +20,7 @@ from conceptset.proposal.ranking import rank
 from conceptset.proposal.request import Answers, read_request
 from conceptset.proposal.scores import is_calibrated, relatedness
 from conceptset.proposal.seeds import SeedReader
-from conceptset.reading.reading import Reading
+from conceptset.reading.reader import Asked
 from conceptset.store.snapshot import Snapshot
 from conceptset.vocabulary.shortest import shortest_expression
 
@@ -79,10 +79,11 @@ class Proposer:
             vocabulary_version=vocabulary.version,
         )
 
-    def relatedness(self, reading: Reading, rows: Rows) -> Floats:
-        """The shipped model's log odds that each of some ascending rows joins the reading's set."""
+    def relatedness(self, asked: Asked, rows: Rows) -> Floats:
+        """The shipped model's log odds that each of some ascending rows joins the set asked for."""
         # A library set must not vouch for itself.
         unseen = np.zeros(len(self._evidence.library.sets), bool)
+        reading = self._reader.read(asked, unseen)
         case = open_case(self._evidence, reading, Answers(accepted=rows), unseen)
         return relatedness(self._model, case, among(rows, case.candidates.rows))
 

@@ -24,7 +24,7 @@ OPEN = -2.0
 VAST, RELATED_IF_VAST = 8, -2.0
 #: The shipped model learnt from code lists, which must hunt down what SNOMED's many parents put
 #: under the seed already. Until a site's sets correct it, its log odds are scaled and shifted.
-SNOMED_CAUTION = 0.6, -2.0
+SNOMED_CAUTION = 0.6, -2.5
 #: That caution is lifted by this much for what the name means, where the seed is one kind of it.
 WIDER_NAME = 2.5
 #: No code list drops part of a branch, so this stands in: the log odds of keeping what the name's
