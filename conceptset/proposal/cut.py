@@ -6,7 +6,7 @@ import numpy as np
 
 from conceptset.arrays import Flags, Floats, Rows, among, joined
 from conceptset.features.candidate.candidates import Candidates
-from conceptset.proposal.growth import Growth
+from conceptset.proposal.growth import ENTRY_SPREAD, Growth
 from conceptset.vocabulary.concepts import Vocabulary
 
 Cut = Literal["narrow", "balanced", "broad"]
@@ -17,7 +17,9 @@ RECALL_WEIGHTS: dict[Cut, float] = {"narrow": 0.15, "balanced": 0.5, "broad": 0.
 LEAST_PROBABILITY = 0.02
 
 
-def best_cuts(growth: Growth, probabilities: Floats) -> dict[Cut, Flags]:
+def best_cuts(
+    growth: Growth, probabilities: Floats, entry_spread: float = ENTRY_SPREAD
+) -> dict[Cut, Flags]:
     """For each cut, the top of the ranking with the highest expected F score.
 
     The expectation is over whole sets. Summed probabilities would take a one-in-three chance of a
@@ -26,7 +28,7 @@ def best_cuts(growth: Growth, probabilities: Floats) -> dict[Cut, Flags]:
     ranked = np.argsort(-probabilities, kind="stable")
     ranked = ranked[probabilities[ranked] >= LEAST_PROBABILITY]
     weights = growth.candidates.weights.astype(np.float32)
-    samples = growth.samples()
+    samples = growth.samples(entry_spread)
     true_sizes = (samples @ weights)[:, None]
     hits = np.cumsum(samples[:, ranked] * weights[ranked], axis=1)
     sizes = np.cumsum(weights[ranked])

@@ -47,7 +47,7 @@ class Decision:
         grown = leaning.probabilities()
         is_meant = candidates.is_seed & ~is_out
         grown[is_meant] = np.maximum(grown[is_meant], LEAST_PROBABILITY)
-        self.taken = best_cuts(leaning, grown)
+        self.taken = best_cuts(leaning, grown, scores.entry_spread)
         if not answers.may_grow:
             self.taken = dict.fromkeys(self.taken, is_in)
         self.chosen = {cut: taken & ~self.is_barred for cut, taken in self.taken.items()}

@@ -42,9 +42,9 @@ class Growth:
     def probabilities(self) -> Floats:
         return (self.parent_states() * self.chances).sum(axis=1)
 
-    def samples(self) -> Flags:
+    def samples(self, entry_spread: float) -> Flags:
         """Whole sets drawn from the model, one a row; always the same ones."""
-        return _sample(*self._graph(), self.chances)
+        return _sample(*self._graph(), self.chances, entry_spread)
 
     def given(self, is_accepted: Flags, is_rejected: Flags) -> "Growth":
         """The growth once answers are known: they settle a concept and tell on those above it."""
@@ -136,13 +136,15 @@ def _gather_evidence(
 
 
 @numba.njit(cache=True, nogil=True)
-def _sample(top_down: Ints, starts: Ints, parents: Ints, chances: Floats) -> Flags:
+def _sample(
+    top_down: Ints, starts: Ints, parents: Ints, chances: Floats, entry_spread: float
+) -> Flags:
     np.random.seed(0)
     members = np.zeros((SAMPLES, len(chances)), np.bool_)
     states = np.zeros(len(chances), np.int8)
     for sample in range(SAMPLES):
         # Factors of mean one on the odds of what is rare: a new branch, a dropped one.
-        adding = np.exp(ENTRY_SPREAD * np.random.randn() - ENTRY_SPREAD**2 / 2)
+        adding = np.exp(entry_spread * np.random.randn() - entry_spread**2 / 2)
         dropping = np.exp(KEEP_SPREAD * np.random.randn() - KEEP_SPREAD**2 / 2)
         factors = (1 / adding, dropping, 1.0)
         for concept in top_down:

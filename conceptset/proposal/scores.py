@@ -8,7 +8,7 @@ from conceptset.arrays import Flags, Floats, among
 from conceptset.features.table import COLUMNS
 from conceptset.model.set_model import ANY, TASKS, Forests, SetModel
 from conceptset.proposal.case import Case
-from conceptset.proposal.growth import DROPPED, OUT_OF_REACH
+from conceptset.proposal.growth import DROPPED, ENTRY_SPREAD, OUT_OF_REACH
 from conceptset.reading.reading import Reading
 from conceptset.vocabulary.concepts import FINDING_DOMAINS, Vocabulary
 
@@ -25,6 +25,8 @@ VAST, RELATED_IF_VAST = 8, -2.0
 #: The shipped model learnt from code lists, which must hunt down what SNOMED's many parents put
 #: under the seed already. Until a site's sets correct it, its log odds are scaled and shifted.
 SNOMED_CAUTION = 0.6, -2.5
+#: Its doubtful branches also stand or fall together, with how widely the name was meant.
+SNOMED_SPREAD = 1.5
 #: That caution is lifted by this much for what the name means, where the seed is one kind of it.
 WIDER_NAME = 2.5
 #: No code list drops part of a branch, so this stands in: the log odds of keeping what the name's
@@ -46,6 +48,8 @@ class Scores:
     keep_moves: Floats
     #: What the cut adds to the log odds of entry.
     leaning: Floats
+    #: How far those log odds may all be off together.
+    entry_spread: float
 
 
 def domain_of(vocabulary: Vocabulary, reading: Reading) -> str:
@@ -89,12 +93,12 @@ def score(vocabulary: Vocabulary, model: SetModel, case: Case) -> Scores:
     log_odds[is_possible, OUT_OF_REACH] = np.maximum(log_odds[is_possible, OUT_OF_REACH], OPEN)
     log_odds[is_named, :DROPPED] = np.maximum(log_odds[is_named, :DROPPED], NAMED)
     leaning = np.where(is_named | (case.feature("in_meant") > 0), *LEANING)
-    return Scores(
-        log_odds,
-        entry_moves,
-        keep_moves,
-        leaning * (not _is_snomed_seeded(vocabulary, case.reading)),
-    )
+    spread = ENTRY_SPREAD
+    if _is_snomed_seeded(vocabulary, case.reading):
+        leaning = np.zeros(len(entry))
+        is_corrected = (domain_of(vocabulary, case.reading), TASKS[0]) in model.forests
+        spread = spread if is_corrected else SNOMED_SPREAD
+    return Scores(log_odds, entry_moves, keep_moves, leaning, spread)
 
 
 def relatedness(model: SetModel, case: Case, chosen: Flags) -> Floats:

@@ -13,6 +13,7 @@ from conceptset.api.settings import ServeSettings
 from dotenv import dotenv_values
 
 from conceptset import Client
+from conceptset.catalogue.entries import read_entries
 from conceptset.refresh import refresh
 from conceptset.settings import CONFIG_VARIABLE, RefreshSettings
 from tests.docs.pages import PAGES
@@ -21,7 +22,7 @@ from tests.postgres import connect
 from tests.support import require
 
 #: Each has a test below, but for `text`, which is output or a diagram.
-LANGUAGES = {"sh", "python", "r", "sql", "toml", "dotenv", "json", "text"}
+LANGUAGES = {"sh", "python", "r", "sql", "toml", "dotenv", "json", "jsonl", "text"}
 
 
 def pages_with(language):
@@ -127,6 +128,13 @@ def test_environment_files(page, monkeypatch):
             monkeypatch.setenv(name, value)
         read = RefreshSettings.load().model_fields_set
         assert variables.keys() <= {f"CONCEPTSET_{name.upper()}" for name in read}
+
+
+@pages_with("jsonl")
+def test_catalogue_entries(page, tmp_path):
+    for sample in page.samples("jsonl"):
+        (path := tmp_path / "own.jsonl").write_text(sample)
+        assert len(read_entries(path)) == len(sample.splitlines())
 
 
 @pages_with("json")

@@ -6,7 +6,7 @@ import pytest
 from conceptset.arrays import Links
 from conceptset.features.candidate.candidates import Candidates
 from conceptset.proposal.cut import best_cuts
-from conceptset.proposal.growth import DROPPED, MEMBER, OUT_OF_REACH, Growth
+from conceptset.proposal.growth import DROPPED, ENTRY_SPREAD, MEMBER, OUT_OF_REACH, Growth
 
 
 def forest(parent_of, chances, weights=None):
@@ -59,7 +59,9 @@ def test_probabilities_in_a_tree_equal_a_sum_over_all_sets(seed):
     growth = forest(parent_of, chances).given(accepted, rejected)
 
     np.testing.assert_allclose(growth.probabilities(), np.average(sets, 0, weights), atol=1e-9)
-    np.testing.assert_allclose(growth.samples().mean(axis=0), growth.probabilities(), atol=0.17)
+    np.testing.assert_allclose(
+        growth.samples(ENTRY_SPREAD).mean(axis=0), growth.probabilities(), atol=0.17
+    )
 
 
 @pytest.mark.parametrize(("chance", "is_taken"), [(0.3, False), (0.7, True)])
