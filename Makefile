@@ -3,6 +3,9 @@ PYTHON ?= python3
 SIZE ?= full
 BIN := .venv/bin
 
+# Libraries are compiled when first imported, and that must be kept.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test lint bench quality
 
 demo: .venv/installed

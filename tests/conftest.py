@@ -55,9 +55,17 @@ def snapshot(small_store):
 
 
 @pytest.fixture
-def brief_training(monkeypatch):
+def few_companions(monkeypatch):
+    """For a refresh in this process whose table for ATLAS is not read."""
+    monkeypatch.setattr("conceptset.training.related.SMALL_VOCABULARY", 0)
+    monkeypatch.setattr("conceptset.training.related.MAX_SEEDS", 20)
+
+
+@pytest.fixture
+def brief_training(monkeypatch, few_companions):
     """For a refresh in this process whose model need not be good."""
     monkeypatch.setattr("conceptset.training.trainer.MAX_SETS", 12)
+    monkeypatch.setattr("conceptset.catalogue.index.shipped_entries", list)
     monkeypatch.setenv("CONCEPTSET_MAX_QUALITY_FALL", "1")
 
 

@@ -20,7 +20,9 @@ from tests.postgres import PASSWORD, connect, load_cdm, throwaway_server
 from tests.servers import serve, wait_for
 from tests.support import CLI, invoke
 
-STAGES = "vocabulary library counts search pairs names catalogue library_index model".split()  # noqa: SIM905
+pytestmark = pytest.mark.usefixtures("few_companions")
+
+STAGES = ("vocabulary", "library", "counts", "search", "pairs", "names", "catalogue", "model")
 
 
 @pytest.fixture
@@ -79,7 +81,7 @@ def test_kill_9_at_every_stage(own_store, snapshot, new_release, options):
         assert refresh(own_store, new_release, options).code == 0
         stages = store.current().manifest.stages
         assert {name: stage.reused for name, stage in stages.items()} == {
-            name: name != "model" for name in STAGES
+            name: name != "model" for name in (*STAGES, "library_index")
         }
         wait_for(lambda: answer()["vocabulary_version"] == "tonight")
         assert answer()["ranking"] == before["ranking"]

@@ -105,7 +105,10 @@ def test_nothing_is_written_outside_the_store_even_for_a_moment(night):
     elsewhere = {
         path
         for path in night.written
-        if not path.is_relative_to(night.site / "store") and "__pycache__" not in path.parts
+        if not path.is_relative_to(night.site / "store")
+        and "__pycache__" not in path.parts
+        # Importing joblib tries out a semaphore, which holds no data.
+        and not path.match("/dev/shm/sem.*")
     }
     assert elsewhere <= {night.site / "log"}
 

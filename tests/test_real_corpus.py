@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from unittest import mock
 
 import pytest
 
@@ -19,12 +20,18 @@ def scores(shared_data, store, queries, scorer, *arguments):
     return json.loads(subprocess.check_output([*command, queries / "truth.jsonl", path]))
 
 
+def refresh(store, *inputs):
+    """Without ATLAS's table, which takes most of the time and is not read here."""
+    with mock.patch.multiple("conceptset.training.related", SMALL_VOCABULARY=0, MAX_SEEDS=20):
+        assert invoke("refresh", "--store", store, *inputs).code == 0
+
+
 @pytest.fixture(scope="module")
 def store(shared_data, tmp_path_factory):
     """SNOMED's conditions, with no library."""
     corpus, store = shared_data / "conditions", tmp_path_factory.mktemp("conditions")
     inputs = "--cdm", corpus / "cdm", "--network-counts", corpus / "network_counts.csv.gz"
-    assert invoke("refresh", "--store", store, *inputs).code == 0
+    refresh(store, *inputs)
     return store
 
 
@@ -44,7 +51,7 @@ def test_drug_lists_come_from_a_seed_or_a_name_far_better_than_from_descendants(
     shared_data, tmp_path
 ):
     corpus = shared_data / "codelists" / "drugs"
-    assert invoke("refresh", "--store", tmp_path, "--cdm", corpus / "cdm").code == 0
+    refresh(tmp_path, "--cdm", corpus / "cdm", "--encoder", "none")
     found = scores(shared_data, tmp_path, corpus / "dev", "score_lists.py", corpus / "cdm")
     assert min(found["grow"]["f1"], found["name"]["f1"]) > 0.8  # Descendants: 0.58.
 

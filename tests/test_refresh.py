@@ -81,7 +81,8 @@ def test_a_half_loaded_cdm_keeps_yesterdays_snapshot(own_store, snapshot, cdm, t
 def no_model(monkeypatch):
     """For what the gate makes of the counts alone."""
     monkeypatch.setattr("conceptset.refresh.build_pair_evidence", lambda *_: None)
-    monkeypatch.setattr("conceptset.refresh.learn", lambda *_: {})
+    monkeypatch.setattr("conceptset.catalogue.index.shipped_entries", list)
+    monkeypatch.setattr("conceptset.refresh.train", lambda *_: {})
 
 
 def alter_events(cdm, change):

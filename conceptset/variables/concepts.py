@@ -7,7 +7,7 @@ import numpy as np
 
 from conceptset.arrays import NO_ROWS, first_of_each
 from conceptset.errors import NotFoundError
-from conceptset.search.tokens import terms_of
+from conceptset.search.tokens import terms_of, words_of
 
 if TYPE_CHECKING:
     from conceptset.store.snapshot import Snapshot
@@ -39,9 +39,10 @@ def concepts_for(snapshot: "Snapshot", name: str, description: str) -> list[Conc
     except NotFoundError:
         return []
     said = terms_of(f"{name} {description} {AROUND_A_MEASURE}", f"{name} {AROUND_A_DISEASE}")
-    rows = [NO_ROWS]
-    namesakes = [each for each in reading.rivals if each.name.casefold() == name.casefold()]
-    for sense in dict.fromkeys([*namesakes[:1], *reading.meant, *reading.rivals]):
+    # The reader would take a drug product for its ingredient.
+    first = snapshot.search.ranked(name, standard_only=True, limit=1)
+    rows = [first if words_of(name) in map(words_of, snapshot.vocabulary.names(first)) else NO_ROWS]
+    for sense in dict.fromkeys([*reading.meant, *reading.rivals]):
         is_plain = any(label and label <= terms for label in sense.labels for terms in said)
         if (sense.is_exact and sense in reading.meant) or is_plain:
             rows.append(

@@ -71,11 +71,11 @@ def follow_the_tutorials_story(machine, output):
     [table] = PAGES["tutorial.md"].samples("text")
     cells = re.findall(r"\d{10}|[A-Z][a-z.]+(?:,? [a-z]+)*", table)
     assert not [cell for cell in cells if cell.split(",")[0] not in " ".join(output.split())]
-    assert re.search(r"Only on the left: 1 concept\b.*\n.*\n.*A39\.0", output)
+    assert re.search(r"Only on the left: 1 concept\b.*\n.*\n.*G04\.2", output)
     members = Client(machine.folder / "conceptset-demo/store").members(
         machine.folder / "meningitis.xlsx"
     )
-    assert {"G00.1", "G03.9", "A39.0"} <= set(members.code)
+    assert {"G00.1", "G03.9", "G04.2"} <= set(members.code)
 
 
 BEFORE = {"operations.md": install_as_the_runbook_says, "pair-study.md": shrink_the_demo}
