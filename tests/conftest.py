@@ -65,7 +65,6 @@ def few_companions(monkeypatch):
 def brief_training(monkeypatch, few_companions):
     """For a refresh in this process whose model need not be good."""
     monkeypatch.setattr("conceptset.training.trainer.MAX_SETS", 12)
-    monkeypatch.setattr("conceptset.catalogue.index.shipped_entries", list)
     monkeypatch.setenv("CONCEPTSET_MAX_QUALITY_FALL", "1")
 
 
