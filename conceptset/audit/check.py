@@ -80,7 +80,7 @@ def check(snapshot: Snapshot, concept_set: ConceptSet, proposer: "Proposer | Non
         reading = fit.read_set(snapshot, concept_set, standard)
         findings += fit.misfits(snapshot, proposer, reading, standard)
         findings += reach.unmapped_nearby(snapshot, reading, held)
-        findings += _missing(snapshot, concept_set, members, proposer)
+        findings += _missing(snapshot, concept_set, members, held, proposer)
 
     repeated = gap_notes(vocabulary, concept_set)
     gravity = {kind: rank for rank, kind in enumerate(get_args(Kind))}
@@ -113,12 +113,12 @@ def _mixed_domains(snapshot: Snapshot, members: Rows) -> Iterator[Finding]:
 
 
 def _missing(
-    snapshot: Snapshot, concept_set: ImportedSet, members: Rows, proposer: "Proposer"
+    snapshot: Snapshot, concept_set: ImportedSet, members: Rows, held: Rows, proposer: "Proposer"
 ) -> Iterator[Finding]:
+    """`held` are the members, with source codes replaced by what they map to."""
     from conceptset.proposal.query import Query
 
     vocabulary = snapshot.vocabulary
-    held = standardized(vocabulary, members)[0]
     # What its source codes map to is as good as included.
     targets = map(Item, vocabulary.ids[held[~among(members, held)]].tolist())
     expression = expression_json(vocabulary, [*concept_set.binding, *targets])

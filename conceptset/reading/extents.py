@@ -50,6 +50,7 @@ class Context:
         self.subtree = subtree
         #: What is true of more seeds than this is true of the set. Those of a name are its kinds.
         self._quorum = len(seeds) * (0.5 if has_seeds else 0.95)
+        self._senses: dict[Phrase, tuple[list[Sense], list[Sense]]] = {}
 
     def in_subtree(self, extent: Extent) -> Flags:
         """For a sample of the subtree, always the same one."""
@@ -76,6 +77,11 @@ class Context:
 
     def senses(self, phrase: Phrase) -> tuple[list[Sense], list[Sense]]:
         """Those that are called just so with words of the set's name, and those without."""
+        if phrase not in self._senses:
+            self._senses[phrase] = self._find_senses(phrase)
+        return self._senses[phrase]
+
+    def _find_senses(self, phrase: Phrase) -> tuple[list[Sense], list[Sense]]:
         own, swaps = telling(phrase.terms), self.sources.catalogue.swaps
         wordings = []
         for name in self.names:
