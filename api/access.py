@@ -11,8 +11,9 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from conceptset.errors import ConceptsetError
 
 from .accounts import person_calling
+from .callers import Identity, UnknownCallerError
 from .errors import explain
-from .identity import Authenticator, Identity, UnknownCallerError
+from .identity import Authenticator
 from .limits import RateLimit
 from .responses import refusal
 from .settings import ServeSettings, is_loopback

@@ -9,7 +9,7 @@ from conceptset.proposal.proposer import Proposer
 from conceptset.store.saved.database import SavedWork
 from conceptset.store.snapshot import Snapshot
 
-from .identity import Identity
+from .callers import Identity
 from .live import Served
 
 

@@ -2,7 +2,7 @@
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from .identity import SignIn
+from .oidc import SignIn
 from .settings import origin_of
 
 POLICY = (

@@ -13,8 +13,9 @@ from conceptset.errors import NotFoundError
 from conceptset.evaluation.report import Table, sections
 from conceptset.store.snapshots import RefreshRecord
 
+from .callers import Identity
 from .dependencies import Caller, CurrentSnapshot, StoreFolder
-from .identity import Identity, SignIn
+from .oidc import SignIn
 from .responses import download
 
 router = APIRouter(tags=["status"])
