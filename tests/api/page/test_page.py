@@ -1,12 +1,10 @@
 """The page in Chromium, against a running server."""
 
-import base64
 import json
 import re
 
 import numpy as np
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from conceptset.evaluation.report_output import save_report
@@ -17,22 +15,8 @@ from conceptset.store.saved.tokens import create_token
 from conceptset.vocabulary.expression import Item, resolve
 from conceptset.vocabulary.relations import replacements
 from tests.api.issuer import running_issuer
+from tests.api.page.support import MARKUP, assert_accessible, button
 from tests.servers import serve
-
-MARKUP = '<img src="x" onerror="document.title=1"><b>bold</b>'
-
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(autouse=True)
-def keeps_to_itself(page):
-    """No script fails, breaks the content security policy, or calls another host."""
-    faults = []
-    page.on("pageerror", lambda error: faults.append(error))
-    page.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
-    page.on("request", lambda sent: "//127.0.0.1:" in sent.url or faults.append(sent.url))
-    yield
-    assert faults == []
 
 
 @pytest.fixture(scope="module")
@@ -44,10 +28,6 @@ def seed(api, snapshot):
 def draft_address(server, seed):
     content = {"name": "Draft", "work": {"seeds": [seed["concept_id"]]}}
     return f"{server.url}/#/drafts/{server.client.post('/v1/drafts', json=content).json()['id']}"
-
-
-def button(page, name):
-    return page.get_by_role("button", name=name, exact=True)
 
 
 def settle(page):
@@ -70,14 +50,6 @@ def move_to_a_member(page):
 
 def shown_size(page):
     return int(re.sub(r"\D", "", page.locator("#size").inner_text()))
-
-
-def assert_accessible(page):
-    expect(page.locator(".loading")).to_have_count(0)
-    for scheme, options in (("dark", {"runOnly": ["color-contrast"]}), ("light", {})):
-        page.emulate_media(color_scheme=scheme)
-        results = Axe().run(page, options=options)
-        assert results.violations_count == 0, results.generate_report()
 
 
 def start_from(page, url, seed):
@@ -359,41 +331,6 @@ def test_only_the_rows_in_view_of_twenty_thousand_are_drawn(page, draft_address)
     assert page.get_by_role("treeitem").count() < 100
 
 
-def test_a_round_of_variable_mapping_by_keyboard(page, server):
-    topics = {"Height": "standing height in cm", "Smoking": "cigarettes smoked a day"}
-    visits = [(name, text, visit) for name, text in topics.items() for visit in "ABCD"]
-    rows = [f"{name}{visit},{text} at visit {visit}" for name, text, visit in visits]
-    dictionary = "\n".join(["variable_id,description", *rows]).encode()
-    page.goto(f"{server.url}/#/variables")
-    page.get_by_label("Data dictionary").set_input_files(
-        {"name": "study.csv", "mimeType": "text/csv", "buffer": dictionary}
-    )
-    assert_accessible(page)
-    button(page, "Start").click()
-
-    for done in range(4):
-        expect(page.get_by_text(f"{done} answered of 8")).to_be_visible()
-        truth = next(name for name in topics if name in page.locator("#variable").inner_text())
-        suggested = page.locator(".choice").filter(has_text=truth)
-        if suggested.count():
-            page.keyboard.press(suggested.locator("kbd").inner_text())
-        else:
-            page.keyboard.type(f"/{truth}\n")
-    expect(page.get_by_text("4 answered of 8")).to_be_visible()
-    page.keyboard.press("u")
-    expect(page.get_by_text("3 answered of 8")).to_be_visible()
-    assert_accessible(page)
-
-    with page.expect_download() as download:
-        button(page, "Export CSV").click()
-    lines = download.value.path().read_text("utf-8-sig").splitlines()[1:]
-    assert sorted(line.split(",")[:2] for line in lines) == [[n + v, n] for n, _, v in visits]
-
-    page.get_by_label("Class of SmokingD").fill("Pipes")
-    page.keyboard.press("Enter")
-    expect(button(page, "Pipes")).to_be_visible()
-
-
 def test_a_drifted_set_is_repaired_only_on_request(page, server, server_database, snapshot):
     vocabulary, saved = snapshot.vocabulary, open_file(server_database)
     row = next(r for r in np.flatnonzero(~vocabulary.is_valid) if len(replacements(vocabulary, r)))
@@ -437,20 +374,3 @@ def test_status_shows_the_evaluation_report(page, own_store, snapshot):
         expect(page.get_by_text(f"Not run. {MARKUP}")).to_be_visible()
         expect(page.get_by_text("on this snapshot")).to_be_visible()
         assert_accessible(page)
-
-
-def test_a_suggested_group_starts_a_class(page, server):
-    rows = [
-        f"v{n},cigarettes smoked a day {when}" for n, when in enumerate(("now", "ever", "then"))
-    ]
-    content = base64.b64encode("\n".join(["variable_id,description", *rows]).encode()).decode()
-    new = {"name": "Habits", "dictionary": {"filename": "habits.csv", "content": content}}
-    project = server.client.post("/v1/variables/projects", json=new).json()
-    page.goto(f"{server.url}/#/variables/{project['id']}")
-    button(page, "Suggest classes").click()
-    expect(page.get_by_label("Name of the new class")).to_have_value(re.compile("smoked", re.I))
-    assert_accessible(page)
-    page.get_by_label("Name of the new class").fill("Smoking")
-    button(page, "Start this class").click()
-    expect(page.get_by_text("1 answered of 3")).to_be_visible()
-    expect(button(page, "Smoking")).to_be_visible()
