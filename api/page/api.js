@@ -1,5 +1,5 @@
 // Calls to the server. Addresses are relative, so that the page also works under a proxy's prefix.
-import { useEffect, useState } from "./preact.js";
+import { useEffect, useRef, useState } from "./preact.js";
 import { currentToken } from "./session.js";
 
 const UNREACHABLE = "The server does not answer. Check that it is running, then try again.";
@@ -61,17 +61,20 @@ export function useRead(path, body) {
   return { data: last.data, error: loading ? undefined : last.error, loading, reload };
 }
 
-/** Runs what a click sets off, and keeps whether it is under way or how it failed. */
+/** Runs what a click sets off, one at a time, and keeps whether it is under way or how it failed. */
 export function useAction() {
   const [state, setState] = useState({});
+  const isRunning = useRef(false);
   async function run(action) {
+    if (isRunning.current) return;
+    isRunning.current = true;
     setState({ busy: true });
     try {
-      await action();
-      setState({});
+      setState({ done: await action() });
     } catch (error) {
       setState({ error });
     }
+    isRunning.current = false;
   }
   return { ...state, run };
 }
