@@ -38,15 +38,18 @@ class ServeSettings(Settings):
     oidc_audience: str | None = None
     #: What the issuer calls the page, if not the same as the audience.
     oidc_client_id: str | None = None
+    #: What the page asks for beside openid. By default, profile and `oidc_write_scope`.
+    oidc_scopes: Annotated[list[str], NoDecode] = Field([])
+    #: The scope or the role that may change saved work.
     oidc_write_scope: str = "conceptset:write"
 
     @property
     def trusts_local_callers(self) -> bool:
         return is_loopback(self.host) and not self.require_token
 
-    @field_validator("cors_origins", mode="before")
+    @field_validator("cors_origins", "oidc_scopes", mode="before")
     @classmethod
-    def _split_origins(cls, value: Any) -> Any:
+    def _split_list(cls, value: Any) -> Any:
         return value.replace(",", " ").split() if isinstance(value, str) else value
 
     @model_validator(mode="after")

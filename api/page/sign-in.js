@@ -1,5 +1,5 @@
 // What stands in for every view while the server asks who is calling, and who that is.
-import { useAction } from "./api.js";
+import { useAction, useRead } from "./api.js";
 import { ago, site } from "./format.js";
 import { Failure } from "./parts/states.js";
 import { html } from "./preact.js";
@@ -14,7 +14,8 @@ export function SignIn() {
     session.rememberToken(event.target.token.value.trim());
     location.reload();
   }
-  const refused = hadToken && new Error("Your token is unknown, expired or revoked.");
+  // The server's own reason tells an expired token from one that the issuer makes wrongly.
+  const refused = useRead(hadToken ? "status" : null).error;
   const throughIssuer = html`
     <div>
       <button class="primary" onClick=${() => action.run(session.signInAtIssuer)}>

@@ -15,11 +15,15 @@ from jwt.utils import base64url_encode
 
 
 class Issuer(ThreadingHTTPServer):
-    def __init__(self):
+    def __init__(self, tls=None):
         super().__init__(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_port}"
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
         self.key = ec.generate_private_key(ec.SECP256R1())
         self.admits = True
+        #: What it says of itself, beside its addresses.
+        self.metadata = {"issuer": self.url}
         #: What was asked for, by its code or refresh token. Each is taken once.
         self.grants = {}
         self.renewals = 0
@@ -48,7 +52,8 @@ class Handler(BaseHTTPRequestHandler):
         else:
             paths = {"jwks_uri": "keys", "authorization_endpoint": "authorize"}
             paths |= {"token_endpoint": "token"}
-            self.reply({name: f"{issuer.url}/{path}" for name, path in paths.items()})
+            addresses = {name: f"{issuer.url}/{path}" for name, path in paths.items()}
+            self.reply(addresses | issuer.metadata)
 
     def do_POST(self):
         issuer = self.server
@@ -77,8 +82,8 @@ class Handler(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def running_issuer():
-    with Issuer() as issuer:
+def running_issuer(tls=None):
+    with Issuer(tls) as issuer:
         threading.Thread(target=issuer.serve_forever, args=(0.01,), daemon=True).start()
         yield issuer
         issuer.shutdown()
