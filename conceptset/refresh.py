@@ -134,8 +134,8 @@ def _add_library(new: Building, settings: RefreshSettings) -> str:
     """The sets of `--library`, and the saved sets that someone has approved."""
     sets = []
     if settings.library:
-        token = settings.library_token.get_secret_value() if settings.library_token else None
-        sets += read_library(settings.library.get_secret_value(), new.vocabulary, token)
+        location = settings.library.get_secret_value()
+        sets += read_library(location, new.vocabulary, settings, new.last_library)
     if has_saved_work(settings.store, settings.database):
         with closing(open_saved_work(settings.store, settings.database)) as saved:
             sets += [

@@ -5,7 +5,7 @@ import tomllib
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import AfterValidator, Field, SecretStr, ValidationError
+from pydantic import AfterValidator, BaseModel, Field, SecretStr, ValidationError, model_validator
 from pydantic_settings import (
     BaseSettings,
     InitSettingsSource,
@@ -67,7 +67,27 @@ class Settings(BaseSettings):
         return init_settings, env_settings, file_secret_settings, from_file
 
 
-class RefreshSettings(Settings):
+class WebApiLogin(BaseModel):
+    """How a library that is a WebAPI lets us in. Its tokens last twelve hours by default."""
+
+    library_user: SecretStr | None = None
+    library_password: SecretStr | None = None
+    library_login: Literal["db", "ldap", "ad"] = "db"
+    library_token_command: SecretStr | None = None
+    library_token: SecretStr | None = None
+
+    @model_validator(mode="after")
+    def _check_login(self) -> Self:
+        if bool(self.library_user) != bool(self.library_password):
+            raise ValueError("Set both library_user and library_password, or neither")
+        if sum(map(bool, (self.library_user, self.library_token_command, self.library_token))) > 1:
+            raise ValueError(
+                "Set only one of library_user, library_token_command and library_token"
+            )
+        return self
+
+
+class RefreshSettings(Settings, WebApiLogin):
     section = "refresh"
 
     cdm: SecretStr
@@ -82,7 +102,6 @@ class RefreshSettings(Settings):
     threshold: int = Field(11, ge=2)
 
     library: SecretStr | None = None
-    library_token: SecretStr | None = None
     catalogue: UserPath | None = None
     network_counts: UserPath | None = None
     encoder: str = "Xenova/all-MiniLM-L6-v2"

@@ -25,8 +25,9 @@ async function finishSignIn() {
 }
 
 export const hasIssuer = Boolean(issuer);
+// The standard leaves a nonce optional in this flow, but some issuers refuse to go without.
 export const signInAtIssuer = () =>
-  signOut().then(() => issuer.signinRedirect({ state: location.hash }));
+  signOut().then(() => issuer.signinRedirect({ state: location.hash, nonce: crypto.randomUUID() }));
 export const rememberToken = (token) => sessionStorage.setItem("token", token);
 
 export async function signOut() {

@@ -1,7 +1,7 @@
 """A library of concept sets: a file, a folder, a PhenotypeLibrary checkout or a WebAPI."""
 
 import logging
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
 import orjson
@@ -10,6 +10,7 @@ from conceptset.errors import InputError
 from conceptset.formats.files import read_file
 from conceptset.formats.imported import ImportedSet, NoSetsError, unknown_ids
 from conceptset.formats.reader import read_sets, set_files
+from conceptset.settings import WebApiLogin
 from conceptset.vocabulary.concepts import Vocabulary
 from conceptset.vocabulary.expression import Item
 
@@ -17,7 +18,10 @@ log = logging.getLogger(__name__)
 
 
 def read_library(
-    location: Path | str, vocabulary: Vocabulary, token: str | None = None
+    location: Path | str,
+    vocabulary: Vocabulary,
+    login: WebApiLogin | None = None,
+    last_library: Callable[[], Sequence[ImportedSet]] = tuple,
 ) -> list[ImportedSet]:
     """The distinct, non-empty sets, in order of file name or WebAPI id.
 
@@ -26,7 +30,9 @@ def read_library(
     if str(location).lower().startswith(("http://", "https://")):
         from conceptset.formats.webapi import fetch_sets  # httpx is slow to import.
 
-        found: Iterable[ImportedSet] = fetch_sets(str(location), token)
+        found: Iterable[ImportedSet] = fetch_sets(
+            str(location), login or WebApiLogin(), last_library()
+        )
     else:
         found = _from_files(Path(location).expanduser(), vocabulary)
     distinct: dict[frozenset[Item], ImportedSet] = {}
@@ -70,6 +76,7 @@ def load_library(folder: Path) -> list[ImportedSet]:
             rejected=tuple(saved["rejected"]),
             unknown_codes=tuple(saved["unknown_codes"]),
             notes=tuple(saved["notes"]),
+            description=saved.get("description", ""),
         )
         for saved in orjson.loads((folder / "sets.json").read_bytes())
     ]

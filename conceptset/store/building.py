@@ -24,6 +24,7 @@ from conceptset.store.snapshot import Parts
 from conceptset.store.snapshots import Store
 
 if TYPE_CHECKING:
+    from conceptset.formats.imported import ImportedSet
     from conceptset.search.meaning import Encoded
 
 log = logging.getLogger(__name__)
@@ -111,6 +112,14 @@ class Building(Parts):
                     Parts(folder).vocabulary
                 )
         return None
+
+    def last_library(self) -> "list[ImportedSet]":
+        """The sets of the newest snapshot that has its library whole, whatever code built it."""
+        for folder, manifest in self._snapshots():
+            stage = manifest.stages.get("library")
+            if stage and not find_damage(folder / "library", stage.files, thorough=True):
+                return Parts(folder).library
+        return []
 
     def take_over(self, name: str, source: Path) -> str:
         """A stage that is another snapshot's folder, as it is."""

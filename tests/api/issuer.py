@@ -67,7 +67,7 @@ class Handler(BaseHTTPRequestHandler):
         assert sent["client_id"] == asked["client_id"] == "the-page"
         tokens = {
             "access_token": issuer.sign(scope=asked["scope"], preferred_username="editor"),
-            "id_token": issuer.sign(aud="the-page"),
+            "id_token": issuer.sign(aud="the-page", nonce=asked["nonce"]),
             "refresh_token": issuer.grant(asked),
         }
         self.reply(tokens | {"token_type": "Bearer", "expires_in": 300})

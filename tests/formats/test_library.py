@@ -5,6 +5,7 @@ import pytest
 
 from conceptset.errors import InputError
 from conceptset.formats.library import load_library, read_library, save_library
+from conceptset.settings import WebApiLogin
 from conceptset.vocabulary.expression import Item
 
 
@@ -70,10 +71,11 @@ def test_our_own_webapi_as_the_library(server, vocabulary):
     with pytest.raises(InputError, match="answered 404"):
         read_library(f"{server.url}/elsewhere", vocabulary)
     with pytest.raises(InputError, match="refused access"):
-        read_library(f"{server.url}/WebAPI/", vocabulary, token="wrong")
+        read_library(f"{server.url}/WebAPI/", vocabulary, WebApiLogin(library_token="wrong"))
 
 
-def test_an_unreachable_webapi_is_named_without_its_password(vocabulary):
+def test_an_unreachable_webapi_is_named_without_its_password(vocabulary, monkeypatch):
+    monkeypatch.setattr("conceptset.formats.webapi_session.RETRY_SECONDS", ())
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
         address = f"127.0.0.1:{silent.getsockname()[1]}/WebAPI"
