@@ -3,19 +3,24 @@
 ATLAS does not say which version it started from, so its save goes on top of the latest.
 """
 
+from dataclasses import fields, replace
 from datetime import datetime
-from typing import Any
+from itertools import count
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Response
 from pydantic import BaseModel, Field
 
 from conceptset.formats.atlas import expression_json
+from conceptset.proposal.query import MAX_DESCRIPTION
 from conceptset.store.saved import sets
+from conceptset.store.saved.database import SavedWork
 from conceptset.vocabulary.expression import Item
 
 from ..dependencies import Author, CurrentSnapshot, Saved
-from ..fields import ConceptId, Name, Note, RecordId
+from ..fields import WITHOUT_NUL, ConceptId, Name, RecordId
 from ..responses import json_response
+from .limits import MAX_ITEMS
 from .sources import SOURCE_KEY, user_json
 
 router = APIRouter(prefix="/conceptset")
@@ -23,7 +28,7 @@ router = APIRouter(prefix="/conceptset")
 
 class Heading(BaseModel):
     name: Name
-    description: Note | None = None
+    description: str | None = Field(None, max_length=MAX_DESCRIPTION, pattern=WITHOUT_NUL)
 
 
 class SavedItem(BaseModel):
@@ -31,6 +36,9 @@ class SavedItem(BaseModel):
     descendants: bool = Field(False, alias="includeDescendants")
     excluded: bool = Field(False, alias="isExcluded")
     mapped: bool = Field(False, alias="includeMapped")
+
+
+SavedItems = Annotated[list[SavedItem], Field(fail_fast=True, max_length=MAX_ITEMS)]
 
 
 @router.get("")
@@ -52,16 +60,29 @@ def open_set(saved: Saved, set_id: RecordId) -> Response:
 
 
 @router.put("/{set_id}")
-def rename(
-    snapshot: CurrentSnapshot, saved: Saved, author: Author, set_id: RecordId, heading: Heading
-) -> Response:
-    """A description that is left out stays as it is."""
+def rename(saved: Saved, author: Author, set_id: RecordId, heading: Heading) -> Response:
+    """A blank description leaves the old one: Atlas3 saves it without having read it."""
     latest = sets.load_set(saved, set_id)
-    description = latest.description if heading.description is None else heading.description
+    description, work = latest.description, latest.work
+    if (words := (heading.description or "").split()) and words != description.split():
+        description = heading.description or ""
+        if work and work.get("description") == latest.description:
+            work = work | {"description": description}
     if (heading.name, description) != (latest.name, latest.description):
-        content = sets.content_of(snapshot, heading.name, latest.items, description, latest.work)
+        content = replace(_content(latest), name=heading.name, description=description, work=work)
         latest = sets.save_version(saved, set_id, content, author, latest.version)
     return json_response(_heading(latest))
+
+
+@router.get("/{set_id}/exists")
+def count_namesakes(saved: Saved, set_id: RecordId, name: str = "") -> int:
+    """How many other sets have the name. A set that is not saved yet asks with id 0."""
+    return sum(it.name == name.strip() and it.set_id != set_id for it in sets.list_sets(saved))
+
+
+@router.get("/{set_id}/copy-name")
+def name_for_copy(saved: Saved, set_id: RecordId) -> Response:
+    return json_response({"copyName": _copy_name(saved, sets.load_set(saved, set_id).name)})
 
 
 @router.delete("/{set_id}", status_code=204)
@@ -81,12 +102,12 @@ def save_items(
     saved: Saved,
     author: Author,
     set_id: RecordId,
-    entries: list[SavedItem],
+    entries: SavedItems,
 ) -> bool:
     latest, items = sets.load_set(saved, set_id), tuple(Item(**vars(entry)) for entry in entries)
-    if items != latest.items:
-        # The answers that led to the old items stay with the old version.
-        content = sets.content_of(snapshot, latest.name, items, latest.description)
+    # The same items in another order must not put an unapproved version over an approved one.
+    if set(items) != set(latest.items):
+        content = sets.content_of(snapshot, latest.name, items, latest.description, latest.work)
         sets.save_version(saved, set_id, content, author, latest.version)
     return True
 
@@ -111,6 +132,7 @@ def open_version(saved: Saved, set_id: RecordId, version: RecordId) -> Response:
 
 
 @router.get("/{set_id}/version/{version}/expression")
+@router.get(f"/{{set_id}}/version/{{version}}/expression/{SOURCE_KEY}")
 def version_expression(
     snapshot: CurrentSnapshot, saved: Saved, set_id: RecordId, version: RecordId
 ) -> Response:
@@ -119,13 +141,23 @@ def version_expression(
 
 
 @router.put("/{set_id}/version/{version}/createAsset")
-def copy_version(
-    snapshot: CurrentSnapshot, saved: Saved, author: Author, set_id: RecordId, version: RecordId
-) -> Response:
+def copy_version(saved: Saved, author: Author, set_id: RecordId, version: RecordId) -> Response:
     """Saves that version as a new set."""
     old = sets.load_set(saved, set_id, version)
-    content = sets.content_of(snapshot, old.name, old.items, old.description, old.work)
+    content = replace(_content(old), name=_copy_name(saved, old.name))
     return json_response(_heading(sets.create_set(saved, content, author)))
+
+
+def _content(version: sets.SavedSet) -> sets.Content:
+    """With the members as they were saved, so that drift since then still shows."""
+    return sets.Content(**{it.name: getattr(version, it.name) for it in fields(sets.Content)})
+
+
+def _copy_name(saved: SavedWork, name: str) -> str:
+    """One that no set has, since ATLAS 2 saves no set under another's name."""
+    taken, first = {it.name for it in sets.list_sets(saved)}, f"COPY OF {name[:480]}".strip()
+    names = (f"{first} ({number})" if number else first for number in count())
+    return next(each for each in names if each not in taken)
 
 
 def _heading(version: sets.SetVersion) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from fastapi.responses import PlainTextResponse
 from pydantic import BaseModel, Field
 
 from conceptset.arrays import ABSENT, Rows, among, distinct
-from conceptset.formats.atlas import concepts_json, expression_json, items_from_json
+from conceptset.formats.atlas import concepts_json, expression_json
 from conceptset.formats.scripts import sql_query
 from conceptset.vocabulary.concepts import Vocabulary
 from conceptset.vocabulary.expression import Item, resolve
@@ -20,6 +20,7 @@ from conceptset.vocabulary.shortest import optimize
 
 from ..dependencies import CurrentSnapshot
 from ..responses import json_response
+from .limits import items_within_limit
 from .replies import Shape, concepts_reply, members, run
 
 _BRIEF_ITEMS, _BRIEF_ROWS = 200, 50_000
@@ -38,7 +39,7 @@ class Targets(BaseModel):
 @router.post("/resolveConceptSetExpression")
 async def resolved_ids(snapshot: CurrentSnapshot, expression: Expression) -> Response:
     vocabulary = snapshot.vocabulary
-    items = await run(lambda: items_from_json(expression), is_brief=_is_short(expression))
+    items = await run(lambda: items_within_limit(expression), is_brief=_is_short(expression))
     return await run(
         lambda: json_response(vocabulary.ids[resolve(vocabulary, items)]),
         is_brief=_is_narrow(vocabulary, items),
@@ -47,13 +48,13 @@ async def resolved_ids(snapshot: CurrentSnapshot, expression: Expression) -> Res
 
 @router.post("/included-concepts/count")
 def resolved_count(snapshot: CurrentSnapshot, expression: Expression) -> Response:
-    return json_response(len(resolve(snapshot.vocabulary, items_from_json(expression))))
+    return json_response(len(resolve(snapshot.vocabulary, items_within_limit(expression))))
 
 
 @router.post("/optimize")
 def optimized(snapshot: CurrentSnapshot, expression: Expression) -> Response:
     """The same concepts in no more items, and the items that were not kept."""
-    vocabulary, items = snapshot.vocabulary, items_from_json(expression)
+    vocabulary, items = snapshot.vocabulary, items_within_limit(expression)
     shorter = optimize(vocabulary, items)
     kept = {(item.concept_id, item.descendants, item.excluded) for item in shorter}
     removed = [i for i in items if (i.concept_id, i.descendants, i.excluded) not in kept]
@@ -69,12 +70,13 @@ def optimized(snapshot: CurrentSnapshot, expression: Expression) -> Response:
 def compare(snapshot: CurrentSnapshot, expressions: Annotated[Two, Body()]) -> Response:
     """Each concept of either set, and which of them hold it."""
     vocabulary = snapshot.vocabulary
-    first, second = (resolve(vocabulary, items_from_json(given)) for given in expressions)
+    first, second = (resolve(vocabulary, items_within_limit(given)) for given in expressions)
     rows = distinct(np.concatenate([first, second]))
     sides = among(first, rows) + 2 * among(second, rows) - 1
-    texts = [members({side: int(side == true) for side in _SIDES}) for true in _SIDES]
+    marks = [members({side: int(side == true) for side in _SIDES}) for true in _SIDES]
+    texts = pa.array(marks, pa.string())
     shape = Shape(_compared, ("conceptId", "conceptName", "conceptCode"))
-    return concepts_reply(vocabulary, rows, pa.array(texts, pa.string()).take(sides), shape=shape)
+    return concepts_reply(vocabulary, rows, lambda block: texts.take(sides[block]), shape=shape)
 
 
 @router.post("/compare-arbitrary")
@@ -85,7 +87,7 @@ def compare_targets(snapshot: CurrentSnapshot, targets: Targets) -> Response:
 @router.post("/conceptSetExpressionSQL", response_class=PlainTextResponse)
 def expression_sql(expression: Expression) -> str:
     """A query for SqlRender, with its usual parameter for the schema."""
-    query = sql_query("Concept set", items_from_json(expression), defaultdict(str), "conceptset")
+    query = sql_query("Concept set", items_within_limit(expression), defaultdict(str), "conceptset")
     return re.sub(r"\b(FROM|JOIN) (?=concept)", r"\1 @vocabulary_database_schema.", query)
 
 

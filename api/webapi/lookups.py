@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from fastapi import APIRouter, Response
 from pydantic import BaseModel
 
@@ -13,22 +14,25 @@ from conceptset.formats.atlas import expression_json
 from conceptset.vocabulary.codes import find_exact_codes
 from conceptset.vocabulary.concepts import Vocabulary
 from conceptset.vocabulary.expression import Item
+from conceptset.vocabulary.relations import equivalents
 
 from ..dependencies import CurrentSnapshot
-from ..fields import ConceptId
 from ..responses import json_response
-from .replies import concepts_reply
+from .limits import ConceptIds, Texts, check_reply
+from .replies import concepts_reply, members
+
+_LINEAGES_AT_ONCE = 20_000
 
 router = APIRouter()
 
 
 class Lineages(BaseModel):
-    ancestors: list[ConceptId] = []
-    descendants: list[ConceptId] = []
+    ancestors: ConceptIds = []
+    descendants: ConceptIds = []
 
 
 @router.post("/lookup/identifiers")
-def by_ids(snapshot: CurrentSnapshot, concept_ids: list[ConceptId]) -> Response:
+def by_ids(snapshot: CurrentSnapshot, concept_ids: ConceptIds) -> Response:
     """By name. Unknown ids are dropped."""
     rows = known_rows(snapshot.vocabulary, concept_ids)
     return concepts_reply(snapshot.vocabulary, snapshot.search.by_name(rows))
@@ -38,25 +42,30 @@ def by_ids(snapshot: CurrentSnapshot, concept_ids: list[ConceptId]) -> Response:
 def ancestors_among(snapshot: CurrentSnapshot, asked: Lineages) -> Response:
     """For each of the descendants, those of the ancestors that it is or lies under."""
     vocabulary = snapshot.vocabulary
-    below = known_rows(vocabulary, asked.descendants)
-    owners, above = vocabulary.ancestors.pairs(below)
-    wanted = among(known_rows(vocabulary, asked.ancestors), above)
-    pairs = vocabulary.ids[[below[owners[wanted]], above[wanted]]].tolist()
-    found = defaultdict(list)
-    for descendant, ancestor in zip(*pairs, strict=True):
-        found[descendant].append(ancestor)
+    ancestors, descendants = (
+        known_rows(vocabulary, ids) for ids in (asked.ancestors, asked.descendants)
+    )
+    found, size = defaultdict(list), 0
+    for begin in range(0, len(descendants), _LINEAGES_AT_ONCE):
+        below = descendants[begin : begin + _LINEAGES_AT_ONCE]
+        owners, above = vocabulary.ancestors.pairs(below)
+        wanted = among(ancestors, above)
+        check_reply(size := size + int(wanted.sum()), "pairs")
+        pairs = vocabulary.ids[[below[owners[wanted]], above[wanted]]].tolist()
+        for descendant, ancestor in zip(*pairs, strict=True):
+            found[descendant].append(ancestor)
     return json_response(found)
 
 
 @router.post("/lookup/sourcecodes")
-def by_codes(snapshot: CurrentSnapshot, codes: list[str]) -> Response:
+def by_codes(snapshot: CurrentSnapshot, codes: Texts) -> Response:
     """The concepts of every vocabulary that have exactly one of these codes, by name."""
     rows = find_exact_codes(snapshot.vocabulary, codes)
     return concepts_reply(snapshot.vocabulary, snapshot.search.by_name(rows))
 
 
 @router.post("/lookup/mapped")
-def mapped(snapshot: CurrentSnapshot, concept_ids: list[ConceptId]) -> Response:
+def mapped(snapshot: CurrentSnapshot, concept_ids: ConceptIds) -> Response:
     """The concepts themselves, those that map to them, and the site's own codes for them."""
     vocabulary = snapshot.vocabulary
     targets = known_rows(vocabulary, concept_ids)
@@ -65,12 +74,26 @@ def mapped(snapshot: CurrentSnapshot, concept_ids: list[ConceptId]) -> Response:
 
 
 @router.post("/related-standard")
-def standard_targets(snapshot: CurrentSnapshot, concept_ids: list[ConceptId]) -> Response:
-    """The standard and classification concepts that these map to."""
+def standard_targets(snapshot: CurrentSnapshot, concept_ids: ConceptIds) -> Response:
+    """The standard and classification concepts that these map to, each with `mapped_from`.
+
+    ATLAS swaps an item for its target, so a target that needs a "Maps to value" is left out.
+    """
     vocabulary = snapshot.vocabulary
-    rows = vocabulary.maps_to.union(known_rows(vocabulary, concept_ids))
-    rows = rows[vocabulary.is_standard[rows] | vocabulary.is_classification[rows]]
-    return concepts_reply(vocabulary, rows)
+    sources = known_rows(vocabulary, concept_ids)
+    owners, targets = equivalents(vocabulary, sources)
+    kept = np.flatnonzero(vocabulary.is_standard[targets] | vocabulary.is_classification[targets])
+    kept = kept[np.argsort(targets[kept], kind="stable")]
+    rows, starts = np.unique(targets[kept], return_index=True)
+    origins = pa.ListArray.from_arrays(
+        np.append(starts, len(kept)), vocabulary.ids[sources[owners[kept]]]
+    )
+
+    def mapped_from(block: slice) -> pa.Array:
+        texts = [members({"mapped_from": ids}) for ids in origins[block].to_pylist()]
+        return pa.array(texts, pa.string())
+
+    return concepts_reply(vocabulary, rows, mapped_from)
 
 
 def known_rows(vocabulary: Vocabulary, concept_ids: Sequence[int]) -> Rows:

@@ -6,8 +6,8 @@ from fastapi import APIRouter, Request, Response
 from conceptset.formats.atlas import concepts_json
 
 from ..dependencies import served_for
-from ..fields import ConceptId
 from ..responses import json_response
+from .limits import ConceptIds
 from .lookups import known_rows
 from .replies import run
 
@@ -18,7 +18,7 @@ router = APIRouter()
 
 
 @router.post("/vocabulary/{source_key}/lookup/recommended")
-async def recommended(request: Request, source_key: str, concept_ids: list[ConceptId]) -> Response:
+async def recommended(request: Request, source_key: str, concept_ids: ConceptIds) -> Response:
     """What the set is likely to lack. Any source key will do, so a proxy can pass a site's own."""
     served = served_for(request)  # Not as dependencies, which would add a tenth to the time.
     vocabulary = served.snapshot.vocabulary

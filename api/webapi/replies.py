@@ -16,6 +16,8 @@ from conceptset.arrays import Ints, Rows
 from conceptset.formats.atlas import concepts_json
 from conceptset.vocabulary.concepts import Vocabulary
 
+from .limits import check_reply
+
 Result = TypeVar("Result")
 
 _BLOCK_ROWS = 4_000
@@ -42,24 +44,34 @@ async def run(work: Callable[[], Result], *, is_brief: bool) -> Result:
 def concepts_reply(
     vocabulary: Vocabulary,
     rows: Rows,
-    more: pa.Array | None = None,
+    more: Callable[[slice], pa.Array] | None = None,
     *,
     shape: Shape = CONCEPT,
     then: Sequence[dict[str, Any]] = (),
 ) -> Response:
-    """A JSON list of the rows, followed by `then`. `more` holds further `members` for each row."""
+    """A JSON list of the rows, followed by `then`. `more` gives further `members` for a slice."""
+    check_reply(len(rows))
+
+    def objects(block: slice) -> bytes:
+        extra = more(block) if more else _NOTHING
+        return bytes(_objects(vocabulary, rows[block], extra, shape)[:-1])
+
+    return list_reply(len(rows), objects, then)
+
+
+def list_reply(
+    size: int, write: Callable[[slice], bytes], then: Sequence[dict[str, Any]] = ()
+) -> Response:
+    """A JSON list. `write` gives a slice of its entries, with commas between them."""
 
     def pieces() -> Iterator[bytes]:
         yield b"["
-        for begin in range(0, len(rows), _BLOCK_ROWS):
-            block = slice(begin, begin + _BLOCK_ROWS)
-            text = _objects(
-                vocabulary, rows[block], _NOTHING if more is None else more[block], shape
-            )
-            yield bytes(text if then or block.stop < len(rows) else text[:-1])
+        for begin in range(0, size, _BLOCK_ROWS):
+            end = min(begin + _BLOCK_ROWS, size)
+            yield write(slice(begin, end)) + (b"," if then or end < size else b"")
         yield orjson.dumps(then)[1:]
 
-    if len(rows) <= _BLOCK_ROWS:
+    if size <= _BLOCK_ROWS:
         return Response(b"".join(pieces()), media_type=_JSON)
     return StreamingResponse(pieces(), media_type=_JSON)
 

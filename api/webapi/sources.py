@@ -1,6 +1,8 @@
 """The one source that a snapshot is, its record counts, and who is calling."""
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from fastapi import APIRouter, Response
 
 import conceptset
@@ -8,8 +10,9 @@ from conceptset.arrays import ABSENT
 from conceptset.errors import NotFoundError
 
 from ..dependencies import Caller, CurrentSnapshot
-from ..fields import ConceptId
 from ..responses import json_response
+from .limits import ConceptIds
+from .replies import list_reply
 
 SOURCE_KEY = "CONCEPTSET"
 DIALECT = "postgresql"
@@ -69,14 +72,17 @@ async def priority_sources() -> Response:
 
 
 @router.post(f"/cdmresults/{SOURCE_KEY}/conceptRecordCount")
-def record_counts(snapshot: CurrentSnapshot, concept_ids: list[ConceptId]) -> Response:
+def record_counts(snapshot: CurrentSnapshot, concept_ids: ConceptIds) -> Response:
     """Records and persons, alone and with descendants. A count under the threshold is 0."""
-    concept_ids = list(dict.fromkeys(concept_ids))
-    rows, counts = snapshot.vocabulary.rows(concept_ids), snapshot.counts
+    ids, counts = pc.unique(pa.array(concept_ids, pa.int64())).to_numpy(), snapshot.counts
     columns = (counts.records, counts.descendant_records, counts.persons, counts.descendant_persons)
-    found = [np.where(rows == ABSENT, 0, column[rows]).tolist() for column in columns]
-    entries = ",".join(map('{{"{}":[{},{},{},{}]}}'.format, concept_ids, *found))
-    return Response(f"[{entries}]", media_type="application/json")
+
+    def entries(block: slice) -> bytes:
+        rows = snapshot.vocabulary.rows(ids[block])
+        found = [np.where(rows == ABSENT, 0, column[rows]).tolist() for column in columns]
+        return ",".join(map('{{"{}":[{},{},{},{}]}}'.format, ids[block].tolist(), *found)).encode()
+
+    return list_reply(len(ids), entries)
 
 
 @router.api_route("/vocabulary/{rest:path}", methods=["GET", "POST"], include_in_schema=False)

@@ -19,6 +19,7 @@ from conceptset.vocabulary.concepts import Vocabulary
 from ..dependencies import CurrentSnapshot
 from ..fields import ConceptId
 from ..responses import json_response
+from .limits import Texts
 from .replies import concepts_reply, written_once
 from .sources import DIALECT
 
@@ -29,9 +30,9 @@ class ConceptSearch(BaseModel):
     model_config = ConfigDict(alias_generator=str.upper, coerce_numbers_to_str=True)
 
     query: str
-    domain_id: list[str] | None = None
-    vocabulary_id: list[str] | None = None
-    concept_class_id: list[str] | None = None
+    domain_id: Texts | None = None
+    vocabulary_id: Texts | None = None
+    concept_class_id: Texts | None = None
     standard_concept: str | None = None
     invalid_reason: str | None = None
     is_lexical: bool | None = None
@@ -144,21 +145,25 @@ def _related_reply(
     rows, keys = rows[order], keys[order]
     bounds = np.append(np.flatnonzero(np.diff(rows, prepend=ABSENT)), len(rows))
 
-    def joined(write: Callable[[str, int], bytes], separator: str) -> pa.Array:
+    def joined(block: slice, write: Callable[[str, int], bytes], separator: str) -> pa.Array:
+        ends = bounds[block.start : block.stop + 1]
         texts = written_once(
-            keys, lambda some: [write(groups[k & 0xFFFF].name, k >> 16) for k in some.tolist()]
+            keys[ends[0] : ends[-1]],
+            lambda some: [write(groups[k & 0xFFFF].name, k >> 16) for k in some.tolist()],
         )
-        return pc.binary_join(pa.ListArray.from_arrays(bounds, texts), separator)
+        return pc.binary_join(pa.ListArray.from_arrays(ends - ends[0], texts), separator)
 
     def relationship(name: str, distance: int) -> bytes:
         return orjson.dumps({"RELATIONSHIP_NAME": name, "RELATIONSHIP_DISTANCE": distance})
 
-    more = pc.binary_join_element_wise(
-        ',"RELATIONSHIPS":[',
-        joined(relationship, ","),
-        '],"RELATIONSHIP_CAPTION":"',
-        joined(lambda name, _: orjson.dumps(name)[1:-1], ", "),
-        '"',
-        "",
-    )
+    def more(block: slice) -> pa.Array:
+        return pc.binary_join_element_wise(
+            ',"RELATIONSHIPS":[',
+            joined(block, relationship, ","),
+            '],"RELATIONSHIP_CAPTION":"',
+            joined(block, lambda name, _: orjson.dumps(name)[1:-1], ", "),
+            '"',
+            "",
+        )
+
     return concepts_reply(vocabulary, rows[bounds[:-1]], more)

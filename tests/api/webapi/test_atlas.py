@@ -2,6 +2,7 @@
 
 import json
 import re
+import socket
 from importlib.metadata import distribution
 from pathlib import Path
 
@@ -20,6 +21,7 @@ from tests.servers import serve
 
 RECIPE = Path(__file__).parents[3] / "docker" / "nginx" / "conceptset.conf"
 RECOMMENDED = "/WebAPI/vocabulary/SITE_CDM/lookup/recommended"
+ELSEWHERE_ONLY = 7
 ATLAS_SETTINGS = json.loads(PAGES["atlas.md"].samples("json")[0]) | {"api": {"url": "./WebAPI"}}
 
 
@@ -52,9 +54,9 @@ def test_atlas3_searches_opens_a_set_takes_a_recommendation_and_saves(
     (server, token), vocabulary = service, snapshot.vocabulary
     row, ((companion, _), *_) = seed
     seed_id, companion_id = vocabulary.ids[[row, companion]].tolist()
-    created = server.client.post("/WebAPI/conceptset", json={"name": "Draft"}).json()
+    created = server.client.post("/WebAPI/conceptset", json={"name": "Draft", "description": "Adults"}).json()
     saved = f"/WebAPI/conceptset/{created['id']}"
-    server.client.put(f"{saved}/items", json=[{"conceptId": seed_id, "includeDescendants": 1}])
+    server.client.put(f"{saved}/items", json=[{"conceptId": seed_id, "includeDescendants": 1}, {"conceptId": ELSEWHERE_ONLY}])
 
     def shown(concept_id):
         return page.get_by_role("row", name=re.compile(rf"\b{concept_id}\b"))
@@ -97,11 +99,12 @@ def test_atlas3_searches_opens_a_set_takes_a_recommendation_and_saves(
             page.get_by_role("button", name="Save").click()
 
     items = server.client.get(f"{saved}/items").json()
-    assert [item["conceptId"] for item in items] == [seed_id, companion_id]
+    assert [item["conceptId"] for item in items] == [seed_id, ELSEWHERE_ONLY, companion_id]
+    assert server.client.get(saved).json()["description"] == "Adults"
 
 
-def recipe(folder, server, authorization):
-    text = RECIPE.read_text().replace("http://127.0.0.1:8000", server.url)
+def recipe(folder, address, authorization):
+    text = RECIPE.read_text().replace("http://127.0.0.1:8000", address)
     (folder / "conceptset.conf").write_text(text)
     header = f'proxy_set_header Authorization "{authorization}";'
     (folder / "conceptset-token.conf").write_text(header)
@@ -112,7 +115,7 @@ def test_the_recipe_sends_us_only_recommendations(service, snapshot, seed, tmp_p
     ids, (row, companions) = snapshot.vocabulary.ids, seed
     login = {"Authorization": "Bearer the-sites-own"}
     with (
-        recipe(tmp_path, *service) as url,
+        recipe(tmp_path, service[0].url, service[1]) as url,
         httpx.Client(base_url=url, headers=login, trust_env=False) as atlas,
     ):
         found = atlas.post(RECOMMENDED, json=[int(ids[row])]).json()
@@ -124,6 +127,18 @@ def test_the_recipe_sends_us_only_recommendations(service, snapshot, seed, tmp_p
     ]
 
 
-def test_a_proxy_without_a_token_is_refused_though_it_is_local(service, tmp_path):
-    with recipe(tmp_path, service[0], "") as url:
-        assert httpx.post(url + RECOMMENDED, json=[], trust_env=False).status_code == 401
+def test_a_proxy_without_a_token_is_refused_and_signs_nobody_out(service, tmp_path):
+    with recipe(tmp_path, service[0].url, "") as url:
+        assert httpx.post(url + RECOMMENDED, json=[], trust_env=False).status_code == 501
+    assert " 401" in service[0].log.read_text()
+
+
+def test_a_stopped_server_is_shown_as_not_available(tmp_path):
+    atlas = {"Origin": "https://atlas.example"}
+    with socket.socket() as stopped:
+        stopped.bind(("127.0.0.1", 0))
+        with recipe(tmp_path, f"http://127.0.0.1:{stopped.getsockname()[1]}", "") as url:
+            reply = httpx.post(url + RECOMMENDED, json=[], headers=atlas, trust_env=False)
+    assert reply.status_code == 501
+    assert "conceptset" in reply.json()["message"]
+    assert reply.headers["access-control-allow-origin"] == atlas["Origin"]
