@@ -48,7 +48,8 @@ class Access:
         is_public = scope["method"] in ("GET", "HEAD") and (
             scope["path"] in PUBLIC_PATHS or scope["path"].startswith(PUBLIC_FOLDERS)
         )
-        has_token = "authorization" in headers and not is_public
+        # With no login, ATLAS 2 sends "null".
+        has_token = headers.get("authorization", "null") != "null" and not is_public
         if self._trusts_local_callers and not has_token and (person := _direct_caller(scope)):
             scope["user"] = Identity(person, may_write=True)
             return self._refuse_other_sites(headers)

@@ -17,7 +17,7 @@ from conceptset.store.saved.database import open_saved_work
 from conceptset.store.saved.tokens import create_token
 from tests.docs.pages import PAGES
 from tests.nginx import nginx
-from tests.servers import serve
+from tests.servers import serve, wait_for
 
 RECIPE = Path(__file__).parents[3] / "docker" / "nginx" / "conceptset.conf"
 RECOMMENDED = "/WebAPI/vocabulary/SITE_CDM/lookup/recommended"
@@ -54,9 +54,14 @@ def test_atlas3_searches_opens_a_set_takes_a_recommendation_and_saves(
     (server, token), vocabulary = service, snapshot.vocabulary
     row, ((companion, _), *_) = seed
     seed_id, companion_id = vocabulary.ids[[row, companion]].tolist()
-    created = server.client.post("/WebAPI/conceptset", json={"name": "Draft", "description": "Adults"}).json()
+    created = server.client.post(
+        "/WebAPI/conceptset", json={"name": "Draft", "description": "Adults"}
+    ).json()
     saved = f"/WebAPI/conceptset/{created['id']}"
-    server.client.put(f"{saved}/items", json=[{"conceptId": seed_id, "includeDescendants": 1}, {"conceptId": ELSEWHERE_ONLY}])
+    server.client.put(
+        f"{saved}/items",
+        json=[{"conceptId": seed_id, "includeDescendants": 1}, {"conceptId": ELSEWHERE_ONLY}],
+    )
 
     def shown(concept_id):
         return page.get_by_role("row", name=re.compile(rf"\b{concept_id}\b"))
@@ -130,7 +135,7 @@ def test_the_recipe_sends_us_only_recommendations(service, snapshot, seed, tmp_p
 def test_a_proxy_without_a_token_is_refused_and_signs_nobody_out(service, tmp_path):
     with recipe(tmp_path, service[0].url, "") as url:
         assert httpx.post(url + RECOMMENDED, json=[], trust_env=False).status_code == 501
-    assert " 401" in service[0].log.read_text()
+    assert wait_for(lambda: " 401" in service[0].log.read_text())
 
 
 def test_a_stopped_server_is_shown_as_not_available(tmp_path):

@@ -61,7 +61,9 @@ def test_atlas2_saves_copies_and_opens_a_version(api):
 
     def save_new(name):
         assert namesakes(0, name) == 0
-        set_id = api.post(f"{SETS}/", json={"id": 0, "name": name, "description": None}).json()["id"]
+        set_id = api.post(f"{SETS}/", json={"id": 0, "name": name, "description": None}).json()[
+            "id"
+        ]
         api.put(f"{SETS}/{set_id}/items", json=[{"conceptId": 7}]).raise_for_status()
         assert api.put(f"{SETS}/{set_id}/annotation", json={"newAnnotation": []}).is_success
         assert api.get(f"{SETS}/{set_id}/annotation").json() == []

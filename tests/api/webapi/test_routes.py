@@ -134,7 +134,10 @@ def test_a_target_names_the_asked_concepts_that_mean_it(client, monkeypatch, blo
 @pytest.mark.parametrize(
     ("method", "path", "body"),
     [
-        *(("POST", f"{V}/lookup/{to}", [[]] * 9) for to in ("identifiers", "mapped", "sourcecodes")),
+        *(
+            ("POST", f"{V}/lookup/{to}", [[]] * 9)
+            for to in ("identifiers", "mapped", "sourcecodes")
+        ),
         ("POST", f"{V}/lookup/recommended", [[]] * 9),
         ("POST", f"{V}/related-standard", [[]] * 9),
         ("POST", f"{V}/lookup/identifiers/ancestors", {"descendants": [[]] * 9}),
@@ -181,7 +184,9 @@ def test_atlas2s_messages_are_the_audits_findings_as_text(client, monkeypatch):
 
     assert messages(None) == messages({}) == []
     outdated = bare_expression([Item(3), Item(12), Item(99)])
-    assert any(s == "WARNING" and "Past illness &lt;b&gt;" in text for s, text in messages(outdated))
+    assert any(
+        s == "WARNING" and "Past illness &lt;b&gt;" in text for s, text in messages(outdated)
+    )
     monkeypatch.setattr("conceptset.api.webapi.atlas2.MAX_MESSAGES", 1)
     [(_, gravest), (_, rest)] = messages(outdated)
     assert "more findings" in rest and "more findings" not in gravest
