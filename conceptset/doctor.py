@@ -63,7 +63,10 @@ def _examine(warehouse: Warehouse, settings: RefreshSettings) -> Iterator[Findin
     for (level, effect), names in lacking.items():
         yield Finding(level, f"Absent or empty: {', '.join(names)}. {effect}")
     yield _encoder(settings.encoder)
-    snapshot_bytes = warehouse.size("concept") * SNAPSHOT_BYTES_PER_CONCEPT
+    concepts = warehouse.vocabulary_engine.size(
+        warehouse.relations["concept"], "concept_id", "CONCEPT"
+    )
+    snapshot_bytes = concepts * SNAPSHOT_BYTES_PER_CONCEPT
     yield _disk(settings.store, snapshot_bytes, settings.keep)
 
 

@@ -68,14 +68,14 @@ def _build(new: Building, settings: RefreshSettings) -> Manifest:
         library = _add_library(new, settings)
         entries = read_entries(settings.catalogue) if settings.catalogue else []
         network = _add_network_counts(new, settings.network_counts, vocabulary)
-        counts = _add_counts(new, warehouse, settings, vocabulary)
+        counts = _add_counts(new, warehouse, settings)
 
     # From here on, no patient's row is within reach.
     encoder, why_no_encoder = look_for_encoder(settings.encoder)
     if why_no_encoder:
         log.info(why_no_encoder)
     new.stage("search", lambda to: build_search_index(new.vocabulary, to), vocabulary, lasting=True)
-    pairs = _add_pairs(new, settings.seed, counts)
+    pairs = _add_pairs(new, settings.seed, vocabulary, counts)
     evaluation = learn(new, encoder, entries, settings.seed, vocabulary, pairs, network, library)
 
     return Manifest(
@@ -154,9 +154,7 @@ def _add_network_counts(new: Building, path: Path | None, vocabulary: str) -> st
     )
 
 
-def _add_counts(
-    new: Building, warehouse: Warehouse, settings: RefreshSettings, vocabulary: str
-) -> str:
+def _add_counts(new: Building, warehouse: Warehouse, settings: RefreshSettings) -> str:
     threshold, aggregates = settings.threshold, settings.aggregates
 
     def count(folder: Path) -> None:
@@ -167,11 +165,7 @@ def _add_counts(
                 warehouse, new.vocabulary, folder, threshold=threshold, count_in=settings.count_in
             )
 
-    if aggregates:
-        events = str([sha256(path) for path in sorted(aggregates.rglob("*")) if path.is_file()])
-    else:
-        events = warehouse.events_fingerprint()
-    return new.stage("counts", count, vocabulary, events, threshold)
+    return new.fresh_stage("counts", count)
 
 
 def look_for_encoder(source: str) -> tuple[Path | None, str | None]:
@@ -184,8 +178,8 @@ def look_for_encoder(source: str) -> tuple[Path | None, str | None]:
         return None, str(error)
 
 
-def _add_pairs(new: Building, seed: int, counts: str) -> str:
+def _add_pairs(new: Building, seed: int, *inputs: str) -> str:
     def embed(folder: Path) -> None:
         build_pair_evidence(new.vocabulary, new.counts, folder, seed)
 
-    return new.stage("pairs", embed, counts, seed)
+    return new.stage("pairs", embed, *inputs, seed)

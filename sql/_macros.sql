@@ -1,9 +1,21 @@
+{# A date, or null for such a value as 'infinity'. #}
+{% macro finite_date(column) -%}
+CASE WHEN CAST({{ column }} AS DATE) BETWEEN DATE '0001-01-01' AND DATE '9999-12-31'
+        THEN CAST({{ column }} AS DATE) END
+{%- endmacro %}
+
+{# Text without spaces around it. Loaders differ in writing null or '' for an empty one.
+   SQL Server has no TRIM before 2017. #}
+{% macro trimmed(column) -%}
+NULLIF(LTRIM(RTRIM(CAST({{ column }} AS TEXT))), '')
+{%- endmacro %}
+
 {# Days since 1970. #}
 {% macro day_number(column) -%}
 {% if dialect == "postgres" -%}
-CAST({{ column }} AS DATE) - DATE '1970-01-01'
+{{ finite_date(column) }} - DATE '1970-01-01'
 {%- else -%}
-DATE_DIFF('day', DATE '1970-01-01', CAST({{ column }} AS DATE))
+DATE_DIFF('day', DATE '1970-01-01', {{ finite_date(column) }})
 {%- endif %}
 {%- endmacro %}
 
@@ -28,7 +40,7 @@ CAST(CASE WHEN {{ persons }} >= {{ threshold }}
         NULLIF(visit_occurrence_id, 0) AS visit_id,
         COALESCE({{ table.concept_column }}, 0) AS concept_id,
         COALESCE({{ table.source_column }}, 0) AS source_concept_id
-    FROM {{ relations[name] }}
+    FROM {{ relations[name] }} AS cdm_table
     WHERE person_id IS NOT NULL
     {% if not loop.last %}
     UNION ALL
@@ -43,7 +55,7 @@ CAST(CASE WHEN {{ persons }} >= {{ threshold }}
     SELECT concept_id, ancestor_id, is_paired FROM {{ supplied_lineage }}
 {% else %}
     SELECT concept_id, concept_id AS ancestor_id, 1 AS is_paired
-    FROM {{ relations.concept }}
+    FROM {{ relations.concept }} AS cdm_table
     WHERE concept_id <> 0 AND concept_id IN (SELECT concept_id FROM {{ recorded }})
     UNION
     SELECT below.concept_id, above.concept_id,

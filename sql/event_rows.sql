@@ -5,5 +5,5 @@ SELECT CAST(person_id AS BIGINT) AS person_id,
     CAST(COALESCE(visit_occurrence_id, 0) AS BIGINT) AS visit_id,
     CAST(COALESCE({{ table.concept_column }}, 0) AS BIGINT) AS concept_id,
     CAST(COALESCE({{ table.source_column }}, 0) AS BIGINT) AS source_concept_id
-FROM {{ relation }}
+FROM {{ relation }} AS cdm_table
 WHERE person_id IS NOT NULL

@@ -1,2 +1,2 @@
--- How many rows a table has.
-SELECT COUNT(*) AS row_count FROM {{ relation }}
+-- How many rows of a table have a value in one column.
+SELECT COUNT({{ column }}) AS row_count FROM {{ relation }} AS cdm_table

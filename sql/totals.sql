@@ -8,7 +8,7 @@ counted AS (
 {% for name in event_tables %}
     UNION ALL
     SELECT '{{ name }}', COUNT(person_id), COUNT(DISTINCT person_id)
-    FROM {{ relations[name] }}
+    FROM {{ relations[name] }} AS cdm_table
 {% endfor %}
 )
 SELECT table_name,

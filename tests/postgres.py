@@ -27,7 +27,6 @@ _DATES = {"valid_start_date": "date", "valid_end_date": "date"}
 _MORE_COLUMNS = {
     "concept_relationship": _DATES,
     "concept_ancestor": {"max_levels_of_separation": "smallint"},
-    "concept_synonym": {"language_concept_id": "bigint"},
     "relationship": {"is_hierarchical": "text", "reverse_relationship_id": "text"},
 }
 
@@ -166,7 +165,7 @@ def load_cdm(folder, url, schema="public", tables=None):
 
 def _copy(files, table, connection, target):
     kinds = COLUMNS[table] | _MORE_COLUMNS.get(table, {})
-    names = files.columns(table)
+    names = files.columns(table, table)
     types = [f"{name} {'integer' if 'concept_id' in name else kinds[name]}" for name in names]
     connection.execute(f"CREATE TABLE {target} ({', '.join(types)})")
     as_text = pa.schema(dict.fromkeys(names, pa.string()))

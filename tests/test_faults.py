@@ -81,7 +81,7 @@ def test_kill_9_at_every_stage(own_store, snapshot, new_release, options):
         assert refresh(own_store, new_release, options).code == 0
         stages = store.current().manifest.stages
         assert {name: stage.reused for name, stage in stages.items()} == {
-            name: name != "model" for name in (*STAGES, "library_index")
+            name: name not in ("counts", "model") for name in (*STAGES, "library_index")
         }
         wait_for(lambda: answer()["vocabulary_version"] == "tonight")
         assert answer()["ranking"] == before["ranking"]

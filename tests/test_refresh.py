@@ -121,17 +121,18 @@ def test_a_failed_run_is_resumed_but_never_with_stale_counts(own_store, cdm, mon
     def stop(*_):
         raise KeyboardInterrupt
 
-    def counts_stage(**settings):
+    def reused(**settings):
         with pytest.raises(KeyboardInterrupt):
             run(own_store, cdm, **settings)
-        return json.loads((Store(own_store).building / "stages.json").read_text())["counts"]
+        stages = json.loads((Store(own_store).building / "stages.json").read_text())
+        return stages["counts"]["reused"], stages["pairs"]["reused"]
 
-    monkeypatch.setattr("conceptset.refresh.build_pair_evidence", stop)
-    assert not counts_stage()["reused"]
+    monkeypatch.setattr("conceptset.refresh.build_pair_evidence", lambda *_: None)
+    monkeypatch.setattr("conceptset.refresh.learn", stop)
+    assert reused() == (False, False)
     if change == "events":
-        pq.write_table(pq.read_table(cdm / "measurement.parquet")[1:], cdm / "measurement.parquet")
-    again = counts_stage(threshold=20 if change == "threshold" else 11)
-    assert again["reused"] == (change == "nothing")
+        pq.write_table(pq.read_table(cdm / "measurement.parquet")[99:], cdm / "measurement.parquet")
+    assert reused(threshold=20 if change == "threshold" else 11) == (False, change == "nothing")
 
 
 @pytest.mark.usefixtures("brief_training")

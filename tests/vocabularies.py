@@ -78,7 +78,9 @@ def invent_tables(concepts, *, is_a=(), maps=(), synonyms=None, relationships=()
             for above, reached in nx.all_pairs_shortest_path_length(hierarchy)
             for below, levels in reached.items()
         ],
-        "concept_synonym": [(i, name) for i, names in (synonyms or {}).items() for name in names],
+        "concept_synonym": [
+            (i, name, 0) for i, names in (synonyms or {}).items() for name in names
+        ],
         "relationship": [
             (kind, f"{kind} (OMOP)", str(int(kind == "Subsumes")))
             for kind in sorted({kind for _, kind, _ in related})

@@ -6,6 +6,7 @@ import os
 import shutil
 import threading
 import time
+import uuid
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -84,12 +85,19 @@ class Building(Parts):
         log.info("%s: %s", name, stage.describe(), extra={"stage": name, **fields})
         return key
 
+    def fresh_stage(self, name: str, build: Callable[[Path], object]) -> str:
+        """A stage that is always built, as nothing cheaper tells whether its inputs have changed.
+
+        Its key comes from what it wrote, so that the stages after it can still be resumed.
+        """
+        self.stage(name, build, uuid.uuid4())
+        return repr({path: file.sha256 for path, file in self._stages[name].files.items()})
+
     def finish(self) -> dict[str, Stage]:
         """Clear away what this refresh did not ask for, and give the stages for the manifest."""
         for path in self.folder.iterdir():
             if path.name not in self._stages:
                 shutil.rmtree(path) if path.is_dir() else path.unlink()
-        # The other keys derive from exact counts, which a snapshot must not betray.
         return {
             name: stage if name in self._lasting else stage.model_copy(update={"key": None})
             for name, stage in self._stages.items()

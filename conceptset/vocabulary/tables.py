@@ -33,7 +33,9 @@ SCHEMAS: dict[str, pa.Schema] = {
             "min_levels_of_separation": pa.int16(),
         }
     ),
-    "concept_synonym": pa.schema({"concept_id": _ID, "concept_synonym_name": _TEXT}),
+    "concept_synonym": pa.schema(
+        {"concept_id": _ID, "concept_synonym_name": _TEXT, "language_concept_id": _ID}
+    ),
     "relationship": pa.schema(
         {"relationship_id": _TEXT, "relationship_name": _TEXT, "defines_ancestry": _TEXT}
     ),

@@ -32,7 +32,8 @@ def _has_hierarchy(warehouse: Warehouse) -> bool:
     relation = warehouse.relations.get("concept_ancestor")
     if relation is None or warehouse.engine is not warehouse.vocabulary_engine:
         return False
-    sql = f"SELECT 1 AS found FROM {relation} WHERE ancestor_concept_id <> descendant_concept_id"
+    is_link = "ancestor_concept_id <> descendant_concept_id"
+    sql = f"SELECT 1 AS found FROM {relation} AS link WHERE {is_link}"
     schema = pa.schema({"found": pa.int64()})
     return len(warehouse.engine.table(f"{sql} LIMIT 1", schema, "CONCEPT_ANCESTOR")) > 0
 

@@ -35,6 +35,9 @@ REQUIRED_TABLES = ("concept", "concept_relationship")
 #: Tables of which only the rows with no `invalid_reason` are read.
 VALID_ONLY = ("concept_relationship", "source_to_concept_map")
 
+#: Columns that are read as null where a table lacks them.
+OPTIONAL_COLUMNS = ("language_concept_id",)
+
 #: Stands for a missing date: further from every real day than the longest window.
 NO_DAY = -1_000_000
 
@@ -69,7 +72,7 @@ def sql_types(schema: pa.Schema) -> dict[str, str]:
     return {field.name: _SQL_TYPES[field.type] for field in schema}
 
 
-#: For each table, the SQL type of each column that it must have.
+#: For each table, the SQL type of each column that we read.
 COLUMNS = {name: sql_types(schema) for name, schema in SCHEMAS.items()}
 for _name in VALID_ONLY:
     COLUMNS[_name]["invalid_reason"] = "text"

@@ -14,12 +14,13 @@ from conceptset.errors import InputError, WarehouseError
 from conceptset.settings import RefreshSettings, shown_location
 from conceptset.vocabulary.tables import SCHEMAS
 from conceptset.warehouse import cdm
-from conceptset.warehouse.engine import ConnectionLostError, Engine
+from conceptset.warehouse.engine import Engine, ViewLostError
+from conceptset.warehouse.tables import find_tables
 from conceptset.warehouse.templates import DIALECTS, event_rows, render, vocabulary_rows
 
 Result = TypeVar("Result")
 
-#: Seconds to wait before each new attempt, after a connection is lost.
+#: Seconds to wait before each new attempt, after the view of the data is lost.
 RETRY_PAUSES = (1, 4, 15)
 
 log = logging.getLogger(__name__)
@@ -43,25 +44,37 @@ class Warehouse:
         self._open()
 
     def _open(self) -> None:
+        terms = self._vocabulary_schema, list(SCHEMAS)
+        events = self._schema, list(cdm.EVENT_TABLES)
         with ExitStack() as engines:
             self.engine = self.vocabulary_engine = engines.enter_context(closing(self._connect()))
+            self.name = self.engine.name
             if self._connect_vocabulary:
                 self.vocabulary_engine = engines.enter_context(closing(self._connect_vocabulary()))
-            self.name = self.engine.name
-            vocabulary = find_tables(
-                self.vocabulary_engine, self._vocabulary_schema, list(SCHEMAS), cdm.REQUIRED_TABLES
-            )
-            events = find_tables(self.engine, self._schema, list(cdm.EVENT_TABLES))
-            if not events and (self._connect_vocabulary or self._schema != self._vocabulary_schema):
-                raise WarehouseError(
-                    f"{_place(self.engine, self._schema)} has no event table, such as "
-                    "CONDITION_OCCURRENCE. Check --cdm and --cdm-schema; for a vocabulary with no "
-                    "patients, name only the vocabulary there."
-                )
-            #: The name in SQL of each table that exists.
-            self.relations = vocabulary | events
-            self.event_tables = [name for name in cdm.EVENT_TABLES if name in events]
+                found = find_tables(self.vocabulary_engine, [terms])
+                found |= find_tables(self.engine, [events])
+            else:
+                found = find_tables(self.engine, [terms, events])
+            #: Each table that exists, as SQL to select from.
+            self.relations = found
+            self.event_tables = [name for name in cdm.EVENT_TABLES if name in found]
+            self._check_tables()
             self._engines = engines.pop_all()
+
+    def _check_tables(self) -> None:
+        if missing := [name.upper() for name in cdm.REQUIRED_TABLES if name not in self.relations]:
+            raise WarehouseError(
+                f"{self.vocabulary_engine.place(self._vocabulary_schema)} has no table "
+                f"{' or '.join(missing)}. Add it, or say where it is with --cdm-schema, "
+                "--vocabulary-schema or --vocabulary."
+            )
+        lie_apart = self._connect_vocabulary or self._schema != self._vocabulary_schema
+        if lie_apart and not self.event_tables:
+            raise WarehouseError(
+                f"{self.engine.place(self._schema)} has no event table, such as "
+                "CONDITION_OCCURRENCE. Check --cdm and --cdm-schema; for a vocabulary with no "
+                "patients, name only the vocabulary there."
+            )
 
     def close(self) -> None:
         self._engines.close()
@@ -81,10 +94,12 @@ class Warehouse:
     def event_rows(self, name: str) -> str:
         return event_rows(name, self.relations[name], self.engine.dialect)
 
-    def size(self, name: str) -> int:
-        """How many rows a table has."""
-        engine = self.vocabulary_engine if name in SCHEMAS else self.engine
-        return engine.size(self.relations[name], name.upper())
+    def event_sizes(self) -> dict[str, int]:
+        """How many rows `event_rows` gives of each table."""
+        return {
+            name: self.engine.size(self.relations[name], "person_id", name.upper())
+            for name in self.event_tables
+        }
 
     def vocabulary_fingerprint(self) -> str:
         """Changes with any value that `read_table` gives. The warehouse sums; no row travels."""
@@ -93,39 +108,31 @@ class Warehouse:
         return self._fingerprint
 
     def _sum_vocabulary(self) -> str:
-        return _digest(
+        sums = [
             (name, self.vocabulary_engine.checksum(self.rows(name), schema, name.upper()))
             for name, schema in SCHEMAS.items()
             if name in self.relations
-        )
-
-    def events_fingerprint(self) -> str:
-        """Changes with any event row. It is one hash of all rows, and shows none of them."""
-        return self.retrying(
-            lambda: _digest(
-                (name, self.engine.checksum(self.event_rows(name), cdm.EVENT_ROWS, name.upper()))
-                for name in self.event_tables
-            )
-        )
+        ]
+        return hashlib.sha256(repr(sums).encode()).hexdigest()
 
     def retrying(self, work: Callable[[], Result]) -> Result:
-        """Run `work`, and run it again from its start if the connection drops.
+        """Run `work`, and run it again from its start if the connection drops or a load breaks in.
 
         A new connection is a new view of the data, so nothing half read is kept, and the
         vocabulary must still be the one whose fingerprint was taken.
         """
         pauses = iter(RETRY_PAUSES)
-        first_loss: ConnectionLostError | None = None
+        first_loss: ViewLostError | None = None
         while True:
             try:
                 if first_loss:
                     self._reopen()
                 return work()
-            except ConnectionLostError as loss:
-                first_loss = first_loss or ConnectionLostError(str(loss))
+            except ViewLostError as loss:
+                first_loss = first_loss or ViewLostError(str(loss))
             if (pause := next(pauses, None)) is None:
                 raise WarehouseError(f"{first_loss} ({len(RETRY_PAUSES)} more attempts failed.)")
-            log.warning("Lost the connection to %s; trying again in %g s", self.name, pause)
+            log.warning("Lost the view of %s; trying again in %g s", self.name, pause)
             time.sleep(pause)
 
     def _reopen(self) -> None:
@@ -133,7 +140,7 @@ class Warehouse:
         self._open()
         if self._fingerprint and self._fingerprint != self._sum_vocabulary():
             raise WarehouseError(
-                f"The vocabulary of {self.name} changed while the connection was down. "
+                f"The vocabulary of {self.name} changed during the refresh. "
                 "Run the refresh again once its load has finished."
             )
 
@@ -209,32 +216,3 @@ def connect(location: str, password: str | None, timeout: float, memory_gib: flo
             return PostgresEngine(url, timeout)
         case _:
             return DatabaseEngine(url, timeout)
-
-
-def find_tables(
-    engine: Engine, schema: str | None, tables: list[str], required: tuple[str, ...] = ()
-) -> dict[str, str]:
-    """The name in SQL of each table that exists, once its columns are checked."""
-    relations = engine.relations(schema, tables)
-    if missing := [table.upper() for table in required if table not in relations]:
-        raise WarehouseError(
-            f"{_place(engine, schema)} has no table {' or '.join(missing)}. Add it, or say where "
-            "it is with --cdm-schema, --vocabulary-schema or --vocabulary."
-        )
-    for table, relation in relations.items():
-        with engine.reading(table.upper()):
-            present = {column.lower() for column in engine.columns(relation)}
-        if missing := [column for column in cdm.COLUMNS[table] if column not in present]:
-            raise WarehouseError(
-                f"{table.upper()} in {engine.name} has no column {' or '.join(missing)}. "
-                "Add it, as CDM 5.3 and 5.4 define it."
-            )
-    return relations
-
-
-def _place(engine: Engine, schema: str | None) -> str:
-    return f"Schema {schema} of {engine.name}" if schema else engine.name
-
-
-def _digest(sums: Iterator[object]) -> str:
-    return hashlib.sha256(repr(list(sums)).encode()).hexdigest()

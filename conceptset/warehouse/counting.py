@@ -13,8 +13,9 @@ from conceptset.errors import InputError
 from conceptset.vocabulary.concepts import Vocabulary
 from conceptset.warehouse.aggregates import count_in_warehouse, gather
 from conceptset.warehouse.cdm import AGGREGATES
-from conceptset.warehouse.connection import Warehouse, connect, find_tables
+from conceptset.warehouse.connection import Warehouse, connect
 from conceptset.warehouse.streaming import count_in_memory
+from conceptset.warehouse.tables import find_tables
 from conceptset.warehouse.tally import Tally
 
 _IMPORT_GIB = 3
@@ -37,13 +38,18 @@ def count_events(
         count_in = "warehouse" if warehouse.engine.dialect in ("spark", "databricks") else "memory"
 
     def count() -> Counts:
+        engine = warehouse.engine
+        sizes = warehouse.event_sizes() if count_in == "memory" or not engine.is_isolated else {}
         if not warehouse.event_tables:
             tally = Tally.empty(len(vocabulary), [])
         elif count_in == "warehouse":
             tally = count_in_warehouse(warehouse, vocabulary, threshold)
         else:
-            tally = count_in_memory(warehouse, vocabulary, threshold, scratch=folder)
-        return tally.save(folder, threshold, warehouse.memory_bytes)
+            tally = count_in_memory(warehouse, vocabulary, threshold, sizes, scratch=folder)
+        counts = tally.save(folder, threshold, warehouse.memory_bytes)
+        if not engine.is_isolated and warehouse.event_sizes() != sizes:
+            raise engine.changed("the event tables")
+        return counts
 
     return warehouse.retrying(count)
 
@@ -53,7 +59,7 @@ def import_counts(
 ) -> Counts:
     """Take the counts from the exported answers to the queries that `conceptset sql` prints."""
     with closing(connect(str(aggregates), None, timeout=3600, memory_gib=_IMPORT_GIB)) as engine:
-        found = find_tables(engine, None, list(AGGREGATES))
+        found = find_tables(engine, [(None, list(AGGREGATES))])
         if missing := [f"{name}.csv" for name in AGGREGATES if name not in found]:
             raise InputError(
                 f"{aggregates} has no {' or '.join(missing)}. Export the answer to each query "

@@ -1,8 +1,7 @@
 """Embedded DuckDB, over a database file or a folder of tables. It never spills to disk."""
 
-import re
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import count
 from pathlib import Path
 
 import duckdb
@@ -11,8 +10,9 @@ import pyarrow as pa
 from conceptset.errors import WarehouseError
 from conceptset.warehouse.cdm import COLUMNS
 from conceptset.warehouse.engine import BATCH_ROWS, Engine
-from conceptset.warehouse.files import BAD_VALUE, TableFiles, typed
+from conceptset.warehouse.files import TableFiles
 from conceptset.warehouse.templates import identifier, qualified
+from conceptset.warehouse.text import BAD_VALUE, TextTable, typed
 
 
 class DuckDbEngine(Engine):
@@ -53,7 +53,7 @@ class DuckDbEngine(Engine):
         ).fetchall()
         return {name: qualified(schema, name) for (name,) in found if name in tables}
 
-    def columns(self, relation: str) -> list[str]:
+    def columns(self, relation: str, subject: str) -> list[str]:
         return self._connection.sql(f"FROM {relation}").columns
 
     def supply(self, table: pa.Table) -> str:
@@ -80,16 +80,6 @@ class DuckDbEngine(Engine):
                 f"DuckDB ran out of memory reading {subject}, and may not spill patients' rows to "
                 "disk. Raise the setting memory_gib, or use --count-in memory."
             )
-        if "CSV Parser state machine" in text:
-            return WarehouseError(f"{subject} has a stray quotation mark. Export it again.")
-        if line := re.search(r"CSV Error on Line: (\d+)", text):
-            problem = (
-                "is not UTF-8. Save the file as UTF-8"
-                if "Invalid unicode" in text
-                else "does not have the header's columns. Look for a stray separator or quotation "
-                "mark, or a file that was cut short"
-            )
-            return WarehouseError(f"Line {line[1]} of {subject} {problem}.")
         return self._withheld(type(error).__name__, subject)
 
 
@@ -100,7 +90,7 @@ class FolderEngine(DuckDbEngine):
         super().__init__(None, timeout, memory_gib)
         self.name = str(path)
         self.files = TableFiles(path)
-        self._views: dict[str, dict[str, str]] = {}
+        self._texts = count()
         if path.is_file():
             self._connection.register_filesystem(self.files.system)
 
@@ -118,10 +108,13 @@ class FolderEngine(DuckDbEngine):
             # Athena's CPT4 tool copies the concepts of the second file into the first.
             rows += f" UNION ALL FROM ({cpt4[0]}) ANTI JOIN ({rows}) USING (concept_id)"
         self._connection.execute(f"CREATE OR REPLACE VIEW {table} AS {rows}")
-        self._views[table] = kinds
 
     def _select(self, files: list[str], kinds: dict[str, str]) -> str:
-        scan = self.files.scan(files, list(kinds))
+        if files[0].lower().endswith(".parquet"):
+            scan = self.files.scan_parquet(files)
+        else:
+            scan = f"text_{next(self._texts)}"
+            self._connection.register(scan, TextTable(self.files.system, files, list(kinds)))
         source = self._connection.sql(f"FROM {scan}")
         stored = {n.lower(): str(t) for n, t in zip(source.columns, source.types, strict=True)}
         columns = [
@@ -132,31 +125,8 @@ class FolderEngine(DuckDbEngine):
         return f"SELECT {', '.join(columns or ['NULL'])} FROM {scan}"
 
     def _batches(self, sql: str, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
-        batches = super()._batches(sql, schema)
-        try:
-            # A refresh first sums or counts each table, so it meets every line before any answer.
-            first = list(islice(batches, 1))
-        except (duckdb.Error, OSError) as error:
-            # Mixed line ends draw several complaints, each of which has other causes too.
-            if "CSV" not in str(error) or not self._even_line_ends(str(error)):
-                raise
-            first, batches = [], self._batches(sql, schema)
-        yield from chain(first, batches)
+        yield from super()._batches(sql, schema)
         self.files.check_unchanged()
-
-    def _even_line_ends(self, complaint: str) -> bool:
-        """Read the table that DuckDB names through `UnixText`. False if that is done already."""
-        text = self.files.unix_text
-        for table, kinds in self._views.items():
-            files = [file for group in self.files.sources(table) for file in group]
-            if any(file in complaint and file not in text.served for file in files):
-                if not text.served:
-                    self._connection.register_filesystem(text)
-                for file in files:
-                    text.serve(file)
-                self.create_view(table, kinds)
-                return True
-        return False
 
     def _explain(self, error: Exception, subject: str) -> WarehouseError | None:
         named = (file for file in self.files.files if file in str(error))

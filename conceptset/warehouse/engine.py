@@ -2,7 +2,7 @@
 
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 
 import pyarrow as pa
@@ -15,8 +15,12 @@ BATCH_ROWS = 1 << 19
 _CHECKSUM = pa.schema({"row_count": pa.string(), "hash_sum": pa.string()})
 
 
-class ConnectionLostError(WarehouseError):
-    """The server went away. Starting again on a new connection may succeed."""
+#: Schemas, each with the tables that are sought in it.
+Places = list[tuple[str | None, list[str]]]
+
+
+class ViewLostError(WarehouseError):
+    """The server went away, or a load broke in. Starting again with a new view may succeed."""
 
 
 class Engine(ABC):
@@ -24,6 +28,8 @@ class Engine(ABC):
 
     #: sqlglot's name for the dialect.
     dialect: str
+    #: Whether a load either leaves our view as it is, or is noticed by the query that it spoils.
+    is_isolated = True
 
     def __init__(self, name: str, timeout: float) -> None:
         #: For messages: it holds no password.
@@ -36,7 +42,8 @@ class Engine(ABC):
         """The name in SQL of each of these tables that exists."""
 
     @abstractmethod
-    def columns(self, relation: str) -> list[str]: ...
+    def columns(self, relation: str, subject: str) -> list[str]:
+        """As they are spelled."""
 
     @abstractmethod
     def close(self) -> None: ...
@@ -47,6 +54,12 @@ class Engine(ABC):
     @abstractmethod
     def _explain(self, error: Exception, subject: str) -> WarehouseError | None:
         """Our own words for an error of the driver; None if it is not the driver's."""
+
+    def open_view(self, places: Places) -> dict[str, str]:
+        """Find the tables of all places, and begin the one view in which they are read."""
+        return {
+            name: relation for place in places for name, relation in self.relations(*place).items()
+        }
 
     def supply(self, table: pa.Table) -> str:
         """A name in SQL for a table of whole numbers of ours. Nothing is written."""
@@ -63,8 +76,9 @@ class Engine(ABC):
     def table(self, sql: str, schema: pa.Schema, subject: str) -> pa.Table:
         return pa.Table.from_batches(list(self.query(sql, schema, subject)), schema)
 
-    def size(self, relation: str, subject: str) -> int:
-        sql = render("row_count", self.dialect, relation=relation)
+    def size(self, relation: str, column: str, subject: str) -> int:
+        """How many rows have a value in the column."""
+        sql = render("row_count", self.dialect, relation=relation, column=column)
         return self.table(sql, pa.schema({"row_count": pa.int64()}), subject)[0][0].as_py()
 
     def checksum(self, sql: str, schema: pa.Schema, subject: str) -> tuple[int, str]:
@@ -109,8 +123,29 @@ class Engine(ABC):
             "seconds. Raise the setting statement_timeout."
         )
 
+    def place(self, schema: str | None) -> str:
+        return f"Schema {schema} of {self.name}" if schema else self.name
+
+    def changed(self, subject: str) -> ViewLostError:
+        return ViewLostError(
+            f"A load was changing {subject} in {self.name}. "
+            "Run the refresh again once it has finished."
+        )
+
     def _withheld(self, kind: str, subject: str) -> WarehouseError:
         return WarehouseError(
             f"Could not read {subject} from {self.name} ({kind}; the full message is withheld, as "
             "it may quote a patient's row). Check that the data is whole and has the CDM's types."
         )
+
+
+def spellings(names: Iterable[str], wanted: Collection[str], place: str) -> dict[str, str]:
+    """How each of the wanted tables or columns is spelled there, whatever its letter case."""
+    found: dict[str, str] = {}
+    for name in sorted(names):
+        if name.lower() in wanted and found.setdefault(name.lower(), name) != name:
+            raise WarehouseError(
+                f'{place} has both "{found[name.lower()]}" and "{name}", and either could be '
+                "meant. Drop or rename one of them."
+            )
+    return found

@@ -1,5 +1,12 @@
-"""PostgreSQL, read by COPY inside one read-only, repeatable-read transaction."""
+"""PostgreSQL, read by COPY inside one read-only, repeatable-read transaction.
 
+Its snapshot does not hide TRUNCATE, a rename or a new partition. So the tables are locked before
+the snapshot is taken, and after each query the catalog is asked whether any of that got through.
+"""
+
+import logging
+import math
+import time
 from collections.abc import Iterator
 from itertools import islice
 
@@ -11,7 +18,8 @@ import sqlalchemy
 
 from conceptset.errors import WarehouseError
 from conceptset.warehouse.database import DatabaseEngine
-from conceptset.warehouse.engine import BATCH_ROWS
+from conceptset.warehouse.engine import BATCH_ROWS, Places, ViewLostError, spellings
+from conceptset.warehouse.templates import quoted, render
 
 #: Notice a server that vanished without a word within two minutes. The URL may override these.
 _CONNECTION_OPTIONS = {
@@ -22,12 +30,78 @@ _CONNECTION_OPTIONS = {
     "keepalives_count": "6",
 }
 _BINARY_HEADER_BYTES = 19
+_BEGIN = """
+SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY;
+SET LOCAL statement_timeout = {milliseconds};
+-- The transaction stays open while the vocabulary is being indexed.
+SET LOCAL idle_in_transaction_session_timeout = 0;
+SET LOCAL DateStyle = ISO
+"""
+#: We let go of all locks well within the second after which the server would look for a deadlock,
+#: and might end the load to break it.
+_LOCK_SECONDS = 0.2
+
+log = logging.getLogger(__name__)
 
 
 class PostgresEngine(DatabaseEngine):
     def __init__(self, url: sqlalchemy.URL, timeout: float) -> None:
         options = {**_CONNECTION_OPTIONS, **url.query, "client_encoding": "utf8"}
         super().__init__(url.set(drivername="postgresql+psycopg", query=options), timeout)
+        self._lockable: set[str] = set()
+
+    def _begin(self) -> None:
+        self._connection.rollback()
+        settings = _BEGIN.format(milliseconds=math.ceil(self.timeout * 1000))
+        self._ask(settings, "the session's settings")
+
+    def relations(self, schema: str | None, tables: list[str]) -> dict[str, str]:
+        # PostgreSQL reads only one database, so its name before the schema's says nothing.
+        name = schema and schema.removeprefix(f"{self._url.database}.")
+        sql = sqlalchemy.text(render("postgres_tables", self.dialect)).bindparams(schema=name)
+        listed = {row.table_name: row for row in self._ask(sql, "the list of tables")}
+        found = {}
+        for table, spelled in spellings(listed, tables, self.place(schema)).items():
+            found[table] = f"{quoted(listed[spelled].schema_name)}.{quoted(spelled)}"
+            if listed[spelled].is_lockable:
+                self._lockable.add(found[table])
+        return found
+
+    def open_view(self, places: Places) -> dict[str, str]:
+        """Waits for a load that is under way, for as long as a statement may take."""
+        deadline, has_said = time.monotonic() + self.timeout, False
+        while True:
+            try:
+                self._lock(found := super().open_view(places))
+                if super().open_view(places) == found:
+                    return found
+            except ViewLostError:
+                if self._connection.invalidated or time.monotonic() > deadline:
+                    raise
+            self._begin()
+            if not has_said:
+                log.info("Waiting for a load of %s to end", self.name)
+            has_said = True
+            time.sleep(_LOCK_SECONDS)
+
+    def _lock(self, relations: dict[str, str]) -> None:
+        """In a new transaction, whose snapshot is taken only by its first query."""
+        self._begin()
+        self._ask(f"SET LOCAL lock_timeout = '{_LOCK_SECONDS}s'", "the session's settings")
+        for table, relation in relations.items():
+            if relation in self._lockable:
+                self._ask(f"LOCK {relation} IN ACCESS SHARE MODE", table.upper())
+        # Planning locks the rest, such as materialized views.
+        for table, relation in relations.items():
+            self._ask(f"SELECT * FROM {relation} LIMIT 0", table.upper())
+        self._check_view()
+        self._ask("SET LOCAL lock_timeout TO DEFAULT", "the session's settings")
+
+    def _check_view(self) -> None:
+        read = self._ask(render("postgres_read_tables", self.dialect), "the catalog").all()
+        if changed := [row.table_name for row in read if row.is_changed]:
+            raise self.changed(changed[0])
+        self.is_isolated = not any(row.is_foreign for row in read)
 
     def supply(self, table: pa.Table) -> str:
         arrays = (f"'{{{str(column.to_pylist())[1:-1]}}}'::bigint[]" for column in table.columns)
@@ -41,6 +115,7 @@ class PostgresEngine(DatabaseEngine):
         else:
             for number, chunk in enumerate(self._copy(sql, "binary")):
                 yield _parse_binary(chunk[0 if number else _BINARY_HEADER_BYTES :], schema)
+        self._check_view()
 
     def _copy(self, sql: str, form: str) -> Iterator[memoryview]:
         """Runs of whole rows: the server sends each row as one message."""
@@ -63,7 +138,19 @@ class PostgresEngine(DatabaseEngine):
         cause = getattr(error, "orig", error)
         if not isinstance(cause, psycopg.Error):
             return super()._explain(error, subject)
+        return self._diagnose(error, subject) or self._withheld(
+            f"SQLSTATE {cause.sqlstate}", subject
+        )
+
+    def _diagnose(self, error: Exception, subject: str) -> WarehouseError | None:
+        cause = getattr(error, "orig", error)
+        if not isinstance(cause, psycopg.Error):
+            return None
         state = cause.sqlstate or ""
+        # A lock that was not granted, a deadlock, or a table that was dropped since we found it.
+        is_locking = str(getattr(error, "statement", "")).startswith("LOCK")
+        if state in ("55P03", "40P01") or (is_locking and state in ("42P01", "3F000")):
+            return self.changed(subject)
         if state == "57014":
             return self._timed_out(subject)
         # 40001 is a standby that cancelled the query to catch up with its primary.
@@ -82,7 +169,7 @@ class PostgresEngine(DatabaseEngine):
                 f"Could not read {subject} from {self.name}: {cause.diag.message_primary}. Check "
                 "that its columns have the CDM's types, and that the server has disk and memory."
             )
-        return self._withheld(f"SQLSTATE {state}", subject)
+        return None
 
 
 def _parse_csv(chunk: memoryview, schema: pa.Schema) -> list[pa.RecordBatch]:

@@ -36,10 +36,12 @@ def with_ids(
 
 
 def write_csv(batches: Batches, file: IO[bytes]) -> int:
+    # OHDSI's loader turns quoting off, and would take the marks for part of a label.
+    options = pyarrow.csv.WriteOptions(include_header=False, quoting_style="none")
     count = 0
     file.write(",".join(COLUMNS.names).encode() + b"\n")
     for batch in batches:
-        pyarrow.csv.write_csv(batch, file, pyarrow.csv.WriteOptions(include_header=False))
+        pyarrow.csv.write_csv(batch, file, options)
         count += len(batch)
     return count
 

@@ -48,7 +48,9 @@ class Scripts:
         queries["checksum"] = render(
             "checksum", dialect, rows=queries["concept"], columns=SCHEMAS["concept"].names
         )
-        queries["row_count"] = render("row_count", dialect, relation=relations[self._tables[0]])
+        queries["row_count"] = render(
+            "row_count", dialect, relation=relations[self._tables[0]], column="person_id"
+        )
         queries |= {name: event_rows(name, relations[name], dialect) for name in self._tables}
         return self._translated(queries)
 

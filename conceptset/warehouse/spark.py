@@ -9,7 +9,7 @@ from typing import Any
 import pyarrow as pa
 
 from conceptset.errors import InputError, WarehouseError
-from conceptset.warehouse.engine import BATCH_ROWS, ConnectionLostError, Engine
+from conceptset.warehouse.engine import BATCH_ROWS, Engine, ViewLostError
 from conceptset.warehouse.files import TableFiles
 from conceptset.warehouse.templates import qualified, translate
 
@@ -40,7 +40,7 @@ class SparkEngine(Engine):
     dialect = "spark"
     session: Any
 
-    def columns(self, relation: str) -> list[str]:
+    def columns(self, relation: str, subject: str) -> list[str]:
         return self.session.sql(translate(f"SELECT * FROM {relation}", self.dialect)).columns
 
     def supply(self, table: pa.Table) -> str:
@@ -64,7 +64,7 @@ class SparkEngine(Engine):
         if not type(error).__module__.startswith(("pyspark", "py4j", "grpc")):
             return None
         if "UNAVAILABLE" in str(error) or "RETRIES_EXCEEDED" in str(error):
-            return ConnectionLostError(
+            return ViewLostError(
                 f"{self.name} did not answer while reading {subject}. "
                 "Check the host and port, and that Spark Connect is running."
             )
@@ -76,6 +76,8 @@ class SparkEngine(Engine):
 
 class ConnectEngine(SparkEngine):
     """sc://host:port, with the CDM's tables in its catalog."""
+
+    is_isolated = False
 
     def __init__(self, url: str, timeout: float) -> None:
         super().__init__(url.partition(";")[0].rstrip("/"), timeout)  # Options may hold a token.

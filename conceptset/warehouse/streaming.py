@@ -73,12 +73,16 @@ def share_out(memory_bytes: int) -> Budget:
 
 
 def count_in_memory(
-    warehouse: Warehouse, vocabulary: Vocabulary, threshold: int, scratch: Path
+    warehouse: Warehouse,
+    vocabulary: Vocabulary,
+    threshold: int,
+    sizes: dict[str, int],
+    scratch: Path,
 ) -> Tally:
     """The tally's pairs are counted as they are taken from it."""
     budget = share_out(warehouse.memory_bytes)
     tally = Tally.empty(len(vocabulary), warehouse.event_tables)
-    slices = _read(warehouse, budget.slice_rows, Spool(scratch, budget.waiting_row_bytes))
+    slices = _read(warehouse, sizes, budget.slice_rows, Spool(scratch, budget.waiting_row_bytes))
     arranged = _in_lots(_arrange(slices, vocabulary, tally), len, budget.step_rows)
     spool = Spool(scratch, budget.history_bytes)
     histories = [spool.keep(np.concatenate(lot)) for lot in arranged]
@@ -90,16 +94,21 @@ def count_in_memory(
     return tally
 
 
-def _read(warehouse: Warehouse, slice_rows: int, spool: Spool) -> list[Pieces]:
-    sizes = {name: warehouse.size(name) for name in warehouse.event_tables}
+def _read(
+    warehouse: Warehouse, sizes: dict[str, int], slice_rows: int, spool: Spool
+) -> list[Pieces]:
     count = max(math.ceil(sum(sizes.values()) / slice_rows), SLICES_AT_ONCE)
     slices: list[Pieces] = [{name: [] for name in sizes} for _ in range(count)]
     for name, size in sizes.items():
         batches = warehouse.engine.query(warehouse.event_rows(name), EVENT_ROWS, name.upper())
         lots = _in_lots(batches, len, slice_rows)
+        unread = size
         for lot in track(lots, f"Reading {name.upper()}", math.ceil(size / slice_rows)):
+            unread -= sum(map(len, lot))
             for pieces, rows in zip(slices, deal(pa.Table.from_batches(lot), count), strict=True):
                 pieces[name].append(spool.keep(rows))
+        if unread:
+            raise warehouse.engine.changed(name.upper())
     return slices
 
 

@@ -63,16 +63,31 @@ def translate(sql: str, dialect: str) -> str:
         return sql
     import sqlglot
 
-    return sqlglot.transpile(
-        sql, read="duckdb", write=dialect, pretty=True, unsupported_level=sqlglot.ErrorLevel.RAISE
-    )[0]
+    query = sqlglot.parse_one(sql, "duckdb")
+    if dialect == "tsql":  # Its VARCHAR has only the letters of one code page.
+        for cast in query.find_all(sqlglot.exp.Cast):
+            if cast.to.is_type("text"):
+                cast.set("to", sqlglot.exp.DataType.build("NVARCHAR(MAX)", dialect="tsql"))
+    return query.sql(dialect, pretty=True, unsupported_level=sqlglot.ErrorLevel.RAISE)
 
 
 def identifier(name: str) -> str:
     """Plain names stay unquoted, since some warehouses fold those to upper case."""
-    return name if re.fullmatch("[a-z_][a-z0-9_]*", name) else '"' + name.replace('"', '""') + '"'
+    return name if re.fullmatch("[a-z_][a-z0-9_]*", name) else quoted(name)
+
+
+def quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def literal(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
 
 
 def qualified(schema: str | None, table: str) -> str:
     """A table's full name. The schema may name its database too: `database.schema`."""
-    return ".".join(map(identifier, [*(schema.split(".") if schema else []), table]))
+    return prefix(schema) + identifier(table)
+
+
+def prefix(schema: str | None) -> str:
+    return "".join(f"{identifier(part)}." for part in schema.split(".")) if schema else ""

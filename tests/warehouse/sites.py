@@ -178,3 +178,6 @@ def count_open(warehouse, folder, threshold=1, count_in=None):
         warehouse, vocabulary, folder / "counts", threshold=threshold, count_in=count_in
     )
     return as_plain(vocabulary, counts)
+
+
+SMALL_SITE = random_site(2, persons=20)

@@ -9,13 +9,13 @@ import sqlalchemy
 
 from conceptset.errors import ConceptsetError, WarehouseError
 from conceptset.vocabulary.tables import SCHEMAS
-from conceptset.warehouse import connection, open_warehouse, postgres
+from conceptset.warehouse import open_warehouse, postgres
 from conceptset.warehouse.cdm import EVENT_TABLES
 from conceptset.warehouse.database import DatabaseEngine
 from tests.postgres import connect, load_cdm
-from tests.warehouse.sites import brute_force, count, count_open, random_site
+from tests.warehouse.sites import SMALL_SITE as SITE
+from tests.warehouse.sites import brute_force, count, count_open
 
-SITE = random_site(2, persons=20)
 EXPECTED = brute_force(SITE)
 SECRET = "s3cret-word"
 
@@ -23,15 +23,6 @@ DROP_US = """
 SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity
 WHERE application_name = 'conceptset' AND datname = current_database()
 """
-
-
-@pytest.fixture
-def admin(postgres_url, tmp_path, monkeypatch):
-    """A connection to the database of `postgres_url`, with the site loaded."""
-    monkeypatch.setattr(connection, "RETRY_PAUSES", (0, 0))
-    load_cdm(SITE.to_parquet(tmp_path / "cdm"), postgres_url)
-    with connect(postgres_url) as administrator:
-        yield administrator
 
 
 def refusal(*arguments, **options):
@@ -104,7 +95,7 @@ def test_retries_are_bounded_and_need_the_same_vocabulary(admin, postgres_url):
         assert len(attempts) == 3
         admin.execute("DELETE FROM concept WHERE concept_id = 5")
         with pytest.raises(WarehouseError, match=r"vocabulary .* changed"):
-            warehouse.events_fingerprint()
+            warehouse.retrying(warehouse.event_sizes)
 
 
 def test_errors_name_the_cause_and_no_patient(admin, postgres_url, tmp_path):
@@ -164,25 +155,25 @@ def test_fingerprints_follow_values_and_not_their_order(admin, postgres_url, tmp
         with duckdb.connect(tmp_path / "cdm.duckdb") as database:
             database.execute(sql)
 
-    def fingerprints(url):
+    def fingerprint(url):
         with open_warehouse(url) as warehouse:
-            return warehouse.vocabulary_fingerprint(), warehouse.events_fingerprint()
+            return warehouse.vocabulary_fingerprint()
 
     changes = {
         "CREATE TABLE c AS SELECT * FROM concept ORDER BY concept_id DESC; DROP TABLE concept; "
-        "ALTER TABLE c RENAME TO concept": [False, False],
-        "UPDATE concept SET concept_name = 'Renamed' WHERE concept_id = 5": [True, False],
+        "ALTER TABLE c RENAME TO concept": False,
+        "UPDATE concept SET concept_name = 'Renamed' WHERE concept_id = 5": True,
         "UPDATE concept_ancestor SET ancestor_concept_id = descendant_concept_id, "
-        "descendant_concept_id = ancestor_concept_id": [True, False],
-        "UPDATE measurement SET measurement_date = measurement_date + 1": [False, True],
+        "descendant_concept_id = ancestor_concept_id": True,
+        "UPDATE measurement SET measurement_date = measurement_date + 1": False,
     }
     sides = {postgres_url: admin.execute, SITE.to_duckdb(tmp_path / "cdm.duckdb"): in_duckdb}
     for url, execute in sides.items():
-        after = fingerprints(url)
+        after = fingerprint(url)
         for sql, expected in changes.items():
             execute(sql)
-            before, after = after, fingerprints(url)
-            assert [old != new for old, new in zip(before, after, strict=True)] == expected
+            before, after = after, fingerprint(url)
+            assert (before != after) == expected
 
 
 @pytest.mark.parametrize("way", ["memory", "warehouse"])

@@ -49,7 +49,7 @@ def test_a_small_budget_changes_no_count_and_reads_each_table_once(
         query, warehouse.memory_bytes = warehouse.engine.query, memory_bytes
         warehouse.engine.query = lambda sql, *rest: asked.append(sql) or query(sql, *rest)
         assert count_open(warehouse, tmp_path, 3) == brute_force(site, 3)
-    assert sum("person_id" in sql for sql in asked) == len(site.tables)
+    assert sum("day_number" in sql for sql in asked) == len(site.tables)
 
 
 def test_counting_keeps_to_its_budget(tiny_cdm, snapshot, tmp_path):

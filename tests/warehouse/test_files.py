@@ -11,13 +11,11 @@ import zipfile
 import pyarrow as pa
 import pyarrow.parquet
 import pytest
-from fsspec.implementations.local import LocalFileSystem
 
 from conceptset.errors import WarehouseError
 from conceptset.vocabulary.tables import SCHEMAS
 from conceptset.warehouse import open_warehouse
 from conceptset.warehouse.cdm import EVENT_ROWS
-from conceptset.warehouse.line_ends import UnixText
 from tests.warehouse.sites import brute_force, count, count_open, random_site
 
 SITE = random_site(1, persons=20)
@@ -98,13 +96,6 @@ def test_mixed_line_ends_lose_no_row_and_hide_no_fault(tmp_path):
         assert persons(lines) == list(range(size))
     with pytest.raises(WarehouseError, match=r"Line 502 of .*condition_occurrence.CSV.GZ"):
         persons([*lines, "1,5,0,2020-01-01,1,2"])
-
-
-def test_evened_text_can_be_read_again_from_any_place(tmp_path):
-    (tmp_path / "a.csv").write_bytes("é\r\nb\rc\nd".encode())
-    with UnixText(LocalFileSystem()).open(str(tmp_path / "a.csv")) as file:
-        assert file.read(100) == "é\nb\nc\nd".encode()
-        assert (file.seek(3), file.read(2), file.seek(7), file.read(2)) == (3, b"b\n", 7, b"d")
 
 
 def test_a_zip_is_read_in_place(tmp_path, monkeypatch):
@@ -191,6 +182,8 @@ BAD_FILES = {
     "person_id .* not a whole number": f"{HEADER}MRN{PERSON},5,0,2020-01-01,1\n",
     "person_id .* plain digits": f"{HEADER}1.23457E+11,5,0,2020-01-01,1\n",
     "quotation mark": f'{HEADER}{PERSON},5,0,2020-01-01,"1\n{GOOD}',
+    "has a stray quotation mark": HEADER.replace("\n", ",note\n")
+    + "".join(GOOD.replace("\n", f",{note}\n") for note in ('"big', "", 'toe 2"', "")),
     "has no header": GOOD,
     "no column visit_occurrence_id": HEADER.replace("visit_occ", "other") + GOOD,
     "not UTF-8": f"{HEADER}{PERSON}\xe9,5,0,2020-01-01,1\n",
@@ -250,3 +243,11 @@ def test_duckdb_fails_rather_than_spill(tmp_path, monkeypatch):
         with pytest.raises(WarehouseError, match="may not spill"):
             warehouse.engine.table(sql, pa.schema({"n": pa.int64()}), "many rows")
         assert list(tmp_path.iterdir()) == [cdm]
+
+
+def test_a_column_that_is_not_read_may_hold_anything(tmp_path):
+    cdm = write(tmp_path / "cdm")
+    rows = (GOOD.replace("\n", f",{note}\n") for note in ('"one,\ntwo"', "caf\xe9"))
+    text = HEADER.replace("\n", ",note\n") + "".join(rows)
+    (cdm / "CONDITION_OCCURRENCE.csv").write_bytes(text.encode("latin-1"))
+    assert count(cdm, tmp_path)["tables"]["condition_occurrence"] == 2

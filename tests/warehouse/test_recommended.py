@@ -5,10 +5,11 @@ import pyarrow as pa
 import pytest
 
 from conceptset.errors import ConflictError, WarehouseError
+from conceptset.model.related import LABELS
 from conceptset.warehouse.recommended import COLUMNS, load, save
 from tests.postgres import connect
 
-OLD, NEW = (1, 2, "Ontology-parent"), (3, 2**40, 'Say "so", twice')
+OLD, NEW = (1, 2, "Ontology-parent"), (3, 2**40, "Lexical via standard")
 
 
 def batches(*rows):
@@ -67,5 +68,15 @@ def test_replaces_a_file_only_when_told_and_only_by_a_whole_one(tmp_path):
     with pytest.raises(KeyboardInterrupt):
         save(interrupted(), path, replace=True)
     assert [file.read_text() for file in tmp_path.iterdir()] == [
-        'concept_id_1,concept_id_2,relationship_id\n1,2,"Ontology-parent"\n'
+        "concept_id_1,concept_id_2,relationship_id\n1,2,Ontology-parent\n"
     ]
+
+
+def test_the_file_loads_with_quoting_turned_off_as_broadsea_loads_it(postgres_url, tmp_path):
+    rows = [(1, number, label) for number, label in enumerate(LABELS)]
+    save(batches(*rows), path := tmp_path / "table.csv", replace=False)
+    with connect(postgres_url) as database:
+        database.execute("CREATE TABLE t (a bigint, b bigint, relationship_id varchar(20))")
+        with database.cursor().copy("COPY t FROM STDIN (FORMAT csv, HEADER, QUOTE E'\\b')") as copy:
+            copy.write(path.read_bytes())
+        assert database.execute("SELECT * FROM t").fetchall() == rows

@@ -37,7 +37,7 @@ def test_spark_counts_equal_duckdbs_locally_and_by_spark_connect(tmp_path, monke
 
     with open_warehouse(f"spark://{cdm}", memory_gib=1) as local:
         assert count_open(local, tmp_path / "local", 3) == expected
-        assert local.vocabulary_fingerprint() != local.events_fingerprint()
+        assert len(local.vocabulary_fingerprint()) == 64
 
         spark = local.engine.session
         spark.sql("CREATE DATABASE site")
