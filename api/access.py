@@ -1,16 +1,18 @@
 """Decides who is calling, before any route runs."""
 
+import secrets
 from functools import lru_cache
 from urllib.parse import urlsplit
 
-from starlette.concurrency import run_in_threadpool
+from anyio import CapacityLimiter, to_thread
+from fastapi.security.utils import get_authorization_scheme_param
 from starlette.datastructures import Headers
 from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from conceptset.errors import ConceptsetError
 
-from .accounts import person_calling
+from .accounts import is_own_account, own_name
 from .callers import Identity, UnknownCallerError
 from .errors import explain
 from .identity import Authenticator
@@ -24,16 +26,26 @@ PUBLIC_FOLDERS = ("/page/", "/docs/")
 PROXY_HEADERS = (b"forwarded", b"x-forwarded-", b"x-real-ip", b"via")
 
 NEEDS_TOKEN = (
-    "This request needs a token, as does any from a proxy, a service's account or another machine. "
-    "Send `Authorization: Bearer TOKEN`; `conceptset tokens create` makes one."
+    "This request needs a token, as does any that is not known to come straight from the server's "
+    "own account. Send `Authorization: Bearer TOKEN`; `conceptset tokens create` makes one."
 )
+#: Tokens are looked up in threads of their own, which no other work can take.
+TOKEN_THREADS = 8
 
 
 class Access:
     """Middleware that puts the caller's Identity in `scope["user"]`, or refuses the request."""
 
-    def __init__(self, app: ASGIApp, settings: ServeSettings, authenticator: Authenticator) -> None:
+    def __init__(
+        self,
+        app: ASGIApp,
+        settings: ServeSettings,
+        authenticator: Authenticator,
+        link_token: str | None,
+    ) -> None:
         self._app = app
+        self._link_token = link_token
+        self._threads = CapacityLimiter(TOKEN_THREADS)
         self._authenticator = authenticator
         self._origins = settings.cors_origins
         self._rate = RateLimit(settings.requests_per_minute)
@@ -50,16 +62,23 @@ class Access:
         )
         # With no login, ATLAS 2 sends "null".
         has_token = headers.get("authorization", "null") != "null" and not is_public
-        if self._trusts_local_callers and not has_token and (person := _direct_caller(scope)):
-            scope["user"] = Identity(person, may_write=True)
+        if self._trusts_local_callers and not has_token and _is_own_direct_call(scope):
+            scope["user"] = Identity(own_name(), may_write=True)
             return self._refuse_other_sites(headers)
         if is_public:
             return None
+        scheme, secret = get_authorization_scheme_param(headers.get("authorization"))
+        if self._link_token and secrets.compare_digest(secret.encode(), self._link_token.encode()):
+            scope["user"] = Identity(own_name(), may_write=True)
+            return None
         try:
-            scheme, _, secret = headers.get("authorization", "").partition(" ")
             if scheme.lower() != "bearer":
                 raise UnknownCallerError(NEEDS_TOKEN)
-            scope["user"] = await run_in_threadpool(self._authenticator.identify, secret.strip())
+            identify = self._authenticator.identify
+            scope["user"] = await to_thread.run_sync(
+                identify, secret.strip(), limiter=self._threads
+            )
+            scope["has_token"] = True
         except UnknownCallerError as error:
             unknown = refusal(401, str(error), {"WWW-Authenticate": "Bearer"})
             return self._rate.count(scope["client"] and scope["client"][0]) or unknown
@@ -80,14 +99,14 @@ class Access:
         return None
 
 
-def _direct_caller(scope: Scope) -> str | None:
+def _is_own_direct_call(scope: Scope) -> bool:
     # Left to its defaults, nginx adds no header, but may give itself away by HTTP/1.0.
     is_forwarded = scope["http_version"] == "1.0" or any(
         name.startswith(PROXY_HEADERS) for name, _ in scope["headers"]
     )
     if is_forwarded or not scope["client"]:
-        return None
-    return person_calling(scope["client"], scope["server"])
+        return False
+    return is_own_account(scope["client"], scope["server"])
 
 
 @lru_cache(maxsize=16)

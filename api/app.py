@@ -1,14 +1,15 @@
 """The application: its routes, and the middleware that every request passes."""
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
 from fastapi import FastAPI
 from starlette.middleware import Middleware
 from starlette.middleware.cors import CORSMiddleware
 
 import conceptset
-from conceptset.store.saved.database import open_saved_work
+from conceptset.errors import StoreError
+from conceptset.store.saved.database import saved_work_at
 from conceptset.store.snapshots import Store
 
 from . import (
@@ -28,9 +29,10 @@ from .access import Access
 from .errors import Problem, add_error_handlers
 from .headers import BrowserHeaders
 from .identity import Authenticator
-from .limits import BodyLimit
+from .limits import ByteLimits
 from .live import Live
 from .settings import ServeSettings
+from .turns import Turns
 
 ROUTERS = [
     webapi.router,
@@ -46,10 +48,15 @@ ROUTERS = [
 ]
 
 
-def create_app(settings: ServeSettings) -> FastAPI:
-    """An application that is ready to answer: its snapshot is open, checked and warm."""
+def create_app(settings: ServeSettings, link_token: str | None = None) -> FastAPI:
+    """An application that is ready to answer: its snapshot is open, checked and warm.
+
+    Whoever has `link_token` counts as the server's own account.
+    """
     live = Live(Store(settings.store))
-    saved = open_saved_work(settings.store, settings.database)
+    saved = saved_work_at(settings.store, settings.database)
+    with suppress(StoreError):  # The rest is served meanwhile, and each use tries again.
+        saved.opened()
     authenticator = Authenticator(settings, saved)
 
     @asynccontextmanager
@@ -71,11 +78,12 @@ def create_app(settings: ServeSettings) -> FastAPI:
             Middleware(monitoring.RequestLog),
             Middleware(BrowserHeaders, authenticator.sign_in),
             *([_cors(settings.cors_origins)] if settings.cors_origins else []),
-            Middleware(Access, settings, authenticator),
-            Middleware(BodyLimit),
+            Middleware(Access, settings, authenticator, link_token),
+            Middleware(ByteLimits),
         ],
     )
     app.state.live, app.state.saved, app.state.sign_in = live, saved, authenticator.sign_in
+    app.state.turns = Turns()
     add_error_handlers(app)
     for router in ROUTERS:
         app.include_router(router)

@@ -22,8 +22,9 @@ from .dependencies import CurrentProposer, CurrentSnapshot, Saved, StoreFolder
 from .fields import RecordId
 from .files import Imported, NamedExpression, imported_json
 from .responses import download, json_response
+from .routing import Route
 
-router = APIRouter(prefix="/v1", tags=["audit"])
+router = APIRouter(prefix="/v1", tags=["audit"], route_class=Route)
 
 Limit = Annotated[int, Query(ge=0, le=1_000_000, description="Concepts to give of each list.")]
 

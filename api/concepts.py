@@ -13,10 +13,11 @@ from conceptset.errors import NotFoundError
 from .dependencies import CurrentSnapshot
 from .fields import ConceptId
 from .responses import json_response
+from .routing import Route
 
 MAX_LISTED = 200
 
-router = APIRouter(prefix="/v1/concepts", tags=["concepts"])
+router = APIRouter(prefix="/v1/concepts", tags=["concepts"], route_class=Route)
 
 
 class ConceptDetail(BaseModel):

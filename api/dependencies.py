@@ -41,7 +41,7 @@ async def _author(request: Request) -> str:
     return request.user.name
 
 
-async def _saved(request: Request) -> SavedWork:
+async def saved_work(request: Request) -> SavedWork:
     # Checked here, so that a route that changes saved work cannot forget to.
     if request.method not in ("GET", "HEAD"):
         await _author(request)
@@ -53,4 +53,4 @@ CurrentProposer = Annotated[Proposer, Depends(_proposer)]
 StoreFolder = Annotated[Path, Depends(_store_folder)]
 Caller = Annotated[Identity, Depends(_caller)]
 Author = Annotated[str, Depends(_author)]
-Saved = Annotated[SavedWork, Depends(_saved)]
+Saved = Annotated[SavedWork, Depends(saved_work)]

@@ -10,8 +10,9 @@ from conceptset.store.saved import drafts
 
 from .dependencies import Author, Caller, Saved
 from .fields import RecordId
+from .routing import Route
 
-router = APIRouter(prefix="/v1/drafts", tags=["drafts"])
+router = APIRouter(prefix="/v1/drafts", tags=["drafts"], route_class=Route)
 
 DraftId = Annotated[str, Path(pattern="^[0-9a-f]{1,32}$")]
 

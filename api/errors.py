@@ -34,6 +34,7 @@ class Problem(BaseModel):
 
 def add_error_handlers(app: FastAPI) -> None:
     app.exception_handler(errors.ConceptsetError)(_on_known_error)
+    app.exception_handler(OSError)(_on_unusable_file)
     app.exception_handler(RequestValidationError)(_on_invalid_request)
     app.exception_handler(404)(_on_unknown_route)
     app.exception_handler(405)(_on_wrong_method)
@@ -49,6 +50,12 @@ def explain(error: errors.ConceptsetError) -> Response:
 
 async def _on_known_error(_request: Request, error: errors.ConceptsetError) -> Response:
     return explain(error)
+
+
+async def _on_unusable_file(_request: Request, error: OSError) -> Response:
+    log.error("%s", error, exc_info=error)
+    cause = error.strerror or type(error).__name__
+    return refusal(503, f"The server cannot use a file that this needs: {cause}. See its log.")
 
 
 async def _on_invalid_request(_request: Request, error: RequestValidationError) -> Response:

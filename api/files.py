@@ -14,8 +14,9 @@ from conceptset.vocabulary.concepts import Vocabulary
 
 from .dependencies import CurrentSnapshot
 from .responses import download, json_response
+from .routing import Route
 
-router = APIRouter(prefix="/v1", tags=["files"])
+router = APIRouter(prefix="/v1", tags=["files"], route_class=Route)
 
 _BYTES = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
 

@@ -1,23 +1,33 @@
-"""Limits on a request's size and nesting, and on a caller's rate."""
+"""Limits on the bytes that requests and replies hold, and on a caller's rate."""
 
-import codecs
+import asyncio
 import time
 from collections import Counter
 from collections.abc import Hashable
 
-from pydantic_core import from_json
-from starlette.datastructures import Headers
+from starlette.requests import ClientDisconnect
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from conceptset.formats.files import MAX_VALUES
+from conceptset.store.memory import give_back_memory
 
 from .responses import refusal
 
 MAX_BODY_BYTES = 64 * 2**20
-MAX_NESTING = 200  # Fixed by pydantic's parser.
+#: Of all the bodies and replies under way in a worker.
+MAX_BYTES_IN_FLIGHT = 128 * 2**20
+#: Everyday messages may go past that by half again, so that large ones cannot crowd them out.
+SMALL_BYTES = 2**20
+#: How long a client may keep the server waiting, and the slowest upload that is not stalled.
+PATIENCE_SECONDS = 15
+MIN_BYTES_A_SECOND = 10_000
+#: After a request that held more, freed memory is returned to the system.
+LARGE_BYTES = 8 * 2**20
 
 TOO_LARGE = f"The body is over the limit of {MAX_BODY_BYTES // 2**20} MiB. Send it in parts."
+STALLED = "The body stopped arriving. Check the connection, and send it again."
+BUSY = "The server is busy with other large requests. Try again in a few seconds."
+TRY_AGAIN = {"Retry-After": "5"}
 
 
 class RateLimit:
@@ -42,49 +52,94 @@ class RateLimit:
         return refusal(429, message, {"Retry-After": str(wait)})
 
 
-class BodyLimit:
-    """Middleware that hands a body on only if it is small enough and, if JSON, well formed."""
+class ByteLimits:
+    """Middleware that takes a body in whole and hands a reply out, while there is room for them."""
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
+        self.in_flight = 0
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http" or scope["method"] in ("GET", "HEAD"):
+        if scope["type"] != "http":
             return await self._app(scope, receive, send)
-        headers = Headers(scope=scope)
-        if int(headers.get("content-length", 0)) > MAX_BODY_BYTES:
-            return await refusal(413, TOO_LARGE)(scope, receive, send)
+        exchange = _Exchange(self, scope, receive, send)
+        try:
+            refused = None if scope["method"] in ("GET", "HEAD") else await exchange.take_body()
+            await (refused or self._app)(scope, exchange.receive, exchange.send)
+        except ClientDisconnect:
+            return None
+        finally:
+            self.in_flight -= exchange.held
+            if exchange.held > LARGE_BYTES:
+                asyncio.get_running_loop().run_in_executor(None, give_back_memory)
 
-        chunks, size, more = [], 0, True
+
+class _Exchange:
+    """One request and its reply."""
+
+    def __init__(self, limits: ByteLimits, scope: Scope, receive: Receive, send: Send) -> None:
+        self._limits, self._scope, self._receive, self._send = limits, scope, receive, send
+        self._unread: list[Message] = []
+        self._is_reply_refused = False
+        self.held = 0
+
+    async def take_body(self) -> Response | None:
+        """A refusal, unless the whole body has arrived."""
+        if _declared_size(self._scope) > MAX_BODY_BYTES:
+            return refusal(413, TOO_LARGE)
+        body, more, started = bytearray(), True, time.monotonic()
         while more:
-            message = await receive()
+            seconds_ahead = len(body) / MIN_BYTES_A_SECOND - (time.monotonic() - started)
+            try:
+                async with asyncio.timeout(PATIENCE_SECONDS + min(seconds_ahead, 0)):
+                    message = await self._receive()
+            except TimeoutError:
+                return refusal(408, STALLED, {"Connection": "close"})
             if message["type"] == "http.disconnect":
-                return None
-            chunks.append(message.get("body", b""))
-            size, more = size + len(chunks[-1]), message.get("more_body", False)
-            if size > MAX_BODY_BYTES:
-                return await refusal(413, TOO_LARGE)(scope, receive, send)
-        body = b"".join(chunks)
-        chunks.clear()
-        is_json = body and "json" in headers.get("content-type", "").lower()
-        app = (_refuse_bad_json(body) if is_json else None) or self._app
-        unread: list[Message] = [{"type": "http.request", "body": body}]
+                raise ClientDisconnect
+            chunk, more = message.get("body", b""), message.get("more_body", False)
+            body += chunk
+            if len(body) > MAX_BODY_BYTES:
+                return refusal(413, TOO_LARGE)
+            if chunk and not self._hold(len(chunk)):
+                return _busy()
+        self._unread.append({"type": "http.request", "body": bytes(body)})
+        return None
 
-        async def replay() -> Message:
-            return unread.pop() if unread else await receive()
+    async def receive(self) -> Message:
+        return self._unread.pop() if self._unread else await self._receive()
 
-        return await app(scope, replay, send)
+    async def send(self, message: Message) -> None:
+        """In slices, each of which waits for the client: a reply counts until it is taken."""
+        if message["type"] == "http.response.start":
+            size = _declared_size(message)
+            if size > SMALL_BYTES and not self._hold(size):
+                self._is_reply_refused = True
+                await _busy()(self._scope, self._receive, self._send)
+        if self._is_reply_refused:
+            return None
+        body = message.get("body", b"")
+        if len(body) <= SMALL_BYTES:
+            return await self._send(message)
+        for start in range(0, len(body), SMALL_BYTES):
+            end = start + SMALL_BYTES
+            more = end < len(body) or message.get("more_body", False)
+            await self._send({**message, "body": body[start:end], "more_body": more})
+        return None
+
+    def _hold(self, size: int) -> bool:
+        """Whether there is room. A request that is alone always has it."""
+        room = MAX_BYTES_IN_FLIGHT * (1.5 if self.held + size <= SMALL_BYTES else 1)
+        in_flight = self._limits.in_flight
+        if in_flight > self.held + SMALL_BYTES and in_flight + size > room:
+            return False
+        self.held, self._limits.in_flight = self.held + size, in_flight + size
+        return True
 
 
-def _refuse_bad_json(body: bytes) -> Response | None:
-    # Counted first, because tiny values take thirty times their size once they are parsed.
-    if len(body) > MAX_VALUES and sum(map(body.count, b",[{")) > MAX_VALUES:
-        return refusal(413, f"The JSON holds over {MAX_VALUES:,} values. Send it in parts.")
-    # FastAPI's own parser lets deep nesting, NaN and half a surrogate pair through to the routes.
-    try:
-        from_json(body.removeprefix(codecs.BOM_UTF8), allow_inf_nan=False)
-    except ValueError as error:
-        if "recursion limit" in str(error):
-            return refusal(413, f"The JSON is nested deeper than the limit of {MAX_NESTING}.")
-        return refusal(400, f"The body is not JSON in UTF-8: {error}.")
-    return None
+def _declared_size(message: Message) -> int:
+    return next((int(size) for name, size in message["headers"] if name == b"content-length"), 0)
+
+
+def _busy() -> Response:
+    return refusal(503, BUSY, TRY_AGAIN)

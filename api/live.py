@@ -3,13 +3,14 @@
 import logging
 import threading
 import weakref
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
-from conceptset.errors import ConceptsetError, StoreError
+from conceptset.errors import ConceptsetError
 from conceptset.proposal.proposer import Proposer
 from conceptset.proposal.query import Query
 from conceptset.store.memory import give_back_memory
@@ -18,6 +19,8 @@ from conceptset.store.snapshots import Store
 
 POLL_SECONDS = 0.5
 RETRY_SECONDS = 60
+
+Prepared = TypeVar("Prepared")
 
 log = logging.getLogger(__name__)
 
@@ -33,9 +36,8 @@ class Live:
 
     def __init__(self, store: Store) -> None:
         self.store = store
-        #: Why the store's current snapshot is not the one being served.
-        self.problem: str | None = None
-        self.served = _warm(open_whole(store))
+        #: `problem` is why the store's current snapshot is not the one being served.
+        self.served, self.problem = open_whole(store, _warm)
 
     @contextmanager
     def following(self) -> Iterator[None]:
@@ -60,8 +62,7 @@ class Live:
                 if wanted == self.served.snapshot.id:
                     self.problem = None
                 elif wanted != refused or waited >= RETRY_SECONDS:
-                    self.served = _warm(self.store.current())
-                    self.problem = None
+                    self.problem, self.served = None, _warm(self.store.current())
                     log.info("Now serving snapshot %s", self.served.snapshot.id)
             except Exception as error:  # Whatever is wrong with the new one, the old one works.
                 refused, waited = wanted, 0.0
@@ -69,16 +70,17 @@ class Live:
                 log.error("%s", self.problem, exc_info=not isinstance(error, ConceptsetError))
 
 
-def open_whole(store: Store) -> Snapshot:
-    """The current snapshot or, if that is damaged, the one before it."""
+def open_whole(
+    store: Store, prepare: Callable[[Snapshot], Prepared]
+) -> tuple[Prepared, str | None]:
+    """The current snapshot, prepared; or the latest earlier one that works, and the reason."""
     try:
-        return store.current()
-    except StoreError as error:
-        previous = store.previous_id()
-        if previous is None:
-            raise
-        log.error("%s", error)
-        return store.open(previous)
+        return prepare(store.current()), None
+    except Exception as error:
+        for earlier in store.earlier_ids():
+            with suppress(Exception):  # If none works, the error to show is the current one's.
+                return prepare(store.open(earlier)), f"Still serving snapshot {earlier}. {error}"
+        raise
 
 
 def _warm(snapshot: Snapshot) -> Served:

@@ -13,13 +13,18 @@ from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from conceptset.store.saved.database import SavedWork
+
 from .live import Live
+from .routing import Route
 
 #: Names the folder through which several workers add up their figures.
 SHARED_METRICS_VARIABLE = "PROMETHEUS_MULTIPROC_DIR"
 METHODS = ("GET", "HEAD", "POST", "PUT", "DELETE", "OPTIONS")
 #: Logged only when they fail. The page's files have no route, and count as "other".
 QUIET = ("/health", "/metrics", "other")
+#: As nginx counts a request that its client gave up before there was an answer.
+CLIENT_LEFT = 499
 
 LATENCY = Histogram(
     "conceptset_request_seconds",
@@ -30,7 +35,7 @@ LATENCY = Histogram(
 )
 
 log = logging.getLogger(__name__)
-router = APIRouter(tags=["status"])
+router = APIRouter(tags=["status"], route_class=Route)
 
 
 class RequestLog:
@@ -42,7 +47,7 @@ class RequestLog:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
-        started, status = time.perf_counter(), 500
+        started, status = time.perf_counter(), CLIENT_LEFT
 
         async def send_noting_status(message: Message) -> None:
             nonlocal status
@@ -51,6 +56,9 @@ class RequestLog:
 
         try:
             return await self._app(scope, receive, send_noting_status)
+        except Exception:
+            status = 500
+            raise
         finally:
             _record(scope, status, time.perf_counter() - started)
             # An idle connection keeps its last scope, which must not keep a replaced snapshot.
@@ -82,8 +90,8 @@ def _pattern(scope: Scope) -> str:
 
 
 class _StoreMetrics(Collector):
-    def __init__(self, live: Live) -> None:
-        self._live = live
+    def __init__(self, live: Live, saved: SavedWork) -> None:
+        self._live, self._saved = live, saved
 
     def collect(self) -> Iterator[Metric]:
         snapshot = self._live.served.snapshot
@@ -94,8 +102,13 @@ class _StoreMetrics(Collector):
         )
         yield GaugeMetricFamily(
             "conceptset_snapshot_refused",
-            "1 while the store's current snapshot is damaged and an older one is served.",
+            "1 while the store's current snapshot cannot be used and an older one is served.",
             self._live.problem is not None,
+        )
+        yield GaugeMetricFamily(
+            "conceptset_saved_work_failing",
+            "1 if the saved work failed when it was last read or last written.",
+            self._saved.problem is not None,
         )
         if record := self._live.store.last_refresh():
             refresh = GaugeMetricFamily(
@@ -111,7 +124,7 @@ class _StoreMetrics(Collector):
 def metrics(request: Request) -> Response:
     """Latency, the snapshot's age and the last refresh's outcome, for Prometheus."""
     registry = CollectorRegistry()
-    registry.register(_StoreMetrics(request.app.state.live))
+    registry.register(_StoreMetrics(request.app.state.live, request.app.state.saved))
     if SHARED_METRICS_VARIABLE in os.environ:
         MultiProcessCollector(registry)
     else:

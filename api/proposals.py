@@ -10,10 +10,11 @@ from conceptset.review.work import Work
 
 from .dependencies import CurrentProposer, CurrentSnapshot
 from .responses import json_response
+from .routing import Route
 
 EXAMPLE = {"seeds": ["type 2 diabetes"], "description": "excluding neonatal"}
 
-router = APIRouter(prefix="/v1", tags=["proposals"])
+router = APIRouter(prefix="/v1", tags=["proposals"], route_class=Route)
 
 
 @router.post("/proposals", response_model=Proposal)

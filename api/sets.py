@@ -17,8 +17,9 @@ from conceptset.vocabulary.expression import ConceptSet
 from .dependencies import Author, CurrentProposer, CurrentSnapshot, Saved
 from .fields import WITHOUT_NUL, Name, RecordId
 from .responses import json_response
+from .routing import Route
 
-router = APIRouter(prefix="/v1/sets", tags=["saved sets"])
+router = APIRouter(prefix="/v1/sets", tags=["saved sets"], route_class=Route)
 
 
 class NewSet(BaseModel):

@@ -1,6 +1,7 @@
 """Readiness, what is being served, and where to sign in."""
 
 import json
+import os
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal
@@ -9,7 +10,7 @@ from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, Field
 
 import conceptset
-from conceptset.errors import NotFoundError
+from conceptset.errors import NotFoundError, StoreError
 from conceptset.evaluation.report import Table, sections
 from conceptset.store.snapshots import RefreshRecord
 
@@ -17,8 +18,9 @@ from .callers import Identity
 from .dependencies import Caller, CurrentSnapshot, StoreFolder
 from .oidc import SignIn
 from .responses import download
+from .routing import Route
 
-router = APIRouter(tags=["status"])
+router = APIRouter(tags=["status"], route_class=Route)
 
 
 class Health(BaseModel):
@@ -41,7 +43,7 @@ class Status(BaseModel):
     evaluation: dict[str, Any] = Field(description="What the refresh measured of its model.")
     has_report: bool = Field(description="Whether `conceptset evaluate` has written a report.")
     last_refresh: RefreshRecord | None
-    problem: str | None = Field(description="Why a newer snapshot is not being served.")
+    problem: str | None = Field(description="What cannot be served, and why.")
 
 
 class ReportSection(BaseModel):
@@ -84,9 +86,9 @@ def status(request: Request, snapshot: CurrentSnapshot, caller: Caller) -> Statu
         library_sets=len(snapshot.library),
         missing_evidence=list(manifest.missing_evidence.values()),
         evaluation=manifest.evaluation,
-        has_report=(live.store.path / "evaluation" / "report.html").exists(),
+        has_report=os.access(live.store.path / "evaluation" / "report.html", os.R_OK),
         last_refresh=live.store.last_refresh(),
-        problem=live.problem,
+        problem=" ".join(filter(None, [live.problem, request.app.state.saved.problem])) or None,
     )
 
 
@@ -99,12 +101,15 @@ def report(store: StoreFolder) -> Response:
 @router.get("/v1/status/evaluation")
 def evaluation(store: StoreFolder) -> Evaluation:
     """The text and tables of that report."""
-    measured = json.loads(_evaluated(store, "report.json"))
-    return Evaluation(
-        snapshot=measured["snapshot"],
-        created_at=measured["created_at"],
-        sections=[ReportSection(**vars(section)) for section in sections(measured)],
-    )
+    try:
+        measured = json.loads(_evaluated(store, "report.json"))
+        return Evaluation(
+            snapshot=measured["snapshot"],
+            created_at=measured["created_at"],
+            sections=[ReportSection(**vars(section)) for section in sections(measured)],
+        )
+    except (ValueError, KeyError, TypeError):
+        raise StoreError("The report is damaged. Run `conceptset evaluate` again.") from None
 
 
 def _evaluated(store: Path, name: str) -> bytes:

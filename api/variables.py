@@ -17,8 +17,9 @@ from conceptset.variables.task import NO_CLASS
 from .dependencies import Author, CurrentSnapshot, Saved
 from .fields import Name, RecordId
 from .responses import download
+from .routing import Route
 
-router = APIRouter(prefix="/v1/variables/projects", tags=["study variables"])
+router = APIRouter(prefix="/v1/variables/projects", tags=["study variables"], route_class=Route)
 
 Class = Annotated[str | None, Field(alias="class", description="Null for no class.")]
 

@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import socket
 import subprocess
 import tempfile
 import time
@@ -49,7 +50,11 @@ def serve(store, *arguments, env=None):
 
         try:
             url = wait_for(ready_at, 300)
-            with httpx.Client(base_url=url, timeout=120, trust_env=False) as client:
+            linked = re.search(r"\?token=([\w-]+)", log.read_text())
+            headers = _bearing(linked and linked[1])
+            with httpx.Client(
+                base_url=url, headers=headers, timeout=120, trust_env=False
+            ) as client:
                 yield Server(url, client, process, log)
         finally:
             process.terminate()
@@ -66,13 +71,29 @@ def _answers(url):
 @contextmanager
 def app_client(store, **settings):
     """The application in this process, which spares a server's start."""
+    from conceptset.api.accounts import can_tell_accounts
     from conceptset.api.app import create_app
     from conceptset.api.settings import ServeSettings
     from starlette.testclient import TestClient
 
-    app = create_app(ServeSettings.load(store=store, **settings))
-    with TestClient(app, base_url="http://127.0.0.1") as client:
+    link_token = None if can_tell_accounts() else "cset_link"
+    app = create_app(ServeSettings.load(store=store, **settings), link_token)
+    # The requests name a real connection, whose account the application can ask for.
+    with (
+        socket.create_server(("127.0.0.1", 0)) as listener,
+        socket.create_connection(listener.getsockname()) as connection,
+        TestClient(
+            app,
+            base_url=f"http://127.0.0.1:{listener.getsockname()[1]}",
+            client=connection.getsockname(),
+            headers=_bearing(link_token),
+        ) as client,
+    ):
         yield client
+
+
+def _bearing(link_token):
+    return {"Authorization": f"Bearer {link_token}"} if link_token else {}
 
 
 @pytest.fixture(scope="session")

@@ -1,5 +1,12 @@
 // The token that this tab calls with: one that was pasted, or one from the site's OIDC issuer.
 
+// Where the server cannot tell whose account is calling, the link that it prints has a token.
+const linked = new URLSearchParams(location.search).get("token");
+if (linked) {
+  sessionStorage.setItem("token", linked);
+  history.replaceState(null, "", location.pathname + location.hash);
+}
+
 /** Null unless the server has an issuer. The library is loaded only then. */
 const issuer = await fetch("v1/sign-in")
   .then((reply) => (reply.ok ? reply.json() : null))

@@ -10,6 +10,7 @@ const OUTCOMES = {
   running: ["", "running"],
   held: ["bad", "held back"],
   failed: ["bad", "failed"],
+  unknown: ["bad", "unknown"],
 };
 
 const Facts = ({ facts }) => html`

@@ -12,11 +12,12 @@ from conceptset.vocabulary.expression import ConceptSet
 from ..dependencies import Author, CurrentSnapshot, Saved
 from ..fields import RecordId
 from ..responses import json_response
+from ..routing import Route
 from .limits import MAX_MESSAGES, items_within_limit
 
 _SEVERITIES = {"warning": "WARNING", "advice": "INFO"}
 
-router = APIRouter()
+router = APIRouter(route_class=Route)
 
 
 @router.get("/i18n/locales")

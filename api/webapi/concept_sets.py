@@ -20,10 +20,11 @@ from conceptset.vocabulary.expression import Item
 from ..dependencies import Author, CurrentSnapshot, Saved
 from ..fields import WITHOUT_NUL, ConceptId, Name, RecordId
 from ..responses import json_response
+from ..routing import Route
 from .limits import MAX_ITEMS
 from .sources import SOURCE_KEY, user_json
 
-router = APIRouter(prefix="/conceptset")
+router = APIRouter(prefix="/conceptset", route_class=Route)
 
 
 class Heading(BaseModel):

@@ -20,6 +20,7 @@ from conceptset.vocabulary.shortest import optimize
 
 from ..dependencies import CurrentSnapshot
 from ..responses import json_response
+from ..routing import Route
 from .limits import items_within_limit
 from .replies import Shape, concepts_reply, members, run
 
@@ -29,7 +30,7 @@ _SIDES = ("conceptIn1Only", "conceptIn2Only", "conceptIn1And2")
 Expression = dict[str, Any]
 Two = Annotated[list[Expression], Field(min_length=2, max_length=2)]
 
-router = APIRouter()
+router = APIRouter(route_class=Route)
 
 
 class Targets(BaseModel):

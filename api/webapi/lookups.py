@@ -18,12 +18,13 @@ from conceptset.vocabulary.relations import equivalents
 
 from ..dependencies import CurrentSnapshot
 from ..responses import json_response
+from ..routing import Route
 from .limits import ConceptIds, Texts, check_reply
 from .replies import concepts_reply, members
 
 _LINEAGES_AT_ONCE = 20_000
 
-router = APIRouter()
+router = APIRouter(route_class=Route)
 
 
 class Lineages(BaseModel):

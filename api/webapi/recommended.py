@@ -7,6 +7,7 @@ from conceptset.formats.atlas import concepts_json
 
 from ..dependencies import served_for
 from ..responses import json_response
+from ..routing import Route
 from .limits import ConceptIds
 from .lookups import known_rows
 from .replies import run
@@ -14,7 +15,7 @@ from .replies import run
 #: Up to here, the lookup takes about as long as reading the request did.
 _BRIEF_IDS = 20_000
 
-router = APIRouter()
+router = APIRouter(route_class=Route)
 
 
 @router.post("/vocabulary/{source_key}/lookup/recommended")

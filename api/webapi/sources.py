@@ -11,6 +11,7 @@ from conceptset.errors import NotFoundError
 
 from ..dependencies import Caller, CurrentSnapshot
 from ..responses import json_response
+from ..routing import Route
 from .limits import ConceptIds
 from .replies import list_reply
 
@@ -31,7 +32,7 @@ _SOURCE = {
     ],
 }
 
-router = APIRouter()
+router = APIRouter(route_class=Route)
 
 
 @router.get("/info")

@@ -19,11 +19,12 @@ from conceptset.vocabulary.concepts import Vocabulary
 from ..dependencies import CurrentSnapshot
 from ..fields import ConceptId
 from ..responses import json_response
+from ..routing import Route
 from .limits import Texts
 from .replies import concepts_reply, written_once
 from .sources import DIALECT
 
-router = APIRouter()
+router = APIRouter(route_class=Route)
 
 
 class ConceptSearch(BaseModel):

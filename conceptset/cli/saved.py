@@ -54,7 +54,7 @@ def restore(
     file: Annotated[Path, typer.Argument(help="A file that `backup` wrote.")],
     store: StorePath,
     replace: Annotated[
-        bool, typer.Option("--replace", help="Discard the work that is saved there now.")
+        bool, typer.Option("--replace", help="Replace the saved work; a copy of it is kept.")
     ] = False,
 ) -> None:
     """Load a backup, whole or not at all."""

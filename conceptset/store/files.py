@@ -7,6 +7,8 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
+from conceptset.store.permissions import create_private
+
 
 class Checksum(BaseModel):
     size: int
@@ -26,6 +28,8 @@ def sync(path: Path) -> None:
 def write_atomically(path: Path, text: str) -> None:
     """Readers see the old text or the new, even after a power cut. One writer at a time."""
     draft = path.with_name(f".{path.name}.new")
+    draft.unlink(missing_ok=True)
+    create_private(draft)
     draft.write_text(text, "utf-8")
     sync(draft)
     draft.replace(path)
@@ -69,6 +73,8 @@ def find_damage(folder: Path, checksums: Mapping[str, Checksum], *, thorough: bo
         path = folder / name
         if not path.is_file():
             return f"{path} is missing"
+        if not os.access(path, os.R_OK):
+            return f"{path} cannot be read by this account"
         status = path.stat()
         if status.st_size != expected.size:
             return f"{path} has {status.st_size:,} bytes instead of {expected.size:,}"

@@ -49,7 +49,7 @@ class Manifest(BaseModel):
             fields = json.loads((folder / MANIFEST_FILE).read_bytes())
             _check_format(folder, fields["format_version"])
             return cls.model_validate(fields)
-        except (FileNotFoundError, ValueError, KeyError, TypeError):
+        except (OSError, ValueError, KeyError, TypeError):
             raise damaged(folder, f"{folder / MANIFEST_FILE} is missing or unreadable") from None
 
     def write(self, folder: Path) -> None:

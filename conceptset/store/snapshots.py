@@ -17,12 +17,13 @@ from conceptset.errors import ConceptsetError, ConflictError, GateError, NotFoun
 from conceptset.store import DEMO_FOLDER
 from conceptset.store.files import sync, write_atomically
 from conceptset.store.manifest import Manifest
+from conceptset.store.permissions import keep_private, make_store
 from conceptset.store.snapshot import Snapshot
 
 #: A serial number, which keeps the order whatever the clock does, and the time.
 _ID = re.compile(r"\d+-\d{8}T\d{6}Z")
 
-Outcome = Literal["running", "promoted", "held", "failed"]
+Outcome = Literal["running", "promoted", "held", "failed", "unknown"]
 
 
 class RefreshRecord(BaseModel):
@@ -51,9 +52,12 @@ class Store:
         return next(reversed(self._history()), None)
 
     def previous_id(self) -> str | None:
-        """The snapshot that was current before this one, if it is still here."""
+        return next(iter(self.earlier_ids()), None)
+
+    def earlier_ids(self) -> list[str]:
+        """The snapshots that were current before this one and are still here, latest first."""
         present = self.ids()
-        return next((id_ for id_ in reversed(self._history()[:-1]) if id_ in present), None)
+        return [id_ for id_ in reversed(self._history()[:-1]) if id_ in present]
 
     def current(self) -> Snapshot:
         snapshot_id = self.current_id()
@@ -82,7 +86,10 @@ class Store:
         """A snapshot by its id, or by the serial number with which that begins."""
         for snapshot_id in self.ids():
             if name == snapshot_id or name.lstrip("0") == str(_serial(snapshot_id)):
-                return Snapshot(self.snapshots / snapshot_id)
+                try:
+                    return Snapshot(self.snapshots / snapshot_id)
+                except OSError as error:
+                    raise _unreadable(error) from None
         raise NotFoundError(
             f"The store {self.path} has no snapshot {name}. "
             "`conceptset snapshots list` shows those it has."
@@ -98,6 +105,7 @@ class Store:
                     "Wait for it to end."
                 )
             self.snapshots.mkdir(exist_ok=True)
+            keep_private(self.path)
             # A sign of life that `last_refresh` can test without getting in a writer's way.
             with _locked(self.snapshots, fcntl.LOCK_SH):
                 yield
@@ -105,7 +113,7 @@ class Store:
     @contextmanager
     def refreshing(self) -> Iterator[None]:
         """Hold the lock for a refresh, and record how it ends."""
-        self.path.mkdir(parents=True, exist_ok=True)
+        make_store(self.path)
         with self.lock():
             self._record_refresh("running")
             try:
@@ -139,6 +147,7 @@ class Store:
         number = max(map(_serial, self.ids()), default=0) + 1
         snapshot_id = f"{number:04}-{manifest.created_at:%Y%m%dT%H%M%S}Z"
         manifest.write(self.building)
+        keep_private(self.path)
         self.building.rename(self.snapshots / snapshot_id)
         sync(self.snapshots)
         return snapshot_id
@@ -176,8 +185,12 @@ class Store:
         try:
             with _exclusively(self.snapshots) as idle:
                 record = RefreshRecord.model_validate_json(self._record.read_bytes())
-        except (FileNotFoundError, NotADirectoryError, ValueError):
+        except (FileNotFoundError, NotADirectoryError):
             return None
+        except (OSError, ValueError) as error:
+            cause = error.strerror if isinstance(error, OSError) else "it is damaged"
+            message = f"{self._record} cannot be read: {cause}. The next refresh writes it anew."
+            return RefreshRecord(outcome="unknown", at=datetime.now(UTC), message=message)
         if idle and record.outcome == "running":
             message = "It ended without a word: killed, out of memory, or on a full disk."
             return RefreshRecord(outcome="failed", at=record.at, message=message)
@@ -193,6 +206,8 @@ class Store:
             return self._promoted.read_text("utf-8", "replace").split()
         except (FileNotFoundError, NotADirectoryError):
             return []
+        except OSError as error:
+            raise _unreadable(error) from None
 
     def _promote_after(self, history: list[str], name: str) -> str:
         snapshot, present = self.open(name), self.ids()
@@ -208,6 +223,13 @@ class Store:
                 self._trash.mkdir(exist_ok=True)
                 (self.snapshots / snapshot_id).rename(self._trash / snapshot_id)
             return alone
+
+
+def _unreadable(error: OSError) -> StoreError:
+    return StoreError(
+        f"Cannot read {error.filename or 'the store'}: {error.strerror}. A store is private: "
+        "use the account that owns it, or share it with a group as docs/operations.md says."
+    )
 
 
 def _serial(snapshot_id: str) -> int:

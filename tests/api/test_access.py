@@ -80,7 +80,7 @@ def test_tokens_read_or_write_until_revoked(own_store, snapshot):
         assert client.post("/v1/sets", json=NEW_SET).json()["saved_by"] == "writer"
         revoke_token(saved, "writer")
         assert client.get("/v1/sets").status_code == 401
-    assert writer.encode() not in (own_store / "saved.sqlite").read_bytes()
+    assert not any(writer.encode() in file.read_bytes() for file in own_store.glob("saved.sqlite*"))
 
 
 def test_cors_opens_for_the_named_origin_only(own_store):

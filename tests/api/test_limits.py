@@ -3,7 +3,8 @@ import socket
 from pathlib import Path
 
 import pytest
-from conceptset.api.limits import MAX_BODY_BYTES, MAX_NESTING
+from conceptset.api.bodies import MAX_NESTING
+from conceptset.api.limits import MAX_BODY_BYTES
 
 JSON = {"Content-Type": "application/json"}
 
@@ -20,8 +21,10 @@ def nested(depth):
         (b'{"name": "\\ud800"}', 400, "not JSON"),
         (b"\xff\xfe", 400, "not JSON"),
         (nested(MAX_NESTING + 1), 413, "nested"),
-        (b"[" * 1_000_000, 413, "nested"),
+        (b"[" * 200_000, 413, "nested"),
         (b"[" + b"[]," * 3_000_000 + b"[]]", 413, "values"),
+        (b"[" + b"1," * 2_000_001 + b"1]", 413, "values"),
+        (b"{" + b",".join(b'"%d": 1' % n for n in range(20_000)) + b"}", 422, "10,000 fields"),
         (b'{"seed": [1]}', 422, "seed: there is no such field"),
         (b'{"seeds": [1], "cut": "wide"}', 422, "'narrow'"),
         (b'{"seeds": [-1]}', 422, "seeds.0: "),

@@ -94,7 +94,7 @@ def test_a_damaged_snapshot_leaves_the_old_one_serving_even_after_a_restart(own_
     store.promote(new)
     damage(store, new)
     with app_client(own_store) as client:
-        problem = wait_for(lambda: client.get("/v1/status").json()["problem"])
+        problem = client.get("/v1/status").json()["problem"]
         assert "records.npy has 200 bytes" in problem
         assert client.post("/v1/proposals", json=query).json()["snapshot"] == old
         assert "conceptset_snapshot_refused 1.0" in client.get("/metrics").text
@@ -105,6 +105,32 @@ def test_a_damaged_snapshot_leaves_the_old_one_serving_even_after_a_restart(own_
         assert client.get("/v1/status").json()["problem"] is None
 
 
+def test_what_cannot_be_read_is_named_and_the_rest_is_served(own_store, query):
+    store = Store(own_store)
+    old = store.current_id()
+    for _ in range(2):
+        store.promote(add_copy(store))
+    # Root may read any file, but not a folder in its place.
+    (own_store / "evaluation").mkdir()
+    (own_store / "evaluation" / "report.json").write_text("{")
+    manifests = [store.snapshots / each / "manifest.json" for each in store.ids()[1:]]
+    for path in (*manifests, own_store / "last-refresh.json", own_store / "saved.sqlite"):
+        path.unlink(missing_ok=True)
+        path.mkdir()
+
+    with app_client(own_store) as client:
+        assert client.post("/v1/proposals", json=query).json()["snapshot"] == old
+        status, metrics = client.get("/v1/status").json(), client.get("/metrics").text
+        assert "manifest.json" in status["problem"] and "saved.sqlite" in status["problem"]
+        assert "last-refresh.json cannot be read" in status["last_refresh"]["message"]
+        assert 'outcome="unknown"' in metrics and "saved_work_failing 1.0" in metrics
+        assert "damaged" in client.get("/v1/status/evaluation").json()["detail"]
+        assert save(client, "too early").status_code == 503
+
+        (own_store / "saved.sqlite").rmdir()
+        assert save(client, "mended").status_code == 201
+
+
 def test_no_acknowledged_save_is_lost_to_a_full_disk(own_store, small_disk):
     acknowledged, ballast = set(), small_disk / "ballast"
     with app_client(own_store, database=f"sqlite:///{small_disk}/saved.sqlite") as client:
@@ -113,9 +139,11 @@ def test_no_acknowledged_save_is_lost_to_a_full_disk(own_store, small_disk):
             acknowledged.add(name)
         assert acknowledged and reply.status_code == 503
         assert "disk is full" in reply.json()["detail"]
+        assert "disk is full" in client.get("/v1/status").json()["problem"]
         assert saved_names(small_disk) == acknowledged
         ballast.unlink()
         assert save(client, "after").status_code == 201
+        assert client.get("/v1/status").json()["problem"] is None
 
 
 def test_no_acknowledged_save_is_lost_to_a_kill(own_store):

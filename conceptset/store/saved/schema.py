@@ -44,6 +44,8 @@ saved_set = Table(
     Column("created_at", Moment, nullable=False),
     Column("archived_by", Text),
     Column("archived_at", Moment),
+    # Every table with numbered rows needs this: SQLite would otherwise use an id again.
+    sqlite_autoincrement=True,
 )
 
 saved_version = Table(

@@ -1,6 +1,9 @@
 """Tests that take `saved` or `url` run on SQLite and on PostgreSQL."""
 
 import getpass
+import shutil
+import subprocess
+from collections import namedtuple
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from dataclasses import replace
@@ -12,12 +15,14 @@ from alembic.migration import MigrationContext
 from pydantic import SecretStr
 
 from conceptset.errors import ConflictError, InputError, NotFoundError, StoreError
-from conceptset.store.saved import drafts, sets, tokens
-from conceptset.store.saved.backup import back_up, restore
-from conceptset.store.saved.database import FORMAT_TABLE, open_saved_work
+from conceptset.store.saved import drafts, projects, sets, tokens
+from conceptset.store.saved.backup import NUMBERED, back_up, restore
+from conceptset.store.saved.database import FORMAT_TABLE, open_file, open_saved_work
 from conceptset.store.saved.schema import metadata
 from conceptset.vocabulary.expression import Item
 from tests.support import invoke
+
+Disk = namedtuple("Disk", "mountpoint fstype")
 
 CONTENT = sets.Content(
     name="Wheeze'; --",
@@ -172,6 +177,76 @@ def test_a_backup_restores_the_work_and_no_revoked_token(saved, tmp_path):
     restore(saved, backup, replace=True)
     assert (sets.latest_sets(saved), drafts.load_draft(saved, draft.id)) == ([kept], draft)
     assert tokens.find_token(saved, secret) is None
+
+
+def test_a_restore_reuses_no_id_and_keeps_what_it_replaces(saved, tmp_path):
+    def add(to, name):
+        project = projects.create_project(to, name, {"variables": []}, "author")
+        return sets.create_set(to, replace(CONTENT, name=name), "author").set_id, project.id
+
+    add(saved, "first")
+    back_up(saved, tmp_path / "backup")
+    assert add(saved, "second") == (2, 2)
+    said = restore(saved, tmp_path / "backup", replace=True)
+    with pytest.raises(NotFoundError):
+        sets.save_version(saved, 2, CONTENT, "a tab left open", 1)
+
+    # The numbering also goes with a backup into another database.
+    back_up(saved, tmp_path / "later")
+    restore(other := open_file(tmp_path / "other"), tmp_path / "later", replace=False)
+    assert add(saved, "third") == add(other, "third") == (3, 3)
+
+    [aside] = tmp_path.glob("replaced-*")
+    assert str(aside) in said
+    assert not (aside.stat().st_mode | (tmp_path / "backup").stat().st_mode) & 0o077
+    restore(saved, aside, replace=True)
+    assert [each.name for each in sets.list_sets(saved)] == ["first", "second"]
+    assert add(saved, "fourth") == (4, 4)
+
+
+def test_sqlite_remembers_the_highest_id_of_every_numbered_table(tmp_path):
+    query = "SELECT name FROM sqlite_master WHERE sql LIKE '%AUTOINCREMENT%'"
+    with open_saved_work(tmp_path).reading() as connection:
+        assert set(connection.exec_driver_sql(query).scalars()) == NUMBERED.keys() - {
+            "mapping_answer"
+        }
+
+
+def test_a_reader_and_a_writer_do_not_wait_for_each_other(saved):
+    sets.create_set(saved, CONTENT, "author")
+    count = "SELECT count(*) FROM saved_set"
+    with saved.reading() as backup:
+        assert backup.exec_driver_sql(count).scalar() == 1
+        sets.create_set(saved, CONTENT, "author")
+        assert backup.exec_driver_sql(count).scalar() == 1
+    with saved.writing() as unfinished:
+        unfinished.exec_driver_sql("DELETE FROM saved_version")
+        assert len(sets.list_sets(saved)) == 2
+
+
+@pytest.mark.parametrize("disk", ["full", "read-only"])
+def test_saved_work_is_read_and_backed_up_from_a_disk_that_takes_nothing(
+    small_disk, tmp_path, disk
+):
+    with closing(open_saved_work(small_disk)) as saved:
+        kept = sets.create_set(saved, CONTENT, "author")
+    if disk == "full":
+        (small_disk / "ballast").write_bytes(bytes(shutil.disk_usage(small_disk).free))
+    else:
+        subprocess.run(["mount", "-o", "remount,ro", small_disk], check=True)
+    saved = open_saved_work(small_disk)
+    assert sets.latest_sets(saved) == [kept]
+    assert "sets: 1" in back_up(saved, tmp_path / "backup")
+    with pytest.raises(StoreError, match="cannot be written"):
+        sets.create_set(saved, CONTENT, "author")
+
+
+@pytest.mark.parametrize(("kind", "journal"), [("ext4", "wal"), ("nfs4", "delete")])
+def test_a_disk_that_machines_share_has_no_write_ahead_log(tmp_path, monkeypatch, kind, journal):
+    disks = [Disk("/", "cifs"), Disk(str(tmp_path), kind), Disk(f"{tmp_path}/sub", "xfs")]
+    monkeypatch.setattr("psutil.disk_partitions", lambda _all: disks)
+    with open_saved_work(tmp_path).reading() as connection:
+        assert connection.exec_driver_sql("PRAGMA journal_mode").scalar() == journal
 
 
 def test_the_commands_move_work_to_another_database(saved, tmp_path, url, monkeypatch):

@@ -1,0 +1,73 @@
+"""JSON bodies: parsed once, within limits, and validated only as far as the first error."""
+
+import codecs
+from typing import Any
+
+from fastapi import HTTPException
+from fastapi.exceptions import RequestValidationError
+from pydantic import TypeAdapter, ValidationError
+from pydantic_core import SchemaValidator, core_schema, from_json
+
+MAX_NESTING = 200  # Fixed by pydantic's parser.
+#: These, more than bytes, decide what a body costs. An item from ATLAS has 16 values in 2 objects.
+MAX_VALUES = 2_000_000
+MAX_OBJECTS = 250_000
+MAX_FIELDS = 10_000
+
+
+def parse(body: bytes) -> Any:
+    # Counted first, because tiny values take thirty times their size once they are parsed.
+    containers = body.count(b"{") + body.count(b"[")
+    if body.count(b",") > MAX_VALUES or containers > MAX_OBJECTS:
+        raise HTTPException(
+            413,
+            f"The JSON holds over {MAX_VALUES:,} values, or over {MAX_OBJECTS:,} objects and "
+            "lists. Send it in parts, or use the command line.",
+        )
+    # FastAPI's own parser lets deep nesting, NaN and half a surrogate pair through to the routes.
+    try:
+        return from_json(body.removeprefix(codecs.BOM_UTF8), allow_inf_nan=False)
+    except ValueError as error:
+        if "recursion limit" in str(error):
+            message = f"The JSON is nested deeper than the limit of {MAX_NESTING}."
+            raise HTTPException(413, message) from None
+        raise HTTPException(400, f"The body is not JSON in UTF-8: {error}.") from None
+
+
+class FirstError:
+    """FastAPI describes every error in a body: a million of them take ten seconds and a GiB."""
+
+    def __init__(self, annotation: Any) -> None:
+        schema = _failing_fast(TypeAdapter(annotation).core_schema)
+        self._validator = SchemaValidator(schema, _use_prebuilt=False)
+
+    def check(self, document: Any) -> None:
+        try:
+            self._validator.validate_python(document, from_attributes=True)
+        except ValidationError as error:
+            first = error.errors(include_url=False)[0]
+            raise RequestValidationError([{**first, "loc": ("body", *first["loc"])}]) from None
+
+
+def _failing_fast(schema: Any) -> Any:
+    if isinstance(schema, list | tuple):
+        return type(schema)(map(_failing_fast, schema))
+    if not isinstance(schema, dict):
+        return schema
+    changed = {
+        key: value if key in ("default", "metadata") and "type" in schema else _failing_fast(value)
+        for key, value in schema.items()
+    }
+    if schema.get("type") in ("list", "tuple", "set", "frozenset", "dict"):
+        return changed | {"fail_fast": True}
+    if schema.get("type") == "model":  # Each unknown field would be an error of its own.
+        return core_schema.no_info_before_validator_function(
+            _few_fields, changed, ref=changed.pop("ref", None)
+        )
+    return changed
+
+
+def _few_fields(value: Any) -> Any:
+    if isinstance(value, dict) and len(value) > MAX_FIELDS:
+        raise ValueError(f"an object may have up to {MAX_FIELDS:,} fields")
+    return value
