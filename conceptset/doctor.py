@@ -1,5 +1,6 @@
 """Checks, before the first night, what a refresh will need. No patient's row is fetched."""
 
+import importlib
 import os
 import shutil
 from collections import defaultdict
@@ -7,19 +8,26 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+import numpy as np
+import pyarrow as pa
+
 from conceptset.catalogue.entries import read_entries
 from conceptset.errors import WarehouseError
 from conceptset.formats.imported import counted
-from conceptset.refresh import look_for_encoder
+from conceptset.search.encoder import look_for_encoder
 from conceptset.settings import RefreshSettings
+from conceptset.vocabulary import flaws
 from conceptset.vocabulary.tables import SCHEMAS
 from conceptset.warehouse.cdm import EVENT_ROWS, EVENT_TABLES
 from conceptset.warehouse.connection import Warehouse, open_configured
+from conceptset.warehouse.templates import render
 
 #: About what one snapshot takes on disk, for each concept of the vocabulary.
 SNAPSHOT_BYTES_PER_CONCEPT = 1000
 
 _SAMPLE_ROWS = 1000
+_NAMELESS = pa.schema({"vocabulary_id": pa.string(), "concepts": pa.int64()})
+_LINKS = pa.schema({"parent_id": pa.int64(), "child_id": pa.int64()})
 
 
 class Finding(NamedTuple):
@@ -39,11 +47,23 @@ _IF_LACKING = {
 def examine(settings: RefreshSettings) -> Iterator[Finding]:
     """Opening the warehouse checks its columns and the account's rights."""
     settings.check_paths()
+    yield from _openmp()
     if settings.catalogue:
         entries = counted(len(read_entries(settings.catalogue)), "well-formed line")
         yield Finding("ok", f"The site's catalogue has {entries}.")
     with open_configured(settings) as warehouse:
         yield from _examine(warehouse, settings)
+
+
+def _openmp() -> Iterator[Finding]:
+    try:
+        importlib.import_module("lightgbm")
+    except OSError:
+        yield Finding(
+            "failed",
+            "LightGBM cannot load the OpenMP runtime. On macOS, run `brew install libomp`; "
+            "on Debian or Ubuntu, `apt-get install libgomp1`.",
+        )
 
 
 def _examine(warehouse: Warehouse, settings: RefreshSettings) -> Iterator[Finding]:
@@ -62,6 +82,7 @@ def _examine(warehouse: Warehouse, settings: RefreshSettings) -> Iterator[Findin
         yield Finding("ok", f"The first rows have the CDM's types: {', '.join(filled)}.")
     for (level, effect), names in lacking.items():
         yield Finding(level, f"Absent or empty: {', '.join(names)}. {effect}")
+    yield from (Finding("warning", flaw) for flaw in _flaws(warehouse))
     yield _encoder(settings.encoder)
     concepts = warehouse.vocabulary_engine.size(
         warehouse.relations["concept"], "concept_id", "CONCEPT"
@@ -78,6 +99,17 @@ def _has_rows(warehouse: Warehouse, name: str) -> bool:
     # Summing some rows makes the warehouse convert every column, and shows us none.
     rows, _ = engine.checksum(f"{sql}\nLIMIT {_SAMPLE_ROWS}", schema, name.upper())
     return rows > 0
+
+
+def _flaws(warehouse: Warehouse) -> Iterator[str]:
+    engine = warehouse.vocabulary_engine
+    sql = render("nameless_concepts", engine.dialect, rows=warehouse.rows("concept"))
+    if nameless := engine.table(sql, _NAMELESS, "CONCEPT").to_pylist():
+        yield flaws.of_nameless({row["vocabulary_id"] or "": row["concepts"] for row in nameless})
+    if ancestry := warehouse.relations.get("concept_ancestor"):
+        sql = render("hierarchy_loops", engine.dialect, relation=ancestry)
+        if len(links := engine.table(sql, _LINKS, "CONCEPT_ANCESTOR")):
+            yield flaws.of_loops(np.unique(links.columns).tolist())
 
 
 def _encoder(source: str) -> Finding:

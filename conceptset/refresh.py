@@ -20,21 +20,22 @@ from conceptset.formats.imported import ImportedSet
 from conceptset.formats.library import read_library, save_library
 from conceptset.formats.network_counts import read_network_counts
 from conceptset.search.concepts import build_search_index
-from conceptset.search.encoder import MODEL_FILE, EncoderUnavailableError, find_encoder
+from conceptset.search.encoder import MODEL_FILE, look_for_encoder
 from conceptset.search.names import build_name_index
 from conceptset.settings import RefreshSettings
 from conceptset.store.building import Building
 from conceptset.store.files import sha256
-from conceptset.store.gate import Gate
+from conceptset.store.gate import Gate, held
 from conceptset.store.manifest import Manifest
 from conceptset.store.saved import has_saved_work
 from conceptset.store.saved.database import open_saved_work
 from conceptset.store.saved.sets import approved_sets
 from conceptset.store.snapshot import Snapshot
 from conceptset.store.snapshots import Store
-from conceptset.store.summary import measure, missing_evidence
+from conceptset.store.summary import SAVED_SET, measure, missing_evidence, take_signs
 from conceptset.training.nightly import index_library, train
 from conceptset.vocabulary.build import build_vocabulary
+from conceptset.vocabulary.flaws import warnings_about
 from conceptset.warehouse import Warehouse, count_events, import_counts, open_configured
 
 log = logging.getLogger(__name__)
@@ -49,11 +50,14 @@ def refresh(settings: RefreshSettings) -> Snapshot:
     store = Store(settings.store)
     with store.refreshing():
         settings.check_paths()
-        gate = Gate(store, settings)
-        manifest = _build(Building(store), settings)
+        gate, new = Gate(store, settings), Building(store)
+        manifest = _build(new, settings)
+        objections, manifest.peaks = gate.judge(new, manifest)
+        new.close_parts()
         snapshot = store.open(store.add(manifest))
         try:
-            gate.admit(snapshot)
+            if objections:
+                raise held(snapshot.id, objections)
             store.promote(snapshot.id)
         finally:
             store.prune(settings.keep)
@@ -84,6 +88,8 @@ def _build(new: Building, settings: RefreshSettings) -> Manifest:
         vocabulary_version=new.vocabulary.version,
         settings=settings.without_secrets() | {"cdm": warehouse.name},
         sizes=measure(new),
+        signs=take_signs(new),
+        warnings=list(warnings_about(new.vocabulary)),
         missing_evidence=missing_evidence(new, why_no_encoder),
         evaluation=evaluation,
         stages=new.finish(),
@@ -139,7 +145,7 @@ def _add_library(new: Building, settings: RefreshSettings) -> str:
     if has_saved_work(settings.store, settings.database):
         with closing(open_saved_work(settings.store, settings.database)) as saved:
             sets += [
-                ImportedSet(found.name, found.items, source=f"saved set {found.set_id}")
+                ImportedSet(found.name, found.items, source=f"{SAVED_SET}{found.set_id}")
                 for found in approved_sets(saved)
             ]
     return new.stage("library", lambda to: save_library(sets, to), sets)
@@ -166,16 +172,6 @@ def _add_counts(new: Building, warehouse: Warehouse, settings: RefreshSettings) 
             )
 
     return new.fresh_stage("counts", count)
-
-
-def look_for_encoder(source: str) -> tuple[Path | None, str | None]:
-    """The sentence encoder's folder, or why there is none."""
-    if source.lower() == "none":
-        return None, "The sentence encoder is turned off."
-    try:
-        return find_encoder(str(Path(source).expanduser())), None
-    except EncoderUnavailableError as error:
-        return None, str(error)
 
 
 def _add_pairs(new: Building, seed: int, *inputs: str) -> str:

@@ -1,3 +1,7 @@
+import sys
+
+import duckdb
+
 from conceptset import doctor
 from tests.postgres import connect, load_cdm
 from tests.support import invoke
@@ -38,3 +42,21 @@ def test_it_looks_for_the_library_and_the_encoder(tmp_path):
     assert examine(cdm, tmp_path, "--library", tmp_path / "sets")[0] == 2
     code, (warning,) = examine(cdm, tmp_path, "--library", tmp_path, "--encoder", tmp_path)
     assert (code, warning.startswith("warning"), "lacks onnx" in warning) == (0, True, True)
+
+
+def test_it_names_nameless_concepts_and_loops(tmp_path):
+    url = random_site(4).to_duckdb(tmp_path / "cdm.duckdb")
+    with duckdb.connect(tmp_path / "cdm.duckdb") as cdm:
+        cdm.execute("""
+            UPDATE concept SET concept_name = ' ', vocabulary_id = 'CPT4' WHERE concept_id > 104;
+            INSERT INTO concept_ancestor VALUES (1, 2, 1), (2, 1, 3)""")
+    code, (nameless, loops) = examine(url, tmp_path)
+    assert (code, "2 of CPT4" in nameless, "concepts 1, 2 lie above" in loops) == (0, True, True)
+
+
+def test_it_says_how_to_install_openmp(tmp_path, monkeypatch):
+    (tmp_path / "lightgbm.py").write_text("raise OSError('Library not loaded: libomp.dylib')")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.delitem(sys.modules, "lightgbm", raising=False)
+    code, (failure,) = examine(random_site(4).to_parquet(tmp_path / "cdm"), tmp_path)
+    assert (code, "brew install libomp" in failure) == (3, True)

@@ -103,7 +103,8 @@ def refresh(
 def _print_summary(snapshot: "Snapshot", store: Path) -> None:
     manifest = snapshot.manifest
     headline = f"Snapshot {snapshot.id} is current (vocabulary {manifest.vocabulary_version})."
-    notes = [*manifest.missing_evidence.values(), *manifest.evaluation.get("notes", [])]
+    notes = [*manifest.warnings, *manifest.missing_evidence.values()]
+    notes += manifest.evaluation.get("notes", [])
     if logs_json():
         fields = {"snapshot": snapshot.id, "sizes": manifest.sizes, "notes": notes}
         logging.getLogger(__name__).info(headline, extra=fields)

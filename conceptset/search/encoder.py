@@ -12,6 +12,8 @@ from conceptset.arrays import Floats
 from conceptset.errors import ConceptsetError
 
 DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
+#: A model's main branch can move, and sites would then get different vectors.
+_COMMITS = {DEFAULT_ENCODER: "751bff37182d3f1213fa05d7196b954e230abad9"}
 MODEL_FILE, TOKENIZER_FILE = "onnx/model.onnx", "tokenizer.json"
 MAX_TOKENS = 64
 BATCH = 32
@@ -31,19 +33,31 @@ def find_encoder(source: str = DEFAULT_ENCODER) -> Path:
         return Path(source)
     import huggingface_hub as hub
 
+    commit = _COMMITS.get(source)
     try:
         for name in (MODEL_FILE, TOKENIZER_FILE):
-            path = hub.try_to_load_from_cache(source, name)
+            path = hub.try_to_load_from_cache(source, name, revision=commit)
             if not isinstance(path, str):
                 # The download retries for minutes on a server that is offline; this does not.
-                hub.get_hf_file_metadata(hub.hf_hub_url(source, name), timeout=HUB_TIMEOUT)
-                path = hub.hf_hub_download(source, name)
+                url = hub.hf_hub_url(source, name, revision=commit)
+                hub.get_hf_file_metadata(url, timeout=HUB_TIMEOUT)
+                path = hub.hf_hub_download(source, name, revision=commit)
     except Exception as error:  # The hub client raises its transport's errors unwrapped.
         raise EncoderUnavailableError(
             f"The sentence encoder {source!r} could not be fetched ({type(error).__name__}). "
             f"Give a folder that holds {MODEL_FILE} and {TOKENIZER_FILE}."
         ) from error
     return Path(str(path)).parent
+
+
+def look_for_encoder(source: str) -> tuple[Path | None, str | None]:
+    """The sentence encoder's folder, or why there is none."""
+    if source.lower() == "none":
+        return None, "The sentence encoder is turned off."
+    try:
+        return find_encoder(str(Path(source).expanduser())), None
+    except EncoderUnavailableError as error:
+        return None, str(error)
 
 
 def copy_encoder(source: Path, target: Path) -> None:

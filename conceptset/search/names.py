@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from conceptset.arrays import Flags, Ints, Rows, map_array, save_arrays
+from conceptset.arrays import Flags, Ints, Rows, among, map_array, save_arrays
 from conceptset.search.contrasts import Contrasts, build_contrasts
 from conceptset.search.meaning import Encoded, MeaningIndex, build_meaning_index
 from conceptset.search.terms import TermIndex, build_term_index
@@ -16,7 +16,7 @@ from conceptset.vocabulary.drugs import Drugs, build_drugs, is_product
 from conceptset.vocabulary.lab_tests import LabTests, build_lab_tests
 from conceptset.vocabulary.relations import needs_value
 
-#: Synonyms, and source names, that are kept for one concept.
+#: English synonyms, and source names, that are kept for one concept.
 MAX_ALIASES = 6
 #: The kinds of a concept's labels.
 NAME, SYNONYM, SOURCE_NAME = range(3)
@@ -83,9 +83,10 @@ def _labels(vocabulary: Vocabulary, described: Rows) -> tuple[Rows, Ints, pa.Arr
         rows, aliases = described[places[keep]], links.targets[slots[keep]]
         if links is vocabulary.mapped_from:
             keep = (aliases != rows) & ~needs_value(vocabulary, aliases)
-            rows, aliases = rows[keep], aliases[keep]
-        owners.append(rows)
-        texts.append(column.take(aliases))
+        else:
+            keep = ~among(vocabulary.foreign_synonyms, aliases)
+        owners.append(rows[keep])
+        texts.append(column.take(aliases[keep]))
     kinds = np.repeat(np.array([NAME, SYNONYM, SOURCE_NAME], np.int8), list(map(len, owners)))
     order = np.argsort(np.concatenate(owners), kind="stable")
     labels = pa.chunked_array([chunk for text in texts for chunk in text.chunks], pa.string())

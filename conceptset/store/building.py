@@ -152,7 +152,7 @@ class Building(Parts):
 
     def _snapshots(self) -> Iterator[tuple[Path, Manifest]]:
         for snapshot_id in reversed(self._store.ids()):
-            with suppress(StoreError):
+            with suppress(StoreError, OSError):
                 folder = self._store.snapshots / snapshot_id
                 yield folder, Manifest.read(folder)
 

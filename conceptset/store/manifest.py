@@ -30,6 +30,15 @@ class Stage(BaseModel):
         return f"{verb} in {self.seconds:,.1f} s, peak memory {self.peak_bytes / 2**20:,.0f} MiB"
 
 
+class Signs(BaseModel):
+    """Sums of rounded counts over one event table's domain, which show how it was loaded."""
+
+    #: The persons of each concept. A row that is loaded twice adds none.
+    concept_persons: int
+    #: The persons of each pair, in each window.
+    pair_persons: dict[str, int]
+
+
 class Manifest(BaseModel):
     format_version: int = FORMAT_VERSION
     release: str
@@ -38,6 +47,12 @@ class Manifest(BaseModel):
     settings: dict[str, Any]
     #: How many concepts, persons, records and so on. The gate compares them night by night.
     sizes: dict[str, int]
+    #: By event table.
+    signs: dict[str, Signs] = {}
+    #: The highest of each of the gate's measures since it last had to be overruled.
+    peaks: dict[str, int] = {}
+    #: What the site should mend in its vocabulary.
+    warnings: list[str] = []
     #: For each kind of evidence that the snapshot lacks, a sentence that says so.
     missing_evidence: dict[str, str]
     evaluation: dict[str, Any]

@@ -16,10 +16,10 @@ from conceptset.vocabulary import packing
 from conceptset.vocabulary.ancestry import derive_ancestry
 from conceptset.vocabulary.codes import write_code_index
 from conceptset.vocabulary.concepts import Vocabulary
+from conceptset.vocabulary.flaws import Loops
 from conceptset.vocabulary.tables import SCHEMAS, TableReader
 
 _IF_NULL = {
-    "concept_name": "",
     "concept_code": "",
     "domain_id": "",
     "vocabulary_id": "",
@@ -27,14 +27,18 @@ _IF_NULL = {
     "valid_start_date": date(1970, 1, 1),
     "valid_end_date": date(2099, 12, 31),
 }
+#: The language of a synonym: English, or not given.
+_ENGLISH = pa.array([4180186, 0, None], pa.int64())
 
 
 def build_vocabulary(read: TableReader, folder: Path) -> Vocabulary:
     concepts = _one_row_each(_whole(read, "concept"))
-    _write_concepts(concepts, folder)
+    ids = concepts["concept_id"].to_numpy()
+    synonyms = _write_synonyms(_whole(read, "concept_synonym"), ids, folder)
+    _write_concepts(concepts, synonyms, folder)
+    del synonyms
     write_code_index(concepts["concept_code"], folder)
     concepts = concepts.select(["concept_id", "standard_concept", "concept_class_id"])
-    ids = concepts["concept_id"].to_numpy()
     definitions = _tidy(read, "relationship")
 
     ancestry = _read_ancestry(read, ids)
@@ -42,8 +46,6 @@ def build_vocabulary(read: TableReader, folder: Path) -> Vocabulary:
         ancestry.extend(derive_ancestry(concepts, read("concept_relationship"), definitions))
     _write_hierarchy(ancestry, len(ids), folder)
     _write_relations(read, definitions, ids, folder)
-    synonyms = _tidy(read, "concept_synonym").drop_null()
-    _write_by_concept(synonyms, "synonyms", "concept_id", ids, folder)
     local_codes = _tidy(read, "source_to_concept_map")
     _write_by_concept(local_codes, "local_codes", "target_concept_id", ids, folder)
     for name in ("vocabulary", "domain"):
@@ -77,16 +79,43 @@ def _one_row_each(concepts: pa.Table) -> pa.Table:
     return concepts.take(order[np.append(True, ids[1:] != ids[:-1])])
 
 
-def _write_concepts(table: pa.Table, folder: Path) -> None:
+def _write_synonyms(table: pa.Table, ids: Ints, folder: Path) -> pa.Table:
+    """Each concept's best first: English, then short. The model reads only the first few."""
+    text = "concept_synonym_name"
+    table = table.append_column("english", pc.is_in(table["language_concept_id"], _ENGLISH))
+    table = table.filter(table[text].is_valid().to_numpy() & (_rows(ids, table[0]) != ABSENT))
+    table = table.group_by(["concept_id", text]).aggregate([("english", "any")])
+    table = table.append_column("foreign", pc.invert(table["english_any"]))
+    table = table.append_column("length", pc.utf8_length(table[text]))
+    table = table.sort_by([(key, "ascending") for key in ("concept_id", "foreign", "length", text)])
+    save_arrays(folder, foreign_synonyms=np.flatnonzero(table["foreign"].to_numpy()))
+    table = table.select(["concept_id", text])
+    _write_by_concept(table, "synonyms", "concept_id", ids, folder)
+    return table
+
+
+def _write_concepts(table: pa.Table, synonyms: pa.Table, folder: Path) -> None:
     columns = dict(zip(table.column_names, table.columns, strict=True))
     for name, default in _IF_NULL.items():
         columns[name] = columns[name].fill_null(default)
+    is_nameless = table["concept_name"].is_null().combine_chunks()
+    if is_nameless.true_count:
+        ids, vocabularies, codes = (
+            columns[name].filter(is_nameless)
+            for name in ("concept_id", "vocabulary_id", "concept_code")
+        )
+        best = synonyms["concept_synonym_name"].take(pc.index_in(ids, synonyms["concept_id"]))
+        names = pc.coalesce(best, pc.binary_join_element_wise(vocabularies, codes, " "))
+        columns["concept_name"] = pc.replace_with_mask(
+            table["concept_name"], is_nameless, names.combine_chunks()
+        )
     for name in ("domain_id", "vocabulary_id", "concept_class_id"):
         columns[name] = columns[name].dictionary_encode()
     save_table(folder, "concept", pa.table(columns))
     kind = table["standard_concept"].fill_null("")
     save_arrays(
         folder,
+        nameless=pc.indices_nonzero(is_nameless).to_numpy().astype(np.int32),
         is_valid=table["invalid_reason"].is_null().to_numpy(),
         is_standard=pc.equal(kind, "S").to_numpy(),
         is_classification=pc.equal(kind, "C").to_numpy(),
@@ -126,19 +155,22 @@ def _read_ancestry(read: TableReader, ids: Ints) -> list[Ints]:
 
 
 def _write_hierarchy(ancestry: list[Ints], size: int, folder: Path) -> None:
-    def write(keys: Ints, name: str, direct_name: str) -> None:
-        packing.to_links(keys, size).save(folder, name)
-        levels = packing.values_of(keys)
-        save_arrays(folder, **{f"{name}_levels": levels})
-        near = keys[levels <= 1]
-        direct = near[packing.sources_of(near) != packing.targets_of(near)]
-        packing.to_links(direct, size).save(folder, direct_name)
-
     ancestry.append(packing.pack(np.arange(size), np.arange(size)))
     keys = packing.lowest_of_each_pair(packing.merge(ancestry))
-    write(keys, "ancestors", "parents")
+    ancestors, levels = packing.to_links(keys, size), packing.values_of(keys)
+    loops = Loops(ancestors, levels)
+    ancestors.save(folder, "ancestors")
+    save_arrays(folder, ancestors_levels=levels, looped=loops.rows)
+
+    direct = keys[levels <= 1]
+    del ancestors, levels
+    direct = direct[loops.lead_up(packing.sources_of(direct), packing.targets_of(direct))]
+    packing.to_links(direct, size).save(folder, "parents")
+    packing.to_links(packing.reverse(direct), size).save(folder, "children")
+
     keys = packing.reverse(keys)
-    write(keys, "descendants", "children")
+    packing.to_links(keys, size).save(folder, "descendants")
+    save_arrays(folder, descendants_levels=packing.values_of(keys))
 
 
 def _write_relations(read: TableReader, definitions: pa.Table, ids: Ints, folder: Path) -> None:

@@ -80,6 +80,13 @@ class Vocabulary:
         #: From a concept to positions in `synonym_names`.
         self.synonyms = Links.open(folder, "synonyms")
         self.synonym_names = map_table(folder, "synonyms")["concept_synonym_name"]
+        #: The positions of those that are not English. A concept's English ones come first.
+        self.foreign_synonyms = _map_if_any(folder, "foreign_synonyms")
+
+        #: Concepts for whose name a synonym or the code stands in.
+        self.nameless: Rows = _map_if_any(folder, "nameless")
+        #: Concepts that are ancestors of their own ancestors. `parents` and `children` never loop.
+        self.looped: Rows = _map_if_any(folder, "looped")
 
         #: From a concept to positions in `local_code_table`, the valid SOURCE_TO_CONCEPT_MAP rows.
         self.local_codes = Links.open(folder, "local_codes")
@@ -154,3 +161,8 @@ class Vocabulary:
 
     def codes(self, rows: Rows) -> list[str]:
         return self.concepts["concept_code"].take(rows).to_pylist()
+
+
+def _map_if_any(folder: Path, name: str) -> Ints:
+    """Earlier snapshots lack some lists."""
+    return map_array(folder, name) if (folder / f"{name}.npy").exists() else NO_ROWS

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from conceptset.arrays import Flags, Ints, Links, Rows, distinct
+from conceptset.arrays import NO_ROWS, Flags, Ints, Links, Rows, distinct
 from conceptset.vocabulary.concepts import Vocabulary
 
 MAPS_TO_VALUE = "Maps to value"
@@ -50,7 +50,8 @@ def replacements(vocabulary: Vocabulary, row: int) -> Rows:
     """The valid standard concepts that stand for this one, by the surest kind of link it has.
 
     A successor that was retired in its turn is followed. A valid standard concept is its own.
-    One that maps to a concept and a value has none: see `equivalents`.
+    One that maps to a concept and a value has none: see `equivalents`. A brand, which maps to
+    nothing, has its ingredients.
     """
     found, waiting, seen = [], [int(row)], {int(row)}
     while waiting:
@@ -62,7 +63,9 @@ def replacements(vocabulary: Vocabulary, row: int) -> Rows:
         if MAPS_TO_VALUE in linked:
             continue
         choices = (set(linked[kind].tolist()) - {current} for kind in _SUCCESSION if kind in linked)
-        successors = next(filter(None, choices), set()) - seen
+        branded = linked.get("Brand name of", NO_ROWS)
+        ingredients = set(branded[vocabulary.classes.among(branded, ["Ingredient"])].tolist())
+        successors = next(filter(None, choices), ingredients) - seen
         seen |= successors
         waiting += successors
     return np.array(sorted(found), np.int64)

@@ -10,24 +10,10 @@ import pytest
 from conceptset.errors import ConflictError, NotFoundError, StoreError
 from conceptset.store.building import Building
 from conceptset.store.files import source_digest
-from conceptset.store.gate import objections
-from conceptset.store.manifest import FORMAT_VERSION, Manifest
+from conceptset.store.manifest import FORMAT_VERSION
 from conceptset.store.snapshots import Store
+from tests.store.manifests import manifest
 from tests.support import invoke
-
-
-def manifest(**fields):
-    usual = {
-        "release": "0",
-        "created_at": datetime.now(UTC),
-        "vocabulary_version": "v1",
-        "settings": {"encoder": "some/model"},
-        "sizes": {"concepts": 1000, "persons": 1000},
-        "missing_evidence": {},
-        "evaluation": {"quality": 0.9},
-        "stages": {},
-    }
-    return Manifest(**usual | fields)
 
 
 def writes(text):
@@ -242,40 +228,3 @@ def test_the_commands(store):
     assert third in run("promote", 3)
     assert store.current_id() == third
     assert f"Removed {first};" in run("prune", "--keep", 2)
-
-
-@pytest.mark.parametrize(
-    ("change", "expected"),
-    [
-        ({}, []),
-        ({"sizes": {"concepts": 5000, "persons": 801}, "evaluation": {"quality": 0.86}}, []),
-        ({"sizes": {"concepts": 1000, "persons": 500}}, ["persons fell from 1,000 to 500"]),
-        ({"sizes": {"concepts": 1000}}, ["persons fell from 1,000 to 0"]),
-        (
-            {"evaluation": {"quality": 0.8}},
-            ["quality on held-out library sets fell from 0.900 to 0.800"],
-        ),
-        ({"missing_evidence": {"encoder": ""}}, ["the sentence encoder is no longer available"]),
-        ({"missing_evidence": {"encoder": ""}, "settings": {"encoder": "none"}}, []),
-    ],
-)
-def test_the_gate(change, expected):
-    limits = {"max_count_fall": 0.2, "max_quality_fall": 0.05}
-    assert objections(manifest(), manifest(**change), **limits) == expected
-
-
-@pytest.mark.parametrize(
-    ("low", "now", "is_held"), [(0.01, 0, True), (0.01, 0.02, False), (-0.01, 0, False)]
-)
-def test_the_gate_holds_a_night_that_loses_a_clear_gain_over_descendants(low, now, is_held):
-    before, after = (
-        manifest(evaluation={"quality": 0.9, "gain": {"mean": mean, "low": low}})
-        for mean in (0.03, now)
-    )
-    assert bool(objections(before, after, max_count_fall=0.2, max_quality_fall=0.05)) == is_held
-
-
-@pytest.mark.parametrize(("records", "is_held"), [(11, False), (0, True)])
-def test_a_small_table_may_lose_a_rounding_step_but_not_everything(records, is_held):
-    before, after = (manifest(sizes={"device_exposure records": n}) for n in (22, records))
-    assert bool(objections(before, after, max_count_fall=0.2, max_quality_fall=0.05)) == is_held

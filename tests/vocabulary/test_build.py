@@ -1,10 +1,14 @@
+import re
+
 import numpy as np
 import pyarrow as pa
 import pytest
 
 from conceptset.errors import WarehouseError
 from conceptset.search.concepts import Search, build_search_index
+from conceptset.search.names import _labels
 from conceptset.vocabulary.build import build_vocabulary
+from conceptset.vocabulary.flaws import warnings_about
 from conceptset.warehouse import open_warehouse
 from tests.vocabularies import concept, invent_tables, random_tables, reader, table
 
@@ -109,3 +113,35 @@ def test_a_real_ingredient_gets_its_products_and_no_others(shared_data, tmp_path
     found = {(i, d) for i in ingredients for d in vocabulary.descendants.of(i) if d in drugs}
     assert found
     assert found == named
+
+
+@pytest.mark.parametrize(("above", "below", "levels"), [(3, 2, 1), (4, 1, 1), (4, 2, 2), (6, 5, 1)])
+def test_a_row_that_closes_a_loop_is_named_and_makes_no_parent(tmp_path, above, below, levels):
+    is_a = [(2, 1), (3, 2), (4, 3), (5, 1), (6, 5), (7, 2)]
+    tables = invent_tables(dict.fromkeys(range(7, 0, -1), "Disorder"), is_a=is_a)
+    wrong = table("concept_ancestor", [(above, below, levels)])
+    tables["concept_ancestor"] = pa.concat_tables([tables["concept_ancestor"], wrong])
+    vocabulary = build_vocabulary(reader(tables), tmp_path)
+    links = vocabulary.ids[np.stack(vocabulary.parents.pairs(np.arange(7)))].T.tolist()
+    assert links == [list(link) for link in is_a]
+    assert below - 1 in vocabulary.descendants.of(above - 1), "as ATLAS would resolve it"
+    [warning] = warnings_about(vocabulary)
+    assert re.search(f"concepts {below}, .*{above} lie above", warning)
+
+
+def test_english_synonyms_come_first_and_stand_in_for_a_missing_name(tmp_path):
+    nameless = {i: concept(None, vocabulary="CPT4", code=str(45377 + i)) for i in (1, 2)}
+    tables = invent_tables(nameless | {3: "Cough"})
+    spanish, english = 4182511, 4180186
+    synonyms = [(2, "Abc", spanish), (2, "A long list of keywords", english), (2, "Scope", None)]
+    synonyms += [(3, "Tos", spanish), (3, "Tussis", spanish), (3, "Tussis", english)]
+    tables["concept_synonym"] = table("concept_synonym", synonyms)
+    vocabulary = build_vocabulary(reader(tables), tmp_path)
+    assert vocabulary.names(np.arange(3)) == ["CPT4 45378", "Scope", "Cough"]
+    [warning] = warnings_about(vocabulary)
+    assert "2 of CPT4" in warning and "cpt.sh" in warning
+
+    build_search_index(vocabulary, tmp_path / "search")
+    assert Search(vocabulary, tmp_path / "search").ranked("tos").tolist() == [2]
+    labels = _labels(vocabulary, np.arange(1, 3))[2].to_pylist()
+    assert labels[2:] == ["Scope", "A long list of keywords", "Cough", "Tussis"]

@@ -22,3 +22,13 @@ def test_replacements_follow_the_surest_link_to_a_standard_concept(tmp_path, old
         ],
     )
     assert vocabulary.ids[replacements(vocabulary, vocabulary.rows([old])[0])].tolist() == new
+
+
+def test_a_brand_stands_for_its_ingredients_and_not_for_its_products(tmp_path):
+    concepts = {
+        1: concept("apixaban", concept_class="Ingredient"),
+        2: concept("apixaban 5 MG [Eliquis]", concept_class="Branded Drug"),
+        3: concept("Eliquis", concept_class="Brand Name", standard=None),
+    }
+    links = [(3, "Brand name of", 1), (3, "Brand name of", 2)]
+    assert replacements(invent(tmp_path, concepts, relationships=links), 2).tolist() == [0]
