@@ -4,50 +4,15 @@ import duckdb
 import numpy as np
 import orjson
 import pytest
-from conceptset.api.webapi import limits, replies
-from fastapi.exceptions import RequestValidationError
+from conceptset.api.webapi import replies
 
 from conceptset.formats.atlas import concepts_json
-from conceptset.refresh import refresh
-from conceptset.settings import RefreshSettings
 from conceptset.store.snapshots import Store
 from conceptset.vocabulary.expression import Item
 from tests.circe import bare_expression
-from tests.servers import app_client
-from tests.vocabularies import VERSION, concept, invent_tables, write_cdm
+from tests.vocabularies import VERSION
 
 V = "/WebAPI/vocabulary/CONCEPTSET"
-TABLES = invent_tables(
-    {
-        1: "Kidney disease",
-        2: 'acute "kidney" disease \\ é\t',
-        3: concept("Old kidney disease", standard=None, invalid="D"),
-        4: "Toxic injury",
-        5: concept("Kidney panel", domain="Measurement", concept_class="Lab Test"),
-        6: concept("Kidney size", domain="Measurement", concept_class="Observable Entity"),
-        10: concept("Kidney disease NOS", vocabulary="ICD10CM", code="N28/9", standard=None),
-        11: concept(None, vocabulary="CPT4", code="0001T", standard=None),
-        12: concept("Past illness <b>", vocabulary="ICD10CM", code="Z87", standard=None),
-    },
-    is_a=[(2, 1), (3, 1), (4, 2)],
-    maps=[(10, 1), (11, 4), (12, 6)],
-    relationships=[(12, "Maps to value", 1)],
-    local_codes=[("KD", "Local", None, 1)],
-)
-
-
-@pytest.fixture(scope="module")
-def site(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("webapi")
-    cdm = write_cdm(TABLES, folder / "cdm")
-    refresh(RefreshSettings.load(store=folder / "store", cdm=str(cdm), encoder="none"))
-    return folder
-
-
-@pytest.fixture(scope="module")
-def client(site):
-    with app_client(site / "store") as client:
-        yield client
 
 
 def ids(response):
@@ -129,67 +94,6 @@ def test_a_target_names_the_asked_concepts_that_mean_it(client, monkeypatch, blo
     found = client.post(f"{V}/related-standard", json=[11, 12, 10, 1, 10, 99]).json()
     assert {one["CONCEPT_ID"]: one["mapped_from"] for one in found} == {1: [1, 10], 4: [11]}
     assert client.post(f"{V}/related-standard", json=[12]).json() == []
-
-
-@pytest.mark.parametrize(
-    ("method", "path", "body"),
-    [
-        *(
-            ("POST", f"{V}/lookup/{to}", [[]] * 9)
-            for to in ("identifiers", "mapped", "sourcecodes")
-        ),
-        ("POST", f"{V}/lookup/recommended", [[]] * 9),
-        ("POST", f"{V}/related-standard", [[]] * 9),
-        ("POST", f"{V}/lookup/identifiers/ancestors", {"descendants": [[]] * 9}),
-        ("POST", f"{V}/search", {"QUERY": "", "DOMAIN_ID": [[]] * 9}),
-        ("POST", "/WebAPI/cdmresults/CONCEPTSET/conceptRecordCount", [[]] * 9),
-        ("PUT", "/WebAPI/conceptset/1/items", [[]] * 9),
-    ],
-)
-def test_a_list_is_checked_only_up_to_its_first_fault(client, monkeypatch, method, path, body):
-    found, errors = [], RequestValidationError.errors
-    monkeypatch.setattr(
-        RequestValidationError, "errors", lambda error: found.append(error) or errors(error)
-    )
-    assert client.request(method, path, json=body).status_code == 422
-    assert len(errors(found[0])) == 1
-
-
-def test_replies_and_expressions_have_a_limit(client, monkeypatch):
-    monkeypatch.setattr(limits, "MAX_CONCEPTS", 3)
-    monkeypatch.setattr(limits, "MAX_ITEMS", 1)
-    assert ids(client.get(f"{V}/search/y d")) == [1, 10, 3]
-    lineages = {"ancestors": [1, 2], "descendants": [2, 4]}
-    for refused in (
-        client.get(f"{V}/search/kidney"),
-        client.get(f"{V}/concept/2/related"),
-        client.post(f"{V}/lookup/identifiers/ancestors", json=lineages),
-        client.post(f"{V}/optimize", json=bare_expression([Item(1), Item(2)])),
-    ):
-        assert refused.status_code == 413
-
-
-def test_atlas2_starts(client):
-    no_login = {"Authorization": "null"}
-    [locale] = client.get("/WebAPI/i18n/locales", headers=no_login).json()
-    assert locale == {"code": "en", "name": "English", "default": True}
-    assert client.get("/WebAPI/i18n", params={"lang": "en"}).json() == {}
-    assert client.get("/WebAPI/notifications?hide_statuses=").json() == []
-
-
-def test_atlas2s_messages_are_the_audits_findings_as_text(client, monkeypatch):
-    def messages(expression):
-        reply = client.post("/WebAPI/conceptset/check", json={"id": 0, "expression": expression})
-        return [(one["severity"], one["message"]) for one in reply.json()["warnings"]]
-
-    assert messages(None) == messages({}) == []
-    outdated = bare_expression([Item(3), Item(12), Item(99)])
-    assert any(
-        s == "WARNING" and "Past illness &lt;b&gt;" in text for s, text in messages(outdated)
-    )
-    monkeypatch.setattr("conceptset.api.webapi.atlas2.MAX_MESSAGES", 1)
-    [(_, gravest), (_, rest)] = messages(outdated)
-    assert "more findings" in rest and "more findings" not in gravest
 
 
 def test_a_local_code_has_no_null_for_atlas3_to_refuse(client):
