@@ -17,6 +17,7 @@ from pydantic import (
 )
 
 from conceptset.errors import InputError
+from conceptset.formats.files import decode
 from conceptset.formats.scripts import one_line
 from conceptset.vocabulary.drugs import Route
 
@@ -90,10 +91,7 @@ def read_entries(path: Path | Traversable) -> list[Entry]:
         data = file.read(MAX_SITE_BYTES + 1)
     if len(data) > MAX_SITE_BYTES:
         raise InputError(f"The catalogue {path.name} is over {MAX_SITE_BYTES // 2**20} MiB.")
-    try:
-        lines = list(io.StringIO(data.decode("utf-8-sig"), newline=None))
-    except UnicodeDecodeError:
-        raise InputError(f"The catalogue {path.name} is not UTF-8. Save it as that.") from None
+    lines = io.StringIO(decode(data, f"The catalogue {path.name}"), newline=None)
     return [_parse(line, path.name, n) for n, line in enumerate(lines, 1) if line.strip()]
 
 

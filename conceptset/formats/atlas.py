@@ -9,7 +9,7 @@ import numpy as np
 from conceptset.arrays import ABSENT, Ints, Rows
 from conceptset.errors import InputError
 from conceptset.formats.files import parse_json
-from conceptset.formats.imported import DETAILS, Details, ImportedSet
+from conceptset.formats.imported import DETAILS, Details, ImportedSet, as_description
 from conceptset.formats.tables import key, whole_number
 from conceptset.vocabulary.concepts import Vocabulary
 from conceptset.vocabulary.expression import Item
@@ -147,7 +147,14 @@ def _named_set(document: Any, name: str, source: str) -> ImportedSet:
             if isinstance(value := concept.get(column.upper()), str) and value
         }
     is_named = isinstance(own_name, str) and own_name.strip()
-    return ImportedSet(own_name.strip() if is_named else name, items, source, details)
+    described = _field(document, "description")
+    return ImportedSet(
+        own_name.strip() if is_named else name,
+        items,
+        source,
+        details,
+        description=as_description(described) if isinstance(described, str) else "",
+    )
 
 
 def _item_json(item: Item, concept: Json) -> Json:

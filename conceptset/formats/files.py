@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import logging
 import zipfile
 import zlib
 from collections.abc import Callable, Mapping
@@ -18,6 +19,8 @@ MAX_SETS = 20_000
 MAX_ROWS = 1 << 20
 #: Cells, JSON values or XML elements. These, more than bytes, decide what parsing costs.
 MAX_VALUES = 5_000_000
+
+log = logging.getLogger(__name__)
 
 _ZIP_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError)
 
@@ -40,15 +43,15 @@ def read_file(path: Path) -> bytes:
     return data
 
 
-def decode(data: bytes, filename: str, errors: str = "strict") -> str:
-    remedy = 'Save it as UTF-8 text (in Excel, "CSV UTF-8") or as .xlsx.'
+def decode(data: bytes, filename: str) -> str:
+    """The text of any user's file. Ids and codes are ASCII, so another code page costs none."""
+    remedy = 'Save it as UTF-8 text (in Excel, "CSV UTF-8").'
     if b"\0" in data:
         raise InputError(f"{filename} is not UTF-8 text. {remedy}")
-    try:
-        return data.decode("utf-8-sig", errors)
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{filename}, line {line}, is not UTF-8. {remedy}") from None
+    text = data.decode("utf-8-sig", "replace")
+    if "\ufffd" in text:
+        log.warning("%r is not UTF-8, so some letters are lost. %s", filename, remedy)
+    return text
 
 
 def parse_json(text: str, filename: str) -> Any:

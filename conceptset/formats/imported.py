@@ -10,6 +10,7 @@ from conceptset.vocabulary.concepts import Vocabulary
 from conceptset.vocabulary.expression import ConceptSet, Item
 
 UNNAMED = "Concept set"
+MAX_DESCRIPTION = 20_000
 
 #: The columns of CONCEPT that a file can repeat, and that can go stale in it.
 DETAILS = (
@@ -53,6 +54,11 @@ class ImportedSet(ConceptSet):
     def binding(self) -> tuple[Item, ...]:
         """Its items as a draft: what a reviewer said no to must not be proposed again."""
         return (*self.items, *(Item(concept_id, excluded=True) for concept_id in self.rejected))
+
+
+def as_description(*paragraphs: str) -> str:
+    """No longer than a query's may be."""
+    return "\n".join(dict.fromkeys(filter(None, map(str.strip, paragraphs))))[:MAX_DESCRIPTION]
 
 
 def as_imported(concept_set: ConceptSet) -> ImportedSet:

@@ -76,7 +76,8 @@ def load_library(folder: Path) -> list[ImportedSet]:
             rejected=tuple(saved["rejected"]),
             unknown_codes=tuple(saved["unknown_codes"]),
             notes=tuple(saved["notes"]),
-            description=saved.get("description", ""),
+            description=saved.get("description", ""),  # Format 1 has neither.
+            criteria=tuple(saved.get("criteria", ())),
         )
         for saved in orjson.loads((folder / "sets.json").read_bytes())
     ]

@@ -117,8 +117,7 @@ def _sets(data: bytes, filename: str, vocabulary: Vocabulary) -> list[ImportedSe
     if data.startswith(_OLD_OFFICE_START):
         raise InputError(f"{filename} is an .xls file or has a password. Save it as plain .xlsx.")
     data = data if is_zip(data) else _MARKDOWN_FENCE.sub(b"", data)
-    # Ids and codes are ASCII, so a file in another code page can garble no more than a name.
-    text = "" if is_zip(data) else decode(data, filename, "replace")
+    text = "" if is_zip(data) else decode(data, filename)
     if _JSON_START.match(text):
         document = parse_json(text, filename)
         if is_value_set(document):
@@ -129,7 +128,7 @@ def _sets(data: bytes, filename: str, vocabulary: Vocabulary) -> list[ImportedSe
     heading = _HEADED_LIST.match(text)
     if _CODES_IN_PROSE.match(text) or (heading and vocabulary_named(vocabulary, heading[1])):
         return [pasted_set(text, name, filename, vocabulary)]
-    tables = read_tables(data, filename, is_concept_header, "replace", _EXPRESSION)
+    tables = read_tables(data, filename, is_concept_header, _EXPRESSION)
     if not tables and not is_zip(data):
         return [pasted_set(text, name, filename, vocabulary)]
     return [

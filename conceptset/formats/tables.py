@@ -97,16 +97,12 @@ def read_tables(
     data: bytes,
     filename: str,
     is_header: IsHeader,
-    errors: str = "strict",
     main_sheet: str | None = None,
 ) -> list[Table]:
-    """A table for each sheet that has a header, or only for `main_sheet` if there is one.
-
-    `errors` is as for `bytes.decode`.
-    """
+    """A table for each sheet that has a header, or only for `main_sheet` if there is one."""
     check_limit(len(data), MAX_BYTES, "bytes", filename)
     if not is_zip(data):
-        return _text_tables(decode(data, filename, errors), filename, is_header)
+        return _text_tables(decode(data, filename), filename, is_header)
     sheets = read_sheets(data, filename, main_sheet)
     return [
         _table(f'{filename}, sheet "{title}"', title, header, enumerate(rows, 1))

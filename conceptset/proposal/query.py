@@ -5,12 +5,12 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, StrictInt, StringConstraints, ValidationError
 
 from conceptset.errors import InputError
+from conceptset.formats.imported import MAX_DESCRIPTION
 from conceptset.proposal.cut import Cut
 from conceptset.reading.tagger import Role
 
 MAX_SEEDS = 10_000
 MAX_ANSWERS = 50_000
-MAX_DESCRIPTION = 20_000
 
 ConceptId = Annotated[int, Field(ge=0, lt=2**63)]
 Seed = (

@@ -71,7 +71,7 @@ def test_a_sites_file_may_have_a_bom_windows_line_ends_and_empty_lines(tmp_path)
         (b'{"name": "A", "icd10cm": "n18,n19"}', 'line 2, "icd10cm": write codes in capitals'),
         (b'{"name": "A", "codes": "N18"}', 'line 2, "codes"'),
         (b'{"name": "A",', "one whole JSON object"),
-        (ENTRY.encode("cp1252"), "not UTF-8"),
+        (ENTRY.encode("utf-16"), "not UTF-8"),
     ],
 )
 def test_a_faulty_entry_is_named_with_its_cause(tmp_path, line, cause):

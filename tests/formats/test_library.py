@@ -29,7 +29,10 @@ def test_a_path_from_the_settings_file_may_start_at_home(vocabulary, tmp_path, m
 def test_a_phenotype_library_counts_each_set_once(vocabulary, tmp_path):
     checkout = {
         "inst/cohorts/2.json": {"ConceptSets": [named("Again", 99, 1), named("Cough", 3)]},
-        "inst/cohorts/1.json": {"ConceptSets": [named("Moon", 1, 99), named("Empty")]},
+        "inst/cohorts/1.json": {
+            "ConceptSets": [named("Moon", 1, 99) | {"id": 0, "description": "Hot"}, named("Empty")],
+            "PrimaryCriteria": {"CriteriaList": [{"DrugEra": {"CodesetId": 0}}]},
+        },
         "inst/cohorts/3.json": {"ConceptSets": []},
         "inst/ConceptSetsInCohortDefinition.csv": "conceptId\n2\n",
     }
@@ -40,6 +43,7 @@ def test_a_phenotype_library_counts_each_set_once(vocabulary, tmp_path):
     ]
     assert library[0].items == (Item(1), Item(99))
     assert library[0].details[1] == {"concept_name": "Old 1"}
+    assert (library[0].description, library[0].criteria) == ("Hot", ("Drug",))
     save_library(library, tmp_path / "saved")
     assert load_library(tmp_path / "saved") == library
 

@@ -51,7 +51,6 @@ def test_a_quote_in_an_athena_file_is_data():
         ("id,name\n1,Left, right\n", "line 2, has 3 cells"),
         ('id,name,flag\n1,Up,y\n2,"Cut sh', "line 3, has an unmatched quote"),
         ("name\nUp\n", "needs a header row with one of: id"),
-        ("id,name\n1,Café\n".encode("cp1252"), "line 2, is not UTF-8"),
         ("id\n1\n".encode("utf-16"), "not UTF-8 text"),
         (write_xlsx({"A": [["id"]], "B": [["id"]]}), r"several sheets \(A, B\)"),
     ],
@@ -59,6 +58,11 @@ def test_a_quote_in_an_athena_file_is_data():
 def test_an_unreadable_table_is_refused_with_the_cause(content, message):
     with pytest.raises(InputError, match=message):
         table_of(content)
+
+
+def test_another_code_page_costs_only_its_letters(caplog):
+    assert table_of("id,name\n1,Café\n".encode("cp1252")).rows == [["1", "Caf\ufffd"]]
+    assert "not UTF-8" in caplog.text
 
 
 def test_two_different_columns_of_one_name_are_not_guessed_between():
