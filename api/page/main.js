@@ -21,7 +21,7 @@ const ROUTES = [
   [/^#\/sets\/(\d+)$/, "Library", SavedSetView],
   [/^#\/drift$/, "Library", DriftView],
   [/^#\/variables$/, "Variables", Projects],
-  [/^#\/variables\/(\w+)$/, "Variables", ProjectView],
+  [/^#\/variables\/(\w+)(?:\?.*)?$/, "Variables", ProjectView],
   [/^#\/status$/, "Status", Status],
   [/^/, "Build", Start],
 ];

@@ -126,20 +126,21 @@ def review(
     from conceptset.settings import Settings
     from conceptset.store.saved.database import open_saved_work
     from conceptset.store.snapshots import Store
-    from conceptset.variables.files import load_encoder, load_glossary, load_task
-    from conceptset.variables.review import Review, project_content, start_or_resume
+    from conceptset.variables.files import load_encoder, load_glossary, load_inputs
+    from conceptset.variables.projects import start_or_resume
+    from conceptset.variables.review import Review
     from conceptset.variables.terminal import converse
 
     if out:
         _check_out(out, [*(dictionaries or []), labelled, classes, glossary])
     snapshot = open_snapshot(store) if Store(store).current_id() else None
-    author, content = getpass.getuser(), None
+    author, inputs, terms = getpass.getuser(), None, {}
     if dictionaries or labelled or classes or glossary or method != "classifier":
-        task = load_task(dictionaries or [], labelled, classes)
-        content = project_content(task, method, load_glossary(glossary, task, snapshot))
+        inputs = load_inputs(dictionaries or [], labelled, classes, takes_classes=True)
+        terms = load_glossary(glossary, inputs.task, snapshot)
         store.mkdir(parents=True, exist_ok=True)
     with closing(open_saved_work(store, Settings.load().database)) as saved:
-        found = start_or_resume(saved, project, content, author)
+        found = start_or_resume(saved, project, inputs, method, terms, author)
         opened = Review(saved, found, load_encoder(encoder, snapshot))
         converse(opened, author)
         if out:

@@ -1,6 +1,7 @@
 """The default method: a linear classifier over words, letters, names, meaning and neighbours."""
 
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,6 +14,7 @@ from conceptset.variables.task import (
     Answers,
     Example,
     Mapping,
+    Renamed,
     Task,
     Variable,
     balanced_sample,
@@ -42,6 +44,7 @@ class _Fit:
     #: How many examples each class has.
     sizes: Ints
     ridge: Ridge
+    renamed: Renamed
 
 
 class Classifier:
@@ -64,34 +67,45 @@ class Classifier:
         targets = _targets([example.label for example in kept + defined], classes)
         targets = np.pad(targets, [(0, len(nonsense)), (0, 0)])
         ridge = Ridge.untaught(variables).taught(vectors, targets, np.array(penalties))
-        self._unanswered = _Fit([], classes, targets.sum(axis=0, dtype=int), ridge)
+        self._unanswered = _Fit([], classes, targets.sum(axis=0, dtype=int), ridge, {})
         self._recent: list[_Fit] = []
         self._wordings = numbered([variable.wording for variable in task.variables])[1]
 
-    def map(self, answers: Answers) -> Mapping:
-        fit, scores = self._fit(answers), self.scores(answers)
+    def map(
+        self, answers: Answers, renamed: Renamed | None = None, passed: Collection[int] = ()
+    ) -> Mapping:
+        fit, scores = self._fit(answers, renamed or {}), self.scores(answers, renamed)
         probabilities, chosen = decide(scores)
         random = np.random.default_rng([self._seed, len(answers)])
-        unasked = random.permutation(self._unasked(answers))
+        unasked = random.permutation(self._unasked([*answers, *passed]))
         questions = choose_questions(fit.ridge.variables, scores, unasked)
         return Mapping.of(fit.classes, probabilities, chosen.tolist(), answers, questions)
 
-    def scores(self, answers: Answers) -> Scores:
-        fit = self._fit(answers)
-        started = (len(fit.classes) - len(self._unanswered.classes)) / max(len(fit.classes) - 1, 1)
+    def scores(self, answers: Answers, renamed: Renamed | None = None) -> Scores:
+        fit, given = self._fit(answers, renamed or {}), self._task.labels((), renamed)
+        started = (len(fit.classes) - len(given)) / max(len(fit.classes) - 1, 1)
         return Scores(fit.ridge.scores, fit.sizes, self._with_encoder, started)
 
-    def _fit(self, answers: Answers) -> _Fit:
-        wanted, recent = list(answers.items()), self._recent
+    def _fit(self, answers: Answers, renamed: Renamed) -> _Fit:
+        wanted, recent = list(answers.items()), [f for f in self._recent if f.renamed == renamed]
         usable = [fit for fit in recent if fit.answers == wanted[: len(fit.answers)]]
-        fit = max([self._unanswered, *usable], key=lambda fit: len(fit.answers))
+        fit = usable[-1] if usable else self._regrouped(renamed)
         if len(fit.answers) < len(wanted):
             fit = self._extended(fit, dict(wanted[len(fit.answers) :]))
             self._recent = [*usable, fit][-RECENT_FITS:]
         return fit
 
+    def _regrouped(self, renamed: Renamed) -> _Fit:
+        """Scores are linear in the targets, so merging or deleting classes needs no new fit."""
+        fit, classes = self._unanswered, self._task.labels((), renamed)
+        if not renamed:
+            return fit
+        became = [renamed.get(name, name) for name in fit.classes]
+        mix = np.array([[new == name for name in classes] for new in became])
+        return _Fit([], classes, fit.sizes @ mix, fit.ridge.regrouped(mix), renamed)
+
     def _extended(self, fit: _Fit, answers: Answers) -> _Fit:
-        classes = self._task.labels([*fit.classes, *answers.values()])
+        classes = self._task.labels([*fit.classes, *answers.values()], fit.renamed)
         names = definitions(dict.fromkeys(classes[len(fit.classes) :], ""))
         batch = fit.ridge.variables[np.array(list(answers))]
         if names:
@@ -100,12 +114,12 @@ class Classifier:
         penalties = np.array([ANSWER_PENALTY] * len(answers) + [DEFINITION_PENALTY] * len(names))
         sizes = np.pad(fit.sizes, (0, len(names))) + targets.sum(axis=0, dtype=int)
         ridge = fit.ridge.taught(batch, targets, penalties)
-        return _Fit([*fit.answers, *answers.items()], classes, sizes, ridge)
+        return _Fit([*fit.answers, *answers.items()], classes, sizes, ridge, fit.renamed)
 
-    def _unasked(self, answers: Answers) -> Ints:
+    def _unasked(self, asked: list[int]) -> Ints:
         """One variable of each wording that has no answer; once there is none, the repeats."""
-        unanswered = np.delete(np.arange(len(self._wordings)), list(answers))
-        fresh = unanswered[~np.isin(self._wordings[unanswered], self._wordings[list(answers)])]
+        unanswered = np.delete(np.arange(len(self._wordings)), asked)
+        fresh = unanswered[~np.isin(self._wordings[unanswered], self._wordings[asked])]
         firsts = fresh[np.unique(self._wordings[fresh], return_index=True)[1]]
         return firsts if len(firsts) else unanswered
 

@@ -23,6 +23,8 @@ MAX_SHARE = 0.75
 FIRST_CLASSES = 4
 #: A wrong class costs more than a missing one, so a chance of no class above this can suffice.
 LEAST_DOUBT = 0.08
+#: A best score this low is chance, and the doubt fades over about this much more.
+CHANCE_SCORE, CHANCE_SPREAD = 0.05, 0.03
 
 
 @dataclass(frozen=True)
@@ -58,16 +60,22 @@ def decide(scores: Scores) -> tuple[Floats, Ints]:
     # However few such variables the dictionary has, what was taught as no class holds.
     is_like_none = (scores.values.argmax(axis=1) == 0) & (scores.sizes[0] > 0)
     outside = np.maximum(outside, is_like_none / np.float32(2))
+    # That its fellows fit is no reason to class a variable that resembles nothing.
+    unlike = expit((CHANCE_SCORE - scores.values[:, 1:].max(axis=1)) / CHANCE_SPREAD)
+    abstains = (outside >= np.clip(share, LEAST_DOUBT, 0.5)) | (unlike >= 0.5)
+    outside = np.maximum(outside, unlike)
 
     inside = softmax(scores.values[:, 1:] * float(scores.setting() @ SHARPNESS), axis=1)
     probabilities = np.column_stack([outside, (1 - outside)[:, None] * inside])
-    abstains = outside >= np.clip(share, LEAST_DOUBT, 0.5)
     return probabilities, np.where(abstains, 0, 1 + inside.argmax(axis=1))
 
 
 def outside_share(evidence: Floats) -> float:
-    """The share that best explains the log likelihood ratios, by expectation-maximisation."""
+    """The share that best explains the log likelihood ratios, by expectation-maximisation.
+
+    Half a variable is outside beforehand, since a few good fits do not show that all will fit.
+    """
     share = 0.2
     for _ in range(60):
-        share = (float(expit(evidence + logit(share)).sum()) + 0.1) / (len(evidence) + 2)
+        share = (float(expit(evidence + logit(share)).sum()) + 0.5) / (len(evidence) + 2)
     return share

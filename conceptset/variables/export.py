@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -10,7 +10,7 @@ from conceptset.formats.tables import write_csv
 from conceptset.formats.workbooks import Cell, write_xlsx
 from conceptset.variables.concepts import Concept, concepts_for
 from conceptset.variables.leftovers import suggest_classes
-from conceptset.variables.task import Answers, Mapping, Task
+from conceptset.variables.task import Answers, Mapping, Renamed, Task
 from conceptset.variables.vectors import Encode
 
 if TYPE_CHECKING:
@@ -33,6 +33,7 @@ class Export:
     snapshot: "Snapshot | None"
     encode: Encode | None
     omitted: Collection[int] = ()
+    renamed: Renamed = field(default_factory=dict)
 
     def to(self, file_format: str) -> bytes:
         if file_format == "xlsx":
@@ -61,7 +62,7 @@ class Export:
 
     @cached_property
     def _concepts(self) -> dict[str, list[Concept]]:
-        snapshot, descriptions = self.snapshot, self.task.classes
+        snapshot, descriptions = self.snapshot, self.task.descriptions(self.renamed)
         return {
             name: concepts_for(snapshot, name, descriptions.get(name, "")) if snapshot else []
             for name in self.mapping.classes[1:]
@@ -71,7 +72,7 @@ class Export:
         return [row for row in range(len(self.task.variables)) if row not in self.omitted]
 
     def _confidence(self, row: int) -> float:
-        return round(float(self.mapping.confidence[row]), 3)
+        return float(self.mapping.confidence[row])
 
     def _classes(self) -> Rows:
         yield ["class", "variables", *CONCEPT_COLUMNS]
@@ -82,10 +83,10 @@ class Export:
 
     def _suggested(self) -> Rows:
         yield ["suggested_name", "member_id", "member_text"]
-        texts = {variable.id: variable.text for variable in self.task.variables}
-        for new in suggest_classes(self.task.variables, self.mapping.labels, self.encode):
-            for member in new.variable_ids:
-                yield [new.name, member, texts[member]]
+        variables = self.task.variables
+        for new in suggest_classes(variables, self.mapping.labels, self.encode, self.answers):
+            for row in new.rows:
+                yield [new.name, variables[row].id, variables[row].text]
 
     def _usagi(self) -> Rows:
         """Every row is unchecked: a reviewer vouches for a class, not for its concept."""
@@ -115,4 +116,9 @@ class Export:
             }
             if number == 0:
                 yield list(cells)
-            yield list(cells.values())
+            yield list(map(_for_usagi, cells.values()))
+
+
+def _for_usagi(cell: Cell) -> Cell:
+    """Usagi reads a row from one line, and takes a backslash to escape what follows it."""
+    return " ".join(cell.replace("\\", "\\\\").splitlines()) if isinstance(cell, str) else cell

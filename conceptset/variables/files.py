@@ -11,7 +11,7 @@ from conceptset.variables.encodings import Encodings
 from conceptset.variables.export import Export
 from conceptset.variables.glossary import Glossary, abbreviations, read_glossary, synonyms
 from conceptset.variables.methods import WITHOUT_ENCODER, build_mapper, simulate
-from conceptset.variables.reading import File, read_examples, read_task, with_unique_ids
+from conceptset.variables.reading import File, Inputs, read_examples, read_inputs, with_unique_ids
 from conceptset.variables.task import Task
 from conceptset.variables.vectors import Encode
 
@@ -34,7 +34,10 @@ def map_files(
     """A class, or none, for each variable. A snapshot adds the classes' concepts."""
     if not labelled and not classes:
         raise InputError("There is nothing to learn from. Give labelled variables or classes.")
-    task = load_task(dictionaries, labelled, classes)
+    inputs = load_inputs(dictionaries, labelled, classes)
+    for account in inputs.columns:
+        log.info("%s", account)
+    task = inputs.task
     terms, encode = load_glossary(glossary, task, snapshot), load_encoder(encoder, snapshot)
     encode = Encodings(encode) if encode else None
     return Export(task, build_mapper(task, method, terms, encode).map({}), {}, snapshot, encode)
@@ -51,7 +54,7 @@ def simulate_file(
     encoder: str | None,
 ) -> Export:
     """The variables not asked about, after a review answered from the file's own classes."""
-    task = load_task([labelled], None, classes)
+    task = load_inputs([labelled], None, classes).task
     examples = read_examples(File.at(labelled), task.classes, blank_is_none=True)
     truth = dict(zip(with_unique_ids([e.variable for e in examples]), examples, strict=True))
     terms, encode = load_glossary(glossary, task, None), load_encoder(encoder, None)
@@ -60,9 +63,14 @@ def simulate_file(
     return Export(task, mapping, answers, None, encode, omitted=answers)
 
 
-def load_task(dictionaries: Sequence[Path], labelled: Path | None, classes: Path | None) -> Task:
-    optional = (File.at(path) if path else None for path in (labelled, classes))
-    return read_task(list(map(File.at, dictionaries)), *optional)
+def load_inputs(
+    dictionaries: Sequence[Path],
+    labelled: Path | None,
+    classes: Path | None,
+    takes_classes: bool = False,
+) -> Inputs:
+    examples, names = (File.at(path) if path else None for path in (labelled, classes))
+    return read_inputs(list(map(File.at, dictionaries)), examples, names, takes_classes)
 
 
 def load_glossary(source: str | None, task: Task, snapshot: "Snapshot | None") -> Glossary:

@@ -1,13 +1,14 @@
 """Suggests new classes: groups of similar variables that no class took."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import combinations_with_replacement
 
 import numpy as np
 
 from conceptset.variables.task import NO_CLASS, Variable
-from conceptset.variables.text import content_words
+from conceptset.variables.text import phrases, stop_words
 from conceptset.variables.vectors import Encode, Vectorizer
 
 #: Clustering compares all pairs, so more wordings than this are sampled.
@@ -15,26 +16,41 @@ MAX_WORDINGS = 3000
 MIN_WORDINGS, MAX_SUGGESTED, EXAMPLES = 3, 50, 5
 #: The least mean cosine between two groups that are merged.
 MIN_LIKENESS = 0.22
+MAX_NAME_WORDS, MAX_NAME_LENGTH = 4, 60
+#: Words of any questionnaire or laboratory form, which name no subject.
+FORM_WORDS = frozenset(
+    "use used uses using take takes taken taking took had did does ever currently current "  # noqa: SIM905
+    "past last time times day days week weeks month months year years exam visit form baseline "
+    "number total value level result type specify report reported question code yes told "
+    "mmol umol nmol pmol meq mmhg unit units".split()
+)
 
 
 @dataclass(frozen=True)
 class NewClass:
     name: str
     variable_ids: list[str]
+    #: The positions of those variables.
+    rows: list[int]
+    #: The first few of their distinct `wordings`, and all of them.
     examples: list[str]
+    wordings: list[str]
 
 
 def suggest_classes(
-    variables: Sequence[Variable], labels: Sequence[str], encode: Encode | None
+    variables: Sequence[Variable],
+    labels: Sequence[str],
+    encode: Encode | None,
+    answered: Collection[int] = (),
 ) -> list[NewClass]:
     """Largest first, each named by the words that set it apart."""
     from sklearn.cluster import AgglomerativeClustering
 
-    by_wording: dict[str, list[Variable]] = {}
-    for variable, label in zip(variables, labels, strict=True):
-        if label == NO_CLASS:
-            by_wording.setdefault(variable.wording, []).append(variable)
-    firsts = [repeats[0] for repeats in by_wording.values()]
+    by_wording: dict[str, list[int]] = {}
+    for row, label in enumerate(labels):
+        if label == NO_CLASS and row not in answered:
+            by_wording.setdefault(variables[row].wording, []).append(row)
+    firsts = [variables[repeats[0]] for repeats in by_wording.values()]
     if len(firsts) < MIN_WORDINGS:
         return []
     drawn = np.sort(np.random.default_rng(0).permutation(len(firsts))[:MAX_WORDINGS])
@@ -50,27 +66,41 @@ def suggest_classes(
     for group, size in Counter(groups).most_common(MAX_SUGGESTED):
         if size >= MIN_WORDINGS:
             members = [firsts[row] for row in np.flatnonzero(groups == group)]
-            ids = [variable.id for first in members for variable in by_wording[first.wording]]
-            examples = [member.text for member in members[:EXAMPLES]]
-            suggested.append(NewClass(_name(members, everywhere), ids, examples))
+            rows = [row for first in members for row in by_wording[first.wording]]
+            ids = [variables[row].id for row in rows]
+            name, texts = _name(members, everywhere), [member.text for member in members]
+            suggested.append(NewClass(name, ids, rows, texts[:EXAMPLES], texts))
     return suggested
 
 
 def _name(members: list[Variable], everywhere: Counter[str]) -> str:
+    """The phrase that most of them, and few others, use. Failing that, the shortest description."""
     inside = _term_counts(members)
 
     def merit(term: str) -> tuple[float, int]:
-        return inside[term] ** 2 / (everywhere[term] + len(members)), len(term)
+        subjects = sum(map(_is_subject, term.split()))
+        return inside[term] ** 2 / (everywhere[term] + len(members)) * subjects**0.3, len(term)
 
-    return max(inside, key=merit, default=members[0].text).capitalize()
+    shared = [term for term, uses in inside.items() if uses > 1 and 3 * uses >= len(members)]
+    if not shared:
+        return min((member.text for member in members), key=len)[:MAX_NAME_LENGTH].strip()
+    return max(shared, key=merit).capitalize()
 
 
 def _term_counts(variables: list[Variable]) -> Counter[str]:
-    """How many of the variables use each run of up to three words."""
-    counts: Counter[str] = Counter()
-    for found in (content_words(variable.text) for variable in variables):
-        runs = (
-            found[start : start + length] for start in range(len(found)) for length in (1, 2, 3)
-        )
-        counts.update(dict.fromkeys(map(" ".join, runs), 1))
-    return counts
+    """How many of the variables use each term."""
+    return Counter(term for variable in variables for term in dict.fromkeys(_terms(variable.text)))
+
+
+def _terms(text: str) -> Iterator[str]:
+    """Runs of words within a phrase that begin and end with a subject: "cups of coffee"."""
+    for found in map(str.split, phrases(text)):
+        subjects = [place for place, word in enumerate(found) if _is_subject(word)]
+        for first, last in combinations_with_replacement(subjects, 2):
+            run = found[first : last + 1]
+            if len(run) <= MAX_NAME_WORDS and all(map(str.isalpha, run)):
+                yield " ".join(run)
+
+
+def _is_subject(word: str) -> bool:
+    return len(word) > 2 and word.isalpha() and word not in stop_words() and word not in FORM_WORDS

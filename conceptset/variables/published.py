@@ -1,5 +1,7 @@
 """The published method as a mapper: the pair model, LabelA, SurePairs and the queue."""
 
+from collections.abc import Collection
+
 import numpy as np
 
 from conceptset.active.assignment import NULL, Assignment, PairModel, assign, class_scores
@@ -7,8 +9,10 @@ from conceptset.active.triage import Pairs, triage
 from conceptset.arrays import Floats, Ints
 from conceptset.variables.pair_models import WeightedJaccard
 from conceptset.variables.task import (
+    NO_CLASS,
     Answers,
     Mapping,
+    Renamed,
     Task,
     balanced_sample,
     definitions,
@@ -26,17 +30,19 @@ class PublishedMethod:
         self._labels = [examples[row].label for row in kept]
         self._features = WeightedJaccard([*task.variables, *(examples[r].variable for r in kept)])
 
-    def map(self, answers: Answers) -> Mapping:
+    def map(
+        self, answers: Answers, renamed: Renamed | None = None, passed: Collection[int] = ()
+    ) -> Mapping:
         random = np.random.default_rng([self._seed, len(answers)])
-        classes, size = self._task.labels(answers.values()), len(self._task.variables)
-        labelled = self._labelled(answers, classes)
+        classes, size = self._task.labels(answers.values(), renamed), len(self._task.variables)
+        labelled = self._labelled(answers, classes, renamed or {})
 
         def scores_of(model: PairModel, items: Ints) -> Floats:
             return class_scores(model, items, labelled, len(classes), "mp")
 
         known = _sample(Pairs.among(labelled), random)
         model = self._features.fit(known)
-        pool = random.permutation(np.delete(np.arange(size), list(answers)))[:MAX_UNLABELLED]
+        pool = random.permutation(np.delete(np.arange(size), [*answers, *passed]))[:MAX_UNLABELLED]
         sorted_pairs = triage(model, assign(pool, scores_of(model, pool)), labelled)
         model = self._features.fit(known + _sample(sorted_pairs.sure, random))
 
@@ -49,11 +55,12 @@ class PublishedMethod:
         chosen = np.maximum(assigned.classes, 0).tolist()
         return Mapping.of(classes, probabilities, chosen, answers, questions)
 
-    def _labelled(self, answers: Answers, classes: list[str]) -> Assignment:
+    def _labelled(self, answers: Answers, classes: list[str], renamed: Renamed) -> Assignment:
         numbers = {name: column or NULL for column, name in enumerate(classes)}
         first = len(self._task.variables)
         items = np.array([*range(first, first + len(self._labels)), *answers], int)
-        labels = np.array([numbers[name] for name in [*self._labels, *answers.values()]], int)
+        taught = [renamed.get(name, name) or NO_CLASS for name in self._labels]
+        labels = np.array([numbers[name] for name in [*taught, *answers.values()]], int)
         return Assignment.known(items[-MAX_KNOWN:], labels[-MAX_KNOWN:])
 
 

@@ -1,54 +1,26 @@
-"""Reads data dictionaries (dbGaP XML, REDCap, CSV, xlsx), labelled examples and class lists."""
+"""Makes a task of users' files: data dictionaries, labelled examples and a list of classes."""
 
-import html
-import logging
-import re
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from defusedxml import DefusedXmlException, ElementTree
-
 from conceptset.errors import InputError
-from conceptset.formats.files import MAX_VALUES, check_limit, read_file
-from conceptset.formats.tables import EMPTY, NO_ID, Table, read_table
+from conceptset.formats.files import check_limit, read_file
+from conceptset.formats.tables import read_table
+from conceptset.variables.columns import CLASSES, Columns, is_blank
+from conceptset.variables.dictionaries import Dictionary, read_dictionary
 from conceptset.variables.task import (
     MAX_CLASSES,
-    MAX_VARIABLES,
     NO_CLASS,
+    Answers,
     Example,
     Task,
     Variable,
     spelt_as,
 )
-
-log = logging.getLogger(__name__)
-
-ID_COLUMNS = ("variable_id", "variable accession", "phv", "id")
-NAME_COLUMNS = (
-    "name",
-    "variable name",
-    "varname",
-    "variable / field name",
-    "field_name",
-    "variable",
-)
-DESCRIPTION_COLUMNS = (
-    "description",
-    "variable description",
-    "vardesc",
-    "field label",
-    "variable label",
-    "label",
-)
-STUDY_COLUMNS = ("study", "study_id", "study name", "cohort")
-CLASS_COLUMNS = ("class", "phenotype", "tag")
-
-_XML_START = re.compile(rb"(\xef\xbb\xbf)?\s*<|\xff\xfe<\0|\xfe\xff\0<")
-_HTML_TAG = re.compile(r"</?[a-zA-Z][a-zA-Z0-9]*(\s[^<>]*)?/?>")
 
 
 class File(NamedTuple):
@@ -60,23 +32,46 @@ class File(NamedTuple):
         return cls(str(path), read_file(path))
 
 
-def read_task(dictionaries: Sequence[File], labelled: File | None, classes: File | None) -> Task:
-    """A class column in the dictionaries is not read."""
-    declared = read_classes(classes) if classes else {}
-    examples = read_examples(labelled, declared) if labelled else []
-    variables = []
+@dataclass(frozen=True)
+class Inputs:
+    task: Task
+    #: How each file's columns were taken.
+    columns: list[str]
+    #: The classes that the dictionaries give their own variables, and which of them were answers.
+    labels: Answers
+    answered: list[int]
+
+
+def read_inputs(
+    dictionaries: Sequence[File],
+    labelled: File | None,
+    classes: File | None,
+    takes_classes: bool = False,
+) -> Inputs:
+    """A class column in the dictionaries is read only if `takes_classes`."""
+    declared, about_classes = _read_classes(classes) if classes else ({}, "")
+    examples, about_examples = _read_examples(labelled, declared, False) if labelled else ([], "")
+    known = dict.fromkeys([*declared, *(example.label for example in examples)])
+    variables: list[Variable] = []
+    given: dict[Variable, tuple[str, bool]] = {}
+    accounts = []
     for file in dictionaries:
+        found = read_dictionary(file.data, file.name, "if given" if takes_classes else "ignored")
         study = Path(file.name).stem if len(dictionaries) > 1 else ""
-        variables += [v if v.study else replace(v, study=study) for v in read_variables(file)]
-    return Task(with_unique_ids(list(dict.fromkeys(variables))), examples, declared)
-
-
-def read_variables(file: File) -> list[Variable]:
-    is_xml = _XML_START.match(file.data)
-    variables = _from_dbgap(file) if is_xml else [*_from_table(_variable_table(file)).values()]
-    if not variables:
-        raise InputError(f"{file.name} lists no variables. Export the dictionary again.")
-    return variables
+        own = [v if v.study else replace(v, study=study) for v in found.variables]
+        for row, label in _labels(found, known, file.name).items():
+            given[own[row]] = label, found.classes[row][1]
+            known[label] = None
+        variables += own
+        accounts.append(found.account)
+    variables = list(dict.fromkeys(variables))
+    by_row = {row: given[variable] for row, variable in enumerate(variables) if variable in given}
+    return Inputs(
+        Task(with_unique_ids(variables), examples, declared),
+        [*accounts, *filter(None, (about_examples, about_classes))],
+        {row: label for row, (label, _) in by_row.items()},
+        [row for row, (_, is_answer) in by_row.items() if is_answer],
+    )
 
 
 def with_unique_ids(variables: Sequence[Variable]) -> list[Variable]:
@@ -97,109 +92,55 @@ def read_examples(
     file: File, declared: dict[str, str], blank_is_none: bool = False
 ) -> list[Example]:
     """Rows without a class are taken as not yet labelled, unless `blank_is_none`."""
-    table = _variable_table(file)
-    cells = table.column(*CLASS_COLUMNS)
-    if cells is None:
-        raise InputError(f"{table.source} has no column called class. Add or rename one.")
-    known = dict.fromkeys([NO_CLASS, *declared])
-
-    @cache
-    def label_of(cell: str) -> str | None:
-        if _is_blank(cell) and cell.lower() != "none":
-            return NO_CLASS if blank_is_none else None
-        known[label := spelt_as(cell, known)] = None
-        check_limit(len(known) - 1, MAX_CLASSES, "classes", table.source)
-        return label
-
-    rows = [(variable, label_of(cells[row])) for row, variable in _from_table(table).items()]
-    examples = [Example(variable, label) for variable, label in rows if label is not None]
-    if not examples:
-        raise InputError(f"{table.source} gives no variable a class. Fill in its class column.")
-    if skipped := len(rows) - len(examples):
-        log.info("%s: %d variables without a class are not learnt from.", table.source, skipped)
-    return examples
+    return _read_examples(file, declared, blank_is_none)[0]
 
 
 def read_classes(file: File) -> dict[str, str]:
     """Descriptions by name."""
-    names = (*CLASS_COLUMNS, "name")
-    table = _without_total(read_table(file.data, file.name, names))
-    check_limit(len(table.rows), MAX_CLASSES, "classes", table.source)
+    return _read_classes(file)[0]
+
+
+def _read_examples(
+    file: File, declared: dict[str, str], blank_is_none: bool
+) -> tuple[list[Example], str]:
+    found = read_dictionary(file.data, file.name, "required")
+    labels = _labels(found, declared, file.name, blank_is_none)
+    if not labels:
+        raise InputError(f"{file.name} gives no variable a class. Fill in its class column.")
+    account = found.account
+    if skipped := len(found.variables) - len(labels):
+        account += f" Variables without a class ({skipped:,}) are not learnt from."
+    return [Example(found.variables[row], label) for row, label in labels.items()], account
+
+
+def _labels(
+    found: Dictionary, declared: Iterable[str], filename: str, blank_is_none: bool = False
+) -> Answers:
+    """Of the rows that have one. In an export, an answer with an empty class is "no class"."""
+    known = dict.fromkeys([NO_CLASS, *declared])
+
+    @cache
+    def label_of(cell: str, is_answer: bool) -> str | None:
+        if is_blank(cell) and cell.lower() != "none":
+            return NO_CLASS if blank_is_none or is_answer else None
+        known[label := spelt_as(cell, known)] = None
+        check_limit(len(known) - 1, MAX_CLASSES, "classes", filename)
+        return label
+
+    labels = (label_of(*given) for given in found.classes)
+    return {row: label for row, label in enumerate(labels) if label is not None}
+
+
+def _read_classes(file: File) -> tuple[dict[str, str], str]:
+    titles = (*CLASSES[:3], "name")
+    columns = Columns(read_table(file.data, file.name, titles))
+    check_limit(len(columns.table.rows), MAX_CLASSES, "classes", columns.table.source)
+    names = columns.texts("the class", titles)
+    descriptions = columns.texts("its description", ("description", "definition"))
     classes: dict[str, str] = {}
-    descriptions = _texts(table, "description", "definition")
-    for name, description in zip(_texts(table, *names), descriptions, strict=True):
+    for name, description in zip(names, descriptions, strict=True):
         if label := spelt_as(name, classes):
             classes.setdefault(label, description)
     if not classes:
-        raise InputError(f"{table.source} lists no classes. Put one on each row.")
-    return classes
-
-
-def _variable_table(file: File) -> Table:
-    table = _without_total(read_table(file.data, file.name, DESCRIPTION_COLUMNS))
-    check_limit(len(table.rows), MAX_VARIABLES, "variables", table.source)
-    return table
-
-
-def _without_total(table: Table) -> Table:
-    """A last row whose only word is "Total" is a spreadsheet's sum."""
-    last = [cell.lower().rstrip(":") for cell in table.rows[-1]] if table.rows else []
-    worded = [cell for cell in last if cell not in EMPTY and any(map(str.isalpha, cell))]
-    # After an id, it is a variable of that name.
-    if len(worded) == 1 and worded[0] in NO_ID and last[0] in {*EMPTY, worded[0]}:
-        return replace(table, rows=table.rows[:-1], lines=table.lines[:-1])
-    return table
-
-
-def _from_table(table: Table) -> dict[int, Variable]:
-    """By row."""
-    ids = table.column(*ID_COLUMNS, *NAME_COLUMNS)
-    if ids is None:
-        raise InputError(f"{table.source} needs a column called variable_id or name.")
-    names = table.column(*NAME_COLUMNS) or [""] * len(ids)
-    descriptions, studies = _texts(table, *DESCRIPTION_COLUMNS), _texts(table, *STUDY_COLUMNS)
-    kinds, is_redcap = _texts(table, "field type"), table.find("field label") is not None
-    variables = {}
-    for row, description in enumerate(descriptions):
-        # REDCap's descriptive fields are headings and instructions, which hold no data.
-        if kinds[row].lower() == "descriptive":
-            continue
-        if not (identifier := ids[row] or names[row]):
-            raise InputError(
-                f"{table.place(row)}, has no id or name. Fill it in or delete the row."
-            )
-        if is_redcap:
-            description = _tidy(html.unescape(_HTML_TAG.sub(" ", description)))
-        variables[row] = Variable(identifier, names[row], description, studies[row])
-    return variables
-
-
-def _texts(table: Table, *names: str) -> list[str]:
-    cells = table.column(*names) or [""] * len(table.rows)
-    return ["" if _is_blank(cell) else _tidy(cell) for cell in cells]
-
-
-def _is_blank(cell: str) -> bool:
-    return cell.lower() in EMPTY and cell != "Na"  # Sodium.
-
-
-def _tidy(text: str) -> str:
-    return " ".join(text.split())
-
-
-def _from_dbgap(file: File) -> list[Variable]:
-    check_limit(file.data.count(b"<"), MAX_VALUES, "XML tags", file.name)
-    try:
-        root = ElementTree.fromstring(file.data.lstrip())
-    except DefusedXmlException:
-        raise InputError(f"{file.name} declares XML entities. Download it again.") from None
-    except (ElementTree.ParseError, LookupError, ValueError) as error:
-        raise InputError(f"{file.name} is not valid XML ({error}). Download it again.") from None
-    variables = []
-    for element in root.iterfind("{*}variable"):
-        name = _tidy(element.findtext("{*}name") or "")
-        if not (identifier := element.get("id", "").strip() or name):
-            raise InputError(f"{file.name} has a variable with no id or name. Download it again.")
-        description = _tidy(element.findtext("{*}description") or "")
-        variables.append(Variable(identifier, name, description, root.get("study_id", "")))
-    return variables
+        raise InputError(f"{columns.table.source} lists no classes. Put one on each row.")
+    return classes, columns.account()

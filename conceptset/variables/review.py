@@ -1,18 +1,21 @@
-"""A review of a saved project. Its answers live in the database alone, so any process can go on."""
+"""A review of a saved project. Its steps live in the database alone, so any process can go on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from threading import Lock
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from conceptset.errors import ConflictError, InputError, NotFoundError
+from conceptset.errors import NotFoundError
 from conceptset.store.saved import projects
 from conceptset.store.saved.database import SavedWork
 from conceptset.variables.encodings import Encodings
 from conceptset.variables.export import Export
-from conceptset.variables.glossary import Glossary
+from conceptset.variables.history import History
 from conceptset.variables.leftovers import NewClass, suggest_classes
 from conceptset.variables.methods import WITHOUT_ENCODER, build_mapper
-from conceptset.variables.task import Answers, Example, Mapping, Task, Variable, spelt_as
+from conceptset.variables.projects import task_of
+from conceptset.variables.standing import Contradiction, Standing
+from conceptset.variables.steps import Step
+from conceptset.variables.task import QUESTIONS, Answers, Mapping
 from conceptset.variables.vectors import Encode
 
 if TYPE_CHECKING:
@@ -24,43 +27,17 @@ MAX_OPEN = 2
 
 @dataclass(frozen=True)
 class Progress:
-    answers: Answers
+    history: History
     mapping: Mapping
-    #: Groups of answers, as variable and label, that give one wording different classes.
-    contradictions: list[list[tuple[Variable, str]]]
+    contradictions: list[Contradiction]
 
+    @property
+    def standing(self) -> Standing:
+        return self.history.standing
 
-def project_content(task: Task, method: str, glossary: Glossary) -> dict[str, Any]:
-    """All that a review needs, as JSON: it does not depend on the files that it came from."""
-    return {
-        "variables": [_cells(variable) for variable in task.variables],
-        "examples": [[*_cells(example.variable), example.label] for example in task.examples],
-        "classes": task.classes,
-        "method": method,
-        "glossary": glossary,
-    }
-
-
-def _cells(variable: Variable) -> list[str]:
-    return [variable.id, variable.name, variable.description, variable.study]
-
-
-def start_or_resume(
-    saved: SavedWork, name: str, content: dict[str, Any] | None, author: str
-) -> projects.Project:
-    """Giving a project's own content again resumes it, so that one command line does both."""
-    by_name = {project.name: project for project in projects.list_projects(saved)}
-    if name not in by_name and content:
-        return projects.create_project(saved, name, content, author)
-    if name not in by_name:
-        known = f", or resume one of: {', '.join(by_name)}" if by_name else ""
-        raise InputError(f'There is no project "{name}". Give a dictionary to start it{known}.')
-    if content and content != projects.load_content(saved, by_name[name].id):
-        raise ConflictError(
-            f'The project "{name}" was started with other files or options. '
-            "Give its name alone to resume it, or choose a new name."
-        )
-    return by_name[name]
+    @property
+    def answers(self) -> Answers:
+        return self.standing.labels
 
 
 class Review:
@@ -69,11 +46,9 @@ class Review:
     def __init__(self, saved: SavedWork, project: projects.Project, encode: Encode | None) -> None:
         self.project, self._saved = project, saved
         content = projects.load_content(saved, project.id)
-        self.task = Task(
-            [Variable(*cells) for cells in content["variables"]],
-            [Example(Variable(*cells), label) for *cells, label in content["examples"]],
-            content["classes"],
-        )
+        self.task = task_of(content)
+        #: How the columns of its files were taken.
+        self.columns: list[str] = content.get("columns", [])
         self.notes = [] if encode or content["method"] == "published" else [WITHOUT_ENCODER]
         self._encode = known = (
             Encodings(encode, projects.load_encodings(saved, project.id)) if encode else None
@@ -82,44 +57,70 @@ class Review:
         if known and known.has_learnt:
             projects.save_encodings(saved, project.id, known.packed())
         self._rows = {variable.id: row for row, variable in enumerate(self.task.variables)}
-        self._latest: tuple[list[projects.Answer], Progress] | None = None
+        self._wordings = [variable.wording for variable in self.task.variables]
+        self._history, self._mapping = History(self.task, []), Lock()
+        self._progress: Progress | None = None
+
+    def history(self) -> History:
+        """Reads only the new steps, unless a backup was restored over those that it knows."""
+        known, project_id = self._history, self.project.id
+        found = projects.load_steps(self._saved, project_id, len(known.steps))
+        steps = [*known.steps[:-1], *(Step(**content) for content in found)]
+        if known.steps and (not found or found[0]["key"] != known.steps[-1].key):
+            steps = [Step(**content) for content in projects.load_steps(self._saved, project_id)]
+        elif len(steps) == len(known.steps):
+            return known
+        self._history = known = History(self.task, steps)
+        return known
 
     def progress(self) -> Progress:
-        history, latest = projects.list_answers(self._saved, self.project.id), self._latest
-        if latest is None or latest[0] != history:
-            answers = {answer.variable: answer.label for answer in history}
-            progress = Progress(answers, self._mapper.map(answers), self._contradictions(history))
-            self._latest = latest = history, progress
-        return latest[1]
+        with self._mapping:
+            history = self.history()
+            if self._progress is None or self._progress.history is not history:
+                contradictions = history.standing.contradictions(self._wordings)
+                self._progress = Progress(history, self._map(history.standing), contradictions)
+            return self._progress
+
+    def take(self, step: Step) -> None:
+        """Save the step, unless it was taken before or changes nothing."""
+        while checked := (before := self.history()).checked(step):
+            after = History(self.task, [*before.steps, checked])  # Refuses a class too many.
+            new = projects.NewStep(len(after.steps), checked.content(), len(after.standing.answers))
+            if projects.add_step(self._saved, self.project.id, new):
+                self._history = after
+                return
 
     def answer(self, variable_id: str, label: str, author: str) -> None:
         """A later answer replaces an earlier one. An unknown label starts a class."""
         if variable_id not in self._rows:
             raise NotFoundError(f'This project has no variable "{variable_id}". Check the id.')
-        given = [answer.label for answer in projects.list_answers(self._saved, self.project.id)]
-        label = spelt_as(label, self.task.labels(given))
-        self.task.labels([*given, label])  # Refuses one class too many before it is saved.
-        answer = projects.Answer(self._rows[variable_id], label, author)
-        projects.add_answer(self._saved, self.project.id, answer)
+        self.take(Step("answer", author, labels={label: [self._rows[variable_id]]}))
 
-    def undo(self, author: str) -> None:
-        projects.remove_last_answer(self._saved, self.project.id, author)
+    def undo(self, author: str) -> Step:
+        """Take back the author's own last step, and give it."""
+        if not (steps := self.history().undoable(author)):
+            raise NotFoundError("You have done nothing in this project that could be undone.")
+        self.take(Step("undo", author, target=steps[-1].key))
+        return steps[-1]
+
+    def descriptions(self) -> dict[str, str]:
+        return self.task.descriptions(self.history().standing.renamed)
 
     def export(self, snapshot: "Snapshot | None") -> Export:
-        progress = self.progress()
-        return Export(self.task, progress.mapping, progress.answers, snapshot, self._encode)
+        now = self.progress()
+        renamed = now.standing.renamed
+        return Export(self.task, now.mapping, now.answers, snapshot, self._encode, renamed=renamed)
 
     def new_classes(self) -> list[NewClass]:
-        return suggest_classes(self.task.variables, self.progress().mapping.labels, self._encode)
+        now = self.progress()
+        return suggest_classes(self.task.variables, now.mapping.labels, self._encode, now.answers)
 
-    def _contradictions(self, history: list[projects.Answer]) -> list[list[tuple[Variable, str]]]:
-        """Changing one's own mind is no contradiction. Overruling a colleague is."""
-        standing = {(answer.variable, answer.author): answer.label for answer in history}
-        by_wording: dict[str, list[tuple[Variable, str]]] = {}
-        for (row, _), label in standing.items():
-            variable = self.task.variables[row]
-            by_wording.setdefault(variable.wording, []).append((variable, label))
-        return [group for group in by_wording.values() if len({label for _, label in group}) > 1]
+    def _map(self, now: Standing) -> Mapping:
+        mapping = self._mapper.map(now.lessons, now.renamed, [*now.answers, *now.skipped])
+        # What the mapper passed over comes last.
+        rest = [*(row for row in now.unconfirmed if row not in now.skipped), *now.skipped]
+        questions = mapping.questions or [row for row in rest if row not in now.answers][:QUESTIONS]
+        return replace(mapping.overruled(now.labels, now.unconfirmed), questions=questions)
 
 
 class OpenReviews:

@@ -1,6 +1,6 @@
 """Ridge regression in its dual form, where one more example costs little."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -64,6 +64,10 @@ class Ridge:
         else:
             scores += change(surprise)
         return Ridge(self.variables, scores, examples, factor, np.vstack([whitened, surprise]))
+
+    def regrouped(self, mix: Floats) -> "Ridge":
+        """As if the targets had been `targets @ mix`, which merges or drops columns."""
+        return replace(self, scores=self.scores @ mix, _whitened=self._whitened @ mix)
 
     def _forward(self, values: Floats) -> Floats:
         for rows in self._factor:

@@ -1,8 +1,9 @@
 """What is to be mapped, what there is to learn from, and what comes out."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
@@ -20,6 +21,8 @@ SUGGESTIONS, QUESTIONS = 5, 20
 
 #: Labels by position in `Task.variables`, oldest first.
 Answers = dict[int, str]
+#: The present name of each of a task's classes that was renamed or merged. None if it was deleted.
+Renamed = dict[str, str | None]
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,13 +62,22 @@ class Task:
             raise LimitError(f"There are over {MAX_VARIABLES:,} variables. Map a part at a time.")
         self.labels()
 
-    def labels(self, answered: Iterable[str] = ()) -> list[str]:
+    def labels(self, answered: Iterable[str] = (), renamed: Renamed | None = None) -> list[str]:
         """NO_CLASS, then every class that is declared, exemplified or answered."""
-        exemplified = (example.label for example in self.examples)
-        labels = list(dict.fromkeys([NO_CLASS, *self.classes, *exemplified, *answered]))
+        own = ((renamed or {}).get(name, name) for name in self._own_labels)
+        labels = list(dict.fromkeys([*(name for name in own if name is not None), *answered]))
         if len(labels) > MAX_CLASSES + 1:
             raise LimitError(f"There are over {MAX_CLASSES} classes. Map a part of them at a time.")
         return labels
+
+    def descriptions(self, renamed: Renamed) -> dict[str, str]:
+        """By present name. A class that another was merged into keeps its own."""
+        moved_first = sorted(self.classes.items(), key=lambda item: item[0] not in renamed)
+        return {new: text for old, text in moved_first if (new := renamed.get(old, old)) and text}
+
+    @cached_property
+    def _own_labels(self) -> list[str]:
+        return list(dict.fromkeys([NO_CLASS, *self.classes, *(e.label for e in self.examples)]))
 
 
 def spelt_as(label: str, known: Iterable[str]) -> str:
@@ -73,7 +85,8 @@ def spelt_as(label: str, known: Iterable[str]) -> str:
     label = " ".join(label.split())
     if label.casefold() in ("none", "no class"):
         return NO_CLASS
-    return next((name for name in known if name.casefold() == label.casefold()), label)
+    alike = [name for name in known if name.casefold() == label.casefold()]
+    return alike[0] if alike and label not in alike else label
 
 
 def balanced_sample(examples: Sequence[Example], size: int, random: np.random.Generator) -> Ints:
@@ -108,7 +121,7 @@ class Mapping:
     #: For each variable, its label and the probability that it is right: 1 once answered.
     labels: list[str]
     confidence: Floats
-    #: The variables to ask about, best first. Empty only when all are answered.
+    #: The variables to ask about, best first. Empty only when none is left.
     questions: list[int]
 
     @classmethod
@@ -122,7 +135,7 @@ class Mapping:
     ) -> "Mapping":
         """The model's choices, except that an answer is never overruled."""
         labels = [answers.get(row, classes[column]) for row, column in enumerate(chosen)]
-        confidence = probabilities[np.arange(len(labels)), chosen]
+        confidence = as_shown(probabilities[np.arange(len(labels)), chosen])
         confidence[list(answers)] = 1
         return cls(classes, probabilities, labels, confidence, questions[:QUESTIONS])
 
@@ -130,10 +143,28 @@ class Mapping:
         """The likeliest classes, best first."""
         chances = self.probabilities[variable]
         best = 1 + np.argsort(-chances[1:], kind="stable")[:SUGGESTIONS]
-        return [(self.classes[column], round(float(chances[column]), 3)) for column in best]
+        return [(self.classes[column], float(as_shown(chances[column]))) for column in best]
+
+    def overruled(self, answers: Answers, unconfirmed: Answers) -> "Mapping":
+        """With these labels in place of the model's. Only the answers are certain."""
+        given, columns = unconfirmed | answers, {name: n for n, name in enumerate(self.classes)}
+        confidence, rows = self.confidence.copy(), list(unconfirmed)
+        chosen = [columns[label] for label in unconfirmed.values()]
+        confidence[rows] = as_shown(self.probabilities[rows, chosen])
+        confidence[list(answers)] = 1
+        labels = [given.get(row, label) for row, label in enumerate(self.labels)]
+        return replace(self, labels=labels, confidence=confidence)
+
+
+def as_shown(probabilities: Floats) -> Floats:
+    """To three places, but never rounded to 0 or 1: only a person is sure."""
+    return np.clip(probabilities.astype(float).round(3), 0.001, 0.999)
 
 
 class Mapper(Protocol):
     """Holds no answers, so that undoing one is mapping again without it. Thread-safe."""
 
-    def map(self, answers: Answers) -> Mapping: ...
+    def map(
+        self, answers: Answers, renamed: Renamed | None = None, passed: Collection[int] = ()
+    ) -> Mapping:
+        """It learns from `answers`, and asks about neither those nor `passed`."""

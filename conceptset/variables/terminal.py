@@ -3,8 +3,9 @@
 import re
 from difflib import get_close_matches
 
-from conceptset.errors import InputError
+from conceptset.errors import ConflictError, InputError
 from conceptset.variables.review import Progress, Review
+from conceptset.variables.steps import Step
 from conceptset.variables.task import NO_CLASS, spelt_as
 
 HELP = (
@@ -15,33 +16,28 @@ HELP = (
 
 def converse(review: Review, author: str) -> None:
     """Until the reviewer quits or input ends. Each answer is saved before the next question."""
-    _say(*review.notes, HELP)
-    skipped: set[int] = set()
+    _say(*review.columns, *review.notes, HELP)
     told: list[object] = []
     while True:
         progress = review.progress()
         for group in progress.contradictions:
             if group not in told:
                 told.append(group)
-                labels = ", ".join(f"{v.id} is {label or 'in no class'}" for v, label in group)
-                _say(f'These answers for "{group[0][0].text}" contradict each other: {labels}.')
-        if skipped.issuperset(progress.mapping.questions):
-            skipped.clear()
-        row = next((row for row in progress.mapping.questions if row not in skipped), None)
-        if row is None:
+                given = [(review.task.variables[row], answer.label) for row, answer in group]
+                labels = ", ".join(f"{v.id} is {label or 'in no class'}" for v, label in given)
+                _say(f'These answers for "{given[0][0].text}" contradict each other: {labels}.')
+        if not progress.mapping.questions:
             return _say("Every variable is answered.")
+        row = progress.mapping.questions[0]
         _show(review, progress, row)
         try:
             reply = input("> ").strip()
             if reply == "q":
                 return None
-            if reply == "s":
-                skipped.add(row)
-            else:
-                _obey(review, progress, row, reply, author)
+            _obey(review, progress, row, reply, author)
         except EOFError:
             return None
-        except InputError as error:
+        except (InputError, ConflictError) as error:
             _say(str(error))
 
 
@@ -51,8 +47,8 @@ def _show(review: Review, progress: Progress, row: int) -> None:
     _say("", f"[{len(progress.answers)} answered] {' '.join(source)}")
     _say(f"  {variable.text}")
     for number, (name, chance) in enumerate(progress.mapping.suggestions(row), 1):
-        _say(f"  {number}. {name} ({chance:.0%})")
-    _say(f"  n. No class ({progress.mapping.probabilities[row, 0]:.0%})")
+        _say(f"  {number}. {name} ({_percent(chance)})")
+    _say(f"  n. No class ({_percent(progress.mapping.probabilities[row, 0])})")
 
 
 def _obey(review: Review, progress: Progress, row: int, reply: str, author: str) -> None:
@@ -60,7 +56,9 @@ def _obey(review: Review, progress: Progress, row: int, reply: str, author: str)
     numbered = enumerate(progress.mapping.suggestions(row), 1)
     choices = {str(number): name for number, (name, _) in numbered} | {"n": NO_CLASS}
     if reply == "u":
-        review.undo(author)
+        _say(f"Undid {review.undo(author).name(review.task.variables)}.")
+    elif reply == "s":
+        review.take(Step("skip", author, rows=[row]))
     elif reply == "c":
         _say(*sorted(classes))
     elif reply == "g":
@@ -77,6 +75,10 @@ def _confirmed(name: str, classes: list[str]) -> bool:
     if similar := get_close_matches(name, classes):
         _say(f"Similar classes: {', '.join(similar)}")
     return input(f'Start the class "{name}"? [y/N] ').strip().lower() in ("y", "yes")
+
+
+def _percent(chance: float) -> str:
+    return ">99%" if chance > 0.99 else f"{chance:.0%}"
 
 
 def _say(*lines: str) -> None:

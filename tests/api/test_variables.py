@@ -1,4 +1,5 @@
 from base64 import b64encode
+from dataclasses import replace
 
 from tests.studies import as_csv, invent_study
 
@@ -11,7 +12,7 @@ def upload(data):
 
 
 def test_a_project_from_upload_to_export(api):
-    new = {"name": "Hands", "dictionary": upload(as_csv(NEW))}
+    new = {"name": "Hands", "dictionary": upload(as_csv([replace(e, label="") for e in NEW]))}
     started = api.post(PROJECTS, json=new | {"labelled": upload(as_csv(invent_study("a")))}).json()
     project, asked = f"{PROJECTS}/{started['id']}", started["question"]["variable_id"]
     assert api.post(PROJECTS, json=new).status_code == 409
@@ -24,10 +25,17 @@ def test_a_project_from_upload_to_export(api):
     ).json()
     assert f"{asked},'=Tea,1.0,yes" in api.get(f"{project}/export").text
 
-    assert api.delete(f"{project}/answers/last").json() == started
+    (step,) = state["undoable"]
+    assert step["name"] == f"answering “=Tea” for {started['question']['name']}"
+    undone = api.delete(f"{project}/answers/last").json()
+    assert undone == started | {"revision": 2, "redoable": [step]}
     assert api.delete(f"{project}/answers/last").status_code == 404
     page = api.get(f"{project}/mapping", params={"offset": 30}).json()
     assert [row["class"] for row in page["rows"]] == [example.label for example in NEW[30:]]
+    rename = {"kind": "rename", "old": "Grip", "new": "Strength", "key": "once"}
+    assert [api.post(f"{project}/steps", json=rename).json()["revision"] for _ in "12"] == [3, 3]
+    listed = api.get(f"{project}/rows", params={"class": "Strength", "q": "handgrip"}).json()
+    assert listed["rows"] == [n for n, e in enumerate(NEW) if "handgrip" in e.variable.description]
     assert api.get(f"{project}/new-classes").json() == []
     assert api.get(f"{project}/concepts", params={"class": "?"}).json() == []
 

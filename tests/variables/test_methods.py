@@ -152,3 +152,34 @@ def test_a_sample_of_examples_spares_the_small_classes():
 def test_too_many_classes_are_refused():
     with pytest.raises(LimitError):
         Task(VARIABLES, [], {f"Class {number}": "" for number in range(MAX_CLASSES + 1)})
+
+
+@pytest.mark.parametrize(
+    "stranger", ["Respondent number", "Marital status", "Highest school grade"]
+)
+def test_a_stranger_among_a_few_good_fits_gets_no_class(stranger):
+    classes = {"Systolic blood pressure": "", "Height": "Standing height", "Weight": "Body weight"}
+    texts = [stranger, "Systolic blood pressure", "Body weight"]
+    task = Task([Variable(str(row), "", text) for row, text in enumerate(texts)], [], classes)
+    assert mapper(task).map({}).labels == [NO_CLASS, "Systolic blood pressure", "Weight"]
+
+
+@each_method
+def test_predictions_follow_a_class_that_is_renamed_merged_or_deleted(method):
+    renamed = {"Grip": "Strength", "Coffee": "Ferritin", "Hearing": None}
+    mapping = mapper(Task(VARIABLES, TAUGHT), method).map({}, renamed)
+    assert sorted(mapping.classes) == [NO_CLASS, "Ferritin", "Strength"]
+    assert mapping.labels == [renamed.get(label, label) or NO_CLASS for label in TRUTH]
+
+
+def test_suggested_classes_are_named_by_their_subject_and_hold_no_answered_variable():
+    texts = [f"{what} (mmol/L) {n}" for n, what in enumerate(["Urea", "Urea", "Blood urea"] * 2)]
+    texts += [
+        f"Use of {what} in the past year" for what in ("inhalers", "an inhaler", "steroid inhalers")
+    ]
+    variables = [Variable(str(row), "", text) for row, text in enumerate(texts)]
+    groups = suggest_classes(variables, [NO_CLASS] * len(texts), None, answered=[0])
+    assert {group.name: group.rows for group in groups} == {
+        "Urea": [1, 2, 3, 4, 5],
+        "Inhalers": [6, 7, 8],
+    }

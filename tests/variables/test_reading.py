@@ -2,7 +2,7 @@ import pytest
 
 from conceptset.errors import InputError
 from conceptset.formats.workbooks import write_xlsx
-from conceptset.variables.reading import File, read_classes, read_examples, read_task
+from conceptset.variables.reading import File, read_classes, read_examples, read_inputs
 from conceptset.variables.task import NO_CLASS, Variable
 
 DBGAP = b"""<?xml version="1.0"?><data_table study_id="phs9"><description>The table</description>
@@ -15,7 +15,7 @@ cups,main,text,"<div class=""x""><b>Cups</b> if <3 or >5&nbsp;a day</div>"
 
 
 def variables(*contents):
-    return read_task([File("f", data) for data in contents], None, None).variables
+    return read_inputs([File("f", data) for data in contents], None, None).task.variables
 
 
 def test_reads_dbgap_redcap_and_workbooks_together():
@@ -29,7 +29,7 @@ def test_reads_dbgap_redcap_and_workbooks_together():
 
 def test_an_id_that_two_dictionaries_share_gains_their_names():
     files = [File("in/one.csv", REDCAP), File("two.csv", REDCAP + b"age,main,text,Age\n")]
-    found = read_task(files, None, None).variables
+    found = read_inputs(files, None, None).task.variables
     assert [(v.id, v.study) for v in found] == [
         ("one/cups", "one"),
         ("two/cups", "two"),
@@ -87,3 +87,55 @@ def test_reads_every_real_sample(shared_data):
         assert len(found) > 5 and all(variable.name for variable in found)
         if path.suffix == ".xml":
             assert len(found) == path.read_bytes().count(b"<variable ")
+
+
+@pytest.mark.parametrize(
+    ("data", "expected"),
+    [
+        (b"Path\tFieldID\tField\tNotes\nBody\t50\tHeight\tBarefoot.", {"50": "Height"}),
+        (b"field_id,title,notes\n50,Height,Barefoot.", {"50": "Height"}),
+        (b"entity,name,description,title\nparticipant,p50_i0,,Height", {"p50_i0": "Height"}),
+        (b"Field,Type,Description\nht,int,Height", {"ht": "Height"}),
+        (b"Title,My study\nname,label\nht,Height", {"ht": "Height"}),
+        (b"Variable,SAS Label,English Text\nBMXHT,Height,Height (cm)", {"BMXHT": "Height (cm)"}),
+        (
+            b"variable,label,description\nsbp,Systolic,\nht,Height,No shoes\nwt,,Weight",
+            {"sbp": "Systolic", "ht": "Height - No shoes", "wt": "Weight"},
+        ),
+        (
+            b"Variable Name,Variable Description,Data File Name\n"
+            b"SEQN,Number,DEMO\nSEQN,Number.,BMX\nBMXHT,Height,BMX\nBMXHT,Height,BMX_B",
+            {"DEMO/SEQN": "Number", "BMX/SEQN": "Number.", "BMXHT": "Height"},
+        ),
+    ],
+)
+def test_reads_the_titles_of_published_dictionaries(data, expected):
+    assert {v.id: v.description for v in variables(data)} == expected
+
+
+@pytest.mark.parametrize(
+    ("label", "text"),
+    [
+        ("Potassium <LLN or creatinine >ULN", None),
+        ("Is x <a or y >b? <unknown> <p value>", None),
+        ("mother&parent R&D", None),
+        ("<FONT color=red>K</font> &lt;3<br/>kg/m<sup>2</sup>", "K <3 kg/m2"),
+    ],
+)
+def test_only_html_is_taken_out_of_a_redcap_label(label, text):
+    (found,) = variables(f"field_name,field_label\nk,{label}".encode())
+    assert found.description == (text or label)
+
+
+def test_says_how_each_column_was_taken():
+    file = File("d.csv", b"name,label,unit,class\nht,Height,cm,Size")
+    ignored, taken = (read_inputs([file], None, None, takes) for takes in (False, True))
+    start = "d.csv: took “name” as the id and the name, “label” as the description"
+    assert (ignored.columns, ignored.labels) == ([f"{start}. Not used: “unit”, “class”."], {})
+    assert taken.columns == [f"{start}, “class” as the class. Not used: “unit”."]
+    assert (taken.labels, taken.answered) == ({0: "Size"}, [])
+
+
+def test_the_data_types_of_a_codebook_are_no_classes():
+    file = File("d.csv", b"name,label,class\nht,Height,numeric\nsex,Sex,factor\non,Day,Date")
+    assert read_inputs([file], None, None, takes_classes=True).labels == {}

@@ -1,14 +1,19 @@
-from contextlib import closing
+import random
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from pydantic import SecretStr
 
 from conceptset.errors import LimitError, NotFoundError
 from conceptset.store.saved import projects
-from conceptset.store.saved.database import open_saved_work
-from conceptset.variables.review import MAX_OPEN, OpenReviews, Review, project_content
+from conceptset.store.saved.backup import back_up, restore
+from conceptset.variables.projects import start as start_project
+from conceptset.variables.reading import File, Inputs, read_inputs
+from conceptset.variables.review import MAX_OPEN, OpenReviews, Review
+from conceptset.variables.steps import Step
+from conceptset.variables.table import Filter, find_rows
 from conceptset.variables.task import Task, Variable
+from tests.studies import KEY_WORDS, invent_study
 
 TASK = Task(
     [Variable("a", "", "Grip force"), Variable("b", "", "GRIP  FORCE"), Variable("c", "", "Tea")],
@@ -16,19 +21,16 @@ TASK = Task(
 )
 
 
-@pytest.fixture(params=["sqlite", "postgresql"])
-def saved(tmp_path, request):
-    url = None if request.param == "sqlite" else SecretStr(request.getfixturevalue("postgres_url"))
-    with closing(open_saved_work(tmp_path, url)) as work:
-        yield work
+def start(saved, task=TASK, name="Hands"):
+    return opened(saved, Inputs(task, [], {}, []), name)
 
 
-def start(saved):
-    project = projects.create_project(saved, "Hands", project_content(TASK, "classifier", {}), "x")
-    return Review(saved, project, None)
+def opened(saved, inputs, name):
+    return Review(saved, start_project(saved, name, inputs, "classifier", {}, "x"), None)
 
 
-def test_another_process_sees_each_answer_and_undo_restores_the_one_before(saved):
+def test_another_process_sees_each_answer_and_undo_restores_the_one_before(either_saved):
+    saved = either_saved
     review = start(saved)
     other = Review(saved, review.project, None)
     review.answer("a", " grip ", "x")
@@ -41,7 +43,8 @@ def test_another_process_sees_each_answer_and_undo_restores_the_one_before(saved
     assert review.progress().mapping.classes == ["", "Grip"]
 
 
-def test_reopening_encodes_again_only_with_another_encoder(saved):
+def test_reopening_encodes_again_only_with_another_encoder(either_saved):
+    saved = either_saved
     project, encoded = start(saved).project, []
 
     def reopened(frequency):
@@ -59,20 +62,8 @@ def test_reopening_encodes_again_only_with_another_encoder(saved):
     assert {"grip force", "tea"} < set(encoded)
 
 
-def test_points_out_contradictions_but_not_a_change_of_mind(saved):
-    review = start(saved)
-
-    def contradictions(*answer):
-        review.answer(*answer)
-        return [[(v.id, label) for v, label in group] for group in review.progress().contradictions]
-
-    assert contradictions("a", "Grip", "x") == []
-    assert contradictions("b", "", "x") == [[("a", "Grip"), ("b", "")]]
-    assert contradictions("b", "Grip", "x") == []
-    assert contradictions("b", "Pinch", "y") == [[("a", "Grip"), ("b", "Grip"), ("b", "Pinch")]]
-
-
-def test_a_late_answer_to_a_deleted_project_does_not_reach_its_successor(saved):
+def test_a_late_answer_to_a_deleted_project_does_not_reach_its_successor(either_saved):
+    saved = either_saved
     old = start(saved)
     projects.delete_project(saved, old.project.id)
     new = start(saved)
@@ -90,8 +81,114 @@ def test_a_class_too_many_is_not_saved(saved, monkeypatch):
 
 
 def test_a_server_keeps_only_the_projects_used_last(saved):
-    content, reviews = project_content(TASK, "classifier", {}), OpenReviews()
-    ids = [projects.create_project(saved, str(n), content, "x").id for n in range(MAX_OPEN + 1)]
+    reviews = OpenReviews()
+    ids = [start(saved, name=str(n)).project.id for n in range(MAX_OPEN + 1)]
     opened = [reviews.open(saved, each, None) for each in ids]
     assert reviews.open(saved, ids[-1], None) is opened[-1]
     assert reviews.open(saved, ids[0], None) is not opened[0]
+
+
+def test_steps_taken_at_once_all_count_and_a_repeated_one_counts_once(either_saved):
+    review = start(either_saved)
+    steps = [Step("answer", str(row), labels={"Grip": [row]}) for row in range(3)]
+    with ThreadPoolExecutor(6) as pool:
+        list(pool.map(review.take, steps * 2))
+    assert sorted(review.history().steps, key=lambda step: step.author) == steps
+
+
+def test_an_open_review_follows_a_restored_backup(saved, tmp_path):
+    review = start(saved)
+    back_up(saved, tmp_path / "backup")
+    review.answer("a", "Grip", "x")
+    restore(saved, tmp_path / "backup", replace=True)
+    Review(saved, review.project, None).answer("c", "Tea", "y")
+    assert review.progress().answers == {2: "Tea"}
+
+
+def test_a_skipped_variable_is_asked_about_last(saved):
+    review = start(saved)
+    review.take(Step("skip", "x", rows=[2]))
+    assert 2 not in review.progress().mapping.questions
+    review.take(Step("answer", "x", labels={"Grip": [0, 1]}))
+    assert review.progress().mapping.questions == [2]
+
+
+@pytest.mark.parametrize(
+    ("wanted", "rows"),
+    [
+        (Filter("FORCE gri"), [0, 1]),
+        (Filter(label="none"), [2]),
+        (Filter(label="grip", status="unanswered"), [0]),
+        (Filter(status="skipped"), [2]),
+        (Filter(least_confidence=1), [1]),
+        (Filter("grip", most_confidence=0.999), [0]),
+        (Filter(order="description", descending=True), [2, 0, 1]),
+        (Filter("grip", order="confidence", descending=True), [1, 0]),
+    ],
+)
+def test_the_table_is_searched_filtered_and_sorted(saved, wanted, rows):
+    review = start(saved)
+    review.answer("b", "Grip", "x")
+    review.take(Step("skip", "x", rows=[2]))
+    assert find_rows(TASK.variables, review.progress(), wanted) == rows
+
+
+@pytest.mark.parametrize("file_format", ["csv", "xlsx", "usagi"])
+def test_an_export_starts_a_project_with_the_same_classes_and_answers(saved, file_format):
+    variables = [e.variable for e in invent_study("b", seed=1)] + [Variable("z", "", "C:\\", "b")]
+    first = start(saved, Task(variables, invent_study("a")))
+    first.take(Step("answer", "x", labels={"": [0], "=Tea": [1]}))
+    export = File("export", first.export(None).to(file_format))
+    second = opened(saved, read_inputs([export], None, None, takes_classes=True), "Again")
+    before, after = first.progress(), second.progress()
+    assert [v.text for v in second.task.variables] == [v.text for v in variables]
+    pairs = zip(before.mapping.labels, after.mapping.labels, strict=True)
+    assert all(old == new for old, new in pairs if old) and len(after.mapping.classes) == 6
+    assert after.answers == ({} if file_format == "usagi" else before.answers)
+    assert projects.list_projects(saved)[second.project] == len(after.answers)
+    assert after.mapping.questions and not after.history.undoable("x")
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_no_order_of_steps_undos_and_reloads_loses_an_answer(saved, seed):
+    """Each undo must lead back to what stood before, and must spare the colleague's answers."""
+    chance, variables = random.Random(seed), [e.variable for e in invent_study("a", 3)]
+    review = start(saved, Task(variables, classes={"Grip": ""}))
+    past, future, mine, theirs = [], [], {}, {}
+    for turn in range(60):
+        classes, rows = review.history().standing.classes[1:], chance.sample(range(8), 3)
+        kind = chance.choice(
+            ["answer", "clear", "rename", "merge", "colleague", "reload"] + ["undo", "redo"] * 2
+        )
+        old, label = chance.choice(classes), chance.choice(["", *KEY_WORDS])
+        if kind == "reload":
+            review = Review(saved, review.project, None)
+        elif kind == "colleague":
+            theirs[row := chance.randrange(8, 12)] = ""
+            review.take(Step("answer", "bob", labels={"": [row]}))
+        elif kind in ("undo", "redo"):
+            source, sink = (past, future) if kind == "undo" else (future, past)
+            steps = getattr(review.history(), f"{kind}able")("ann")
+            assert len(steps) == len(source)
+            if steps:
+                review.take(Step(kind, "ann", target=steps[-1].key))
+                sink.append(mine)
+                mine = source.pop()
+        else:
+            new = chance.choice(classes) if kind == "merge" else f"Name {turn}"
+            content, after = {
+                "answer": ({"labels": {label: rows}}, mine | dict.fromkeys(rows, label)),
+                "clear": ({"rows": rows}, {r: x for r, x in mine.items() if r not in rows}),
+            }.get(
+                kind,
+                ({"old": old, "new": new}, {r: new if x == old else x for r, x in mine.items()}),
+            )
+            if (kind == "merge" and new == old) or (kind == "clear" and after == mine):
+                continue
+            step = Step(kind, "ann", **content)
+            review.take(step)
+            review.take(step)
+            past, future, mine = [*past, mine], [], after
+        now = review.progress()
+        assert now.answers == mine | theirs
+        assert all(now.mapping.labels[row] == label for row, label in now.answers.items())

@@ -7,7 +7,7 @@ import { html } from "../preact.js";
 const FILES = {
   dictionary: [
     "Data dictionary",
-    "CSV, Excel, REDCap or dbGaP, with a description of each variable.",
+    "CSV or Excel with a description of each variable; REDCap, dbGaP, NHANES or UK Biobank; or an export from here.",
   ],
   classes: ["Classes (optional)", "The phenotypes to sort into. You can also name them as you go."],
   labelled: ["Variables sorted before (optional)", "From another study, with a class column."],
@@ -64,7 +64,7 @@ function NewProject() {
   }
   function onSubmit(event) {
     event.preventDefault();
-    action.run(() => create(event.target.elements));
+    if (!action.busy) action.run(() => create(event.target.elements));
   }
   return html`
     <form class="card stack" onSubmit=${onSubmit}>

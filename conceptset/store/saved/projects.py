@@ -1,8 +1,9 @@
-"""Variable-mapping projects, and every answer given in them, in order."""
+"""Variable-mapping projects, and every step taken in them, in order."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import (
     JSON,
@@ -35,19 +36,19 @@ mapping_project = Table(
     Column("created_at", Moment, nullable=False),
     Column("content", JSON, nullable=False),
     Column("encodings", LargeBinary),
-    # A page left open on a deleted project must not send its answers to the next one.
+    # A page left open on a deleted project must not send its steps to the next one.
     sqlite_autoincrement=True,
 )
 
-mapping_answer = Table(
-    "mapping_answer",
+# Rows are only ever added: undoing a step is a step.
+mapping_step = Table(
+    "mapping_step",
     metadata,
-    Column("id", Integer, primary_key=True),
-    Column("project_id", Integer, ForeignKey("mapping_project.id"), nullable=False, index=True),
-    Column("variable", Integer, nullable=False),
-    Column("label", Text, nullable=False),
-    Column("author", Text, nullable=False),
-    Column("answered_at", Moment, nullable=False),
+    Column("project_id", Integer, ForeignKey("mapping_project.id"), primary_key=True),
+    Column("number", Integer, primary_key=True),
+    Column("answered", Integer, nullable=False),
+    Column("made_at", Moment, nullable=False),
+    Column("content", JSON, nullable=False),
 )
 
 
@@ -59,34 +60,36 @@ class Project:
     created_at: datetime
 
 
-@dataclass(frozen=True)
-class Answer:
-    #: A position among the project's variables.
-    variable: int
-    label: str
-    author: str
+class NewStep(NamedTuple):
+    #: From 1, in each project.
+    number: int
+    content: dict[str, Any]
+    #: How many variables have an answer after it, so that a list of projects replays no step.
+    answered: int
 
 
-def create_project(saved: SavedWork, name: str, content: dict[str, Any], author: str) -> Project:
+def create_project(
+    saved: SavedWork, name: str, content: dict[str, Any], author: str, steps: Sequence[NewStep] = ()
+) -> Project:
     row = {"name": name, "variables": len(content["variables"]), "created_at": now()}
     with saved.writing() as connection:
         if connection.execute(_projects().where(mapping_project.c.name == name)).first():
             raise ConflictError(f'There is a project "{name}" already. Choose another name.')
         created = insert(mapping_project).values(**row, created_by=author, content=content)
-        return _find(
-            connection, connection.execute(created.returning(mapping_project.c.id)).scalar_one()
-        )
+        project_id = connection.execute(created.returning(mapping_project.c.id)).scalar_one()
+        for step in steps:
+            _insert(connection, project_id, step)
+        return _find(connection, project_id)
 
 
 def list_projects(saved: SavedWork) -> dict[Project, int]:
     """Each project, with how many of its variables are answered."""
-    answers = mapping_answer.c
-    count = select(func.count(answers.variable.distinct())).where(
-        answers.project_id == mapping_project.c.id
-    )
+    steps = mapping_step.c
+    counts = select(steps.answered).where(steps.project_id == mapping_project.c.id)
+    latest = counts.order_by(steps.number.desc()).limit(1).scalar_subquery()
     with saved.reading() as connection:
-        rows = connection.execute(_projects().add_columns(count.label("answered")))
-        return {Project(r.id, r.name, r.variables, r.created_at): r.answered for r in rows}
+        rows = connection.execute(_projects().add_columns(latest.label("answered")))
+        return {Project(r.id, r.name, r.variables, r.created_at): r.answered or 0 for r in rows}
 
 
 def find_project(saved: SavedWork, project_id: int) -> Project:
@@ -115,38 +118,35 @@ def save_encodings(saved: SavedWork, project_id: int, encodings: bytes) -> None:
 
 def delete_project(saved: SavedWork, project_id: int) -> None:
     with saved.writing() as connection:
-        _find(connection, project_id)
-        connection.execute(delete(mapping_answer).where(mapping_answer.c.project_id == project_id))
+        _find(connection, project_id, locks=True)
+        connection.execute(delete(mapping_step).where(mapping_step.c.project_id == project_id))
         connection.execute(delete(mapping_project).where(mapping_project.c.id == project_id))
 
 
-def list_answers(saved: SavedWork, project_id: int) -> list[Answer]:
-    """Oldest first."""
-    columns = mapping_answer.c
-    query = select(columns.variable, columns.label, columns.author).order_by(columns.id)
+def load_steps(saved: SavedWork, project_id: int, first: int = 1) -> list[dict[str, Any]]:
+    """In order, from the number `first` on."""
+    steps = mapping_step.c
+    query = select(steps.content).where(steps.project_id == project_id, steps.number >= first)
     with saved.reading() as connection:
-        rows = connection.execute(query.where(columns.project_id == project_id))
-        return [Answer(*row) for row in rows]
-
-
-def add_answer(saved: SavedWork, project_id: int, answer: Answer) -> None:
-    with saved.writing() as connection:
         _find(connection, project_id)
-        row = vars(answer) | {"project_id": project_id, "answered_at": now()}
-        connection.execute(insert(mapping_answer), row)
+        return list(connection.scalars(query.order_by(steps.number)))
 
 
-def remove_last_answer(saved: SavedWork, project_id: int, author: str) -> None:
-    """Only the author's own, so that nobody undoes a colleague's answer unseen."""
-    columns = mapping_answer.c
-    last = select(func.max(columns.id)).where(
-        columns.project_id == project_id, columns.author == author
-    )
+def add_step(saved: SavedWork, project_id: int, step: NewStep) -> bool:
+    """False, and nothing is added, if someone else's step took that number first."""
+    steps = mapping_step.c
+    last = select(func.max(steps.number)).where(steps.project_id == project_id)
     with saved.writing() as connection:
-        last_id = connection.execute(last).scalar()
-        if last_id is None:
-            raise NotFoundError("You have given no answer in this project that could be undone.")
-        connection.execute(delete(mapping_answer).where(columns.id == last_id))
+        _find(connection, project_id, locks=True)
+        is_next = (connection.scalar(last) or 0) + 1 == step.number
+        if is_next:
+            _insert(connection, project_id, step)
+        return is_next
+
+
+def _insert(connection: Connection, project_id: int, step: NewStep) -> None:
+    row = step._asdict() | {"project_id": project_id, "made_at": now()}
+    connection.execute(insert(mapping_step), row)
 
 
 def _projects() -> Select[Any]:
@@ -156,8 +156,9 @@ def _projects() -> Select[Any]:
     )
 
 
-def _find(connection: Connection, project_id: int) -> Project:
-    row = connection.execute(_projects().where(mapping_project.c.id == project_id)).first()
+def _find(connection: Connection, project_id: int, locks: bool = False) -> Project:
+    query = _projects().where(mapping_project.c.id == project_id)
+    row = connection.execute(query.with_for_update() if locks else query).first()
     if row is None:
         raise NotFoundError(f"There is no mapping project {project_id}. It may have been deleted.")
     return Project(row.id, row.name, row.variables, row.created_at)

@@ -207,9 +207,7 @@ def test_a_restore_reuses_no_id_and_keeps_what_it_replaces(saved, tmp_path):
 def test_sqlite_remembers_the_highest_id_of_every_numbered_table(tmp_path):
     query = "SELECT name FROM sqlite_master WHERE sql LIKE '%AUTOINCREMENT%'"
     with open_saved_work(tmp_path).reading() as connection:
-        assert set(connection.exec_driver_sql(query).scalars()) == NUMBERED.keys() - {
-            "mapping_answer"
-        }
+        assert set(connection.exec_driver_sql(query).scalars()) == NUMBERED.keys()
 
 
 def test_a_reader_and_a_writer_do_not_wait_for_each_other(saved):
