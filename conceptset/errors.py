@@ -25,6 +25,10 @@ class WarehouseError(ConceptsetError):
     """The CDM cannot be reached or read."""
 
 
+class AssistantError(ConceptsetError):
+    """The language model gave no reply that can be used."""
+
+
 class StoreError(ConceptsetError):
     """A snapshot or the saved work is missing, damaged or cannot be written."""
 

@@ -18,7 +18,7 @@ from conceptset.progress import LogFormat
 
 CONFIG_VARIABLE = "CONCEPTSET_CONFIG"
 SECRETS_VARIABLE = "CONCEPTSET_SECRETS_DIR"
-SECTIONS = ("refresh", "serve")
+SECTIONS = ("assistant", "refresh", "serve")
 
 #: No shell expands the ~ of a path in the TOML file.
 UserPath = Annotated[Path, AfterValidator(Path.expanduser)]

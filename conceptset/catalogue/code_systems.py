@@ -8,6 +8,7 @@ from conceptset.vocabulary.concepts import Vocabulary
 from conceptset.vocabulary.relations import equivalents
 
 CODE_SYSTEMS = ("ICD10CM", "ICD10", "ICD10PCS")
+WIDE_CLASSES = ("ICD10 Chapter", "ICD10 Block")
 #: A branch is taken if at least this share of the codes that map into it are the entry's.
 LEAST_SHARE = 0.6
 #: A code with several targets, or one that says "other", may map to a far broader concept. So a
@@ -24,7 +25,7 @@ class CodeSystem:
         places = np.flatnonzero(vocabulary.vocabularies.among(rows, [vocabulary_id]))
         codes = vocabulary.concepts["concept_code"].take(rows[places])
         is_code = pc.match_substring_regex(codes, r"^[A-Z0-9]{3}[A-Z0-9.]*$").to_numpy()
-        is_code &= ~vocabulary.classes.among(rows[places], ["ICD10 Chapter", "ICD10 Block"])
+        is_code &= ~vocabulary.classes.among(rows[places], WIDE_CLASSES)
         self._rows: Rows = rows[places[is_code]]
         self._keys = vocabulary.code_keys[places[is_code]]
         self._letters = self._keys.view(np.uint8).reshape(-1, self._keys.itemsize)
@@ -70,7 +71,7 @@ class CodeSystem:
         is_meant &= vocabulary.descendants.degrees(targets) <= CONCEPTS_PER_CODE * own
         members = vocabulary.subtree(targets[is_meant])
         members = members[vocabulary.is_standard[members]]
-        return self._with_headings(members), targets[~is_meant]
+        return self.with_headings(members), targets[~is_meant]
 
     def _match(self, pattern: str) -> Ints:
         low, _, high = pattern.replace(".", "").encode().partition(b"-")
@@ -87,7 +88,7 @@ class CodeSystem:
         reached = np.sort(self._branches.pairs(codes)[1])
         return np.searchsorted(reached, concepts, "right") - np.searchsorted(reached, concepts)
 
-    def _with_headings(self, members: Rows) -> Rows:
+    def with_headings(self, members: Rows) -> Rows:
         """Where the codes are standard, a heading whose codes are all members is one too."""
         vocabulary, added = self._vocabulary, members
         while len(added):

@@ -24,8 +24,8 @@ from conceptset.vocabulary.drugs import Route
 MAX_SITE_BYTES = 20 * 2**20
 
 _CODE = r"[A-Z0-9][A-Z0-9.]{0,7}"
-_PATTERN = rf"!?({_CODE}-{_CODE}|[A-Z0-9][A-Z0-9.?]{{0,7}})"
-Patterns = Annotated[str, StringConstraints(pattern=rf"^({_PATTERN}( +{_PATTERN})*)?$")]
+PATTERN = rf"!?({_CODE}-{_CODE}|[A-Z0-9][A-Z0-9.?]{{0,7}})"
+Patterns = Annotated[str, StringConstraints(pattern=rf"^({PATTERN}( +{PATTERN})*)?$")]
 Name = Annotated[
     str,
     StringConstraints(strip_whitespace=True, min_length=1, max_length=500),

@@ -1,7 +1,7 @@
 """Maps an entry onto a site's vocabulary."""
 
 from collections.abc import Iterable
-from functools import cache
+from functools import lru_cache
 
 from conceptset.arrays import NO_ROWS, Flags, Rows, among, joined
 from conceptset.catalogue.code_systems import CODE_SYSTEMS, CodeSystem
@@ -11,13 +11,15 @@ from conceptset.search.tokens import NOT, terms_of
 from conceptset.vocabulary.concepts import FINDING_DOMAINS, QUALIFYING_DOMAINS, Vocabulary
 from conceptset.vocabulary.drugs import ProductFilter, is_ingredient
 
+REMEMBERED_NAMES = 50_000
+
 
 class Mapper:
     def __init__(self, vocabulary: Vocabulary, names: NameIndex) -> None:
         self._vocabulary, self._names = vocabulary, names
         present = set(vocabulary.vocabularies.names).intersection(CODE_SYSTEMS)
         self._systems = {name: CodeSystem(vocabulary, name) for name in sorted(present)}
-        self._called = cache(self._concepts_called)
+        self._called = lru_cache(REMEMBERED_NAMES)(self._concepts_called)
 
     def map(self, entry: Entry) -> tuple[Rows, Rows]:
         """The entry's members here, and the concepts on which lists disagree."""
@@ -40,6 +42,14 @@ class Mapper:
             # Codes that are standard themselves say exactly what they mean.
             members = members[self._is_coded(members) | ~among(barred, members)]
         return members, doubtful[~among(members, doubtful)]
+
+    def with_headings(self, members: Rows) -> Rows:
+        """Where the codes are standard, a heading is a member just if all its codes are."""
+        is_heading = self._is_coded(members) & (self._vocabulary.children.degrees(members) > 0)
+        members = members[~is_heading]
+        for system in self._systems.values():
+            members = system.with_headings(members)
+        return members
 
     def _by_codes(self, entry: Entry) -> tuple[Rows, Rows]:
         written = {

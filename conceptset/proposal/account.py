@@ -20,9 +20,9 @@ NAMED_SEEDS = 2
 ALTERNATIVES = 3
 
 
-def account(snapshot: Snapshot, decision: Decision, cut: Cut) -> list[ReadPart]:
+def account(snapshot: Snapshot, decision: Decision, cut: Cut, members: Rows) -> list[ReadPart]:
     """The name first, then what is wanted, what is barred, and what was only mentioned."""
-    reading, members, sources = decision.case.reading, decision.sets[cut], snapshot.evidence
+    reading, sources = decision.case.reading, snapshot.evidence
     parts: dict[tuple[str, str], ReadPart] = {}
 
     def add(text: str, role: str, moved: Rows, **fields: Any) -> None:
@@ -62,6 +62,7 @@ def account(snapshot: Snapshot, decision: Decision, cut: Cut) -> list[ReadPart]:
         )
 
     removed, lineages = decision.barred[cut], Lineages(sources, members)
+    removed = removed[~among(members, removed)]
     causes, kept_in = (barring(sources, reading, rows) for rows in (removed, drafted))
     for number, limit in enumerate(reading.limits):
         moved, overruled = removed[causes == number], int((kept_in == number).sum())

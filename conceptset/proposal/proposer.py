@@ -1,23 +1,25 @@
 """From a query to a proposal."""
 
 from collections.abc import Iterator
+from copy import copy
 
 import numpy as np
 
 from conceptset.active.stakes import best_questions
-from conceptset.arrays import Floats, Rows, among
+from conceptset.arrays import Flags, Floats, Rows, among, first_of_each
 from conceptset.features.table import DIRECTIONS
 from conceptset.formats.atlas import expression_json
 from conceptset.model.related import Related
 from conceptset.model.set_model import SetModel
 from conceptset.proposal.account import account, library_offer, name_after_seeds
+from conceptset.proposal.advised import Advised
 from conceptset.proposal.case import open_case
-from conceptset.proposal.decision import decide
+from conceptset.proposal.decision import Decision, decide
 from conceptset.proposal.notes import notes
 from conceptset.proposal.query import CutSummary, Proposal, Query
 from conceptset.proposal.questions import worth_asking
 from conceptset.proposal.ranking import rank
-from conceptset.proposal.request import Answers, read_request
+from conceptset.proposal.request import Answers, Request, read_request
 from conceptset.proposal.scores import is_calibrated, relatedness
 from conceptset.proposal.seeds import SeedReader
 from conceptset.reading.reader import Asked
@@ -33,48 +35,76 @@ class Proposer:
     """Answers queries from one snapshot. Threads may share it."""
 
     def __init__(self, snapshot: Snapshot) -> None:
-        self._snapshot, self._evidence, self._reader = snapshot, snapshot.evidence, snapshot.reader
+        self.snapshot, self._evidence, self._reader = snapshot, snapshot.evidence, snapshot.reader
         self._model = SetModel.open(snapshot.folder / "model", list(DIRECTIONS))
         self._related = Related(snapshot.vocabulary, snapshot.folder / "model" / "related")
+        self._visible: Flags | None = None
+
+    def held_out(self, visible: Flags, model: SetModel | None = None) -> "Proposer":
+        """One that consults only the `visible` library sets, to be measured on another."""
+        other = copy(self)
+        other._visible, other._model = visible, model or self._model
+        return other
+
+    def request(self, query: Query) -> Request:
+        """The seeds, the draft and the answers, as concepts."""
+        seeds = SeedReader(self._evidence, self.snapshot.search)
+        return read_request(self.snapshot.vocabulary, seeds, query)
+
+    def decide(self, request: Request) -> Decision:
+        # What the words mean. Nothing after this looks at the text.
+        reading = self._reader.read(request.asked, self._visible)
+        # The candidates, and their features.
+        case = open_case(self._evidence, reading, request.answers, self._visible)
+        # Score them, grow the set down the hierarchy, and cut it.
+        return decide(self._evidence, self._model, case, request.answers)
 
     def propose(self, query: Query) -> Proposal:
-        snapshot, evidence, vocabulary = self._snapshot, self._evidence, self._snapshot.vocabulary
-        # The seeds, the draft and the answers, as concepts.
-        request = read_request(vocabulary, SeedReader(evidence, snapshot.search), query)
-        # What the words mean. Nothing after this looks at the text.
-        reading = self._reader.read(request.asked)
-        # The candidates, and their features.
-        case = open_case(evidence, reading, request.answers)
-        # Score them, grow the set down the hierarchy, and cut it.
-        decision = decide(evidence, self._model, case, request.answers)
-        members = decision.sets[query.cut]
+        snapshot, evidence, vocabulary = self.snapshot, self._evidence, self.snapshot.vocabulary
+        request = self.request(query)
+        decision = self.decide(request)
+        reading, sets = decision.case.reading, decision.sets
 
         values = worth_asking(decision, query.cut)
-        questions = best_questions(values, decision.is_open, MAX_QUESTIONS)
-        ranked = rank(evidence, decision, decision.chosen[query.cut], questions)
-        parts = account(snapshot, decision, query.cut)
+        best = best_questions(values, decision.is_open, MAX_QUESTIONS)
+        questions = decision.case.candidates.rows[best]
+        is_settled = bool(values[best].max(initial=0) < SETTLED_BELOW)
+        ranked = rank(evidence, decision, decision.chosen[query.cut], best)
+        # An assistant's verdicts go over our own decision, and under a person's.
+        advised = query.advice and Advised(evidence, decision, query, query.advice)
+        if advised:
+            sets, disputed = advised.sets, advised.disputed[:MAX_QUESTIONS]
+            questions = first_of_each(np.append(disputed, questions))[:MAX_QUESTIONS]
+            ranked, is_settled = advised.ranked(ranked, disputed), is_settled and not len(disputed)
+
+        members = sets[query.cut]
+        parts = account(snapshot, decision, query.cut, members)
         offered = library_offer(evidence, reading)
         calibrated = is_calibrated(vocabulary, self._model, reading)
+        told = [*request.notes, *notes(parts, offered if query.grow else None, calibrated)]
+        if advised:
+            parts, told = advised.marked(parts), [*told, *advised.notes()]
         seeds = reading.seeds if reading.has_seeds else reading.seeds[among(members, reading.seeds)]
         return Proposal.model_construct(
             id=query.id,
-            name=request.asked.name or name_after_seeds(reading),
+            name=request.name or name_after_seeds(reading),
             seeds=vocabulary.ids[seeds].tolist(),
             reading=parts,
             members=vocabulary.ids[members].tolist(),
             ranking=[(candidate.concept_id, candidate.probability) for candidate in ranked],
             candidates=ranked,
             expression=expression_json(vocabulary, shortest_expression(vocabulary, members)),
-            questions=vocabulary.ids[case.candidates.rows[questions]].tolist(),
-            settled=bool(values[questions].max(initial=0) < SETTLED_BELOW),
+            questions=vocabulary.ids[questions].tolist(),
+            settled=is_settled,
             cut=query.cut,
             cuts={
                 cut: CutSummary(concepts=len(rows), records=snapshot.total_records(rows) or 0)
-                for cut, rows in decision.sets.items()
+                for cut, rows in sets.items()
             },
             calibrated=calibrated,
             library_set=offered,
-            notes=[*request.notes, *notes(parts, offered if query.grow else None, calibrated)],
+            advice=query.advice,
+            notes=told,
             snapshot=snapshot.id,
             vocabulary_version=vocabulary.version,
         )

@@ -19,6 +19,42 @@ Seed = (
 Phrases = Annotated[list[Annotated[str, StringConstraints(max_length=500)]], Field(max_length=200)]
 
 
+class Verdict(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    concept_id: ConceptId
+    accepted: bool
+    branch: bool = Field(False, description="Whether it covers the concept's descendants too.")
+    reason: str = Field("", max_length=500)
+
+
+class AdvisedReading(BaseModel):
+    """What an assistant's reading changes in the query."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    name: str | None = Field(None, max_length=500, description="Read in place of an unknown name.")
+    wanted: Phrases = []
+    ruled_out: Phrases = []
+
+
+class Advice(BaseModel):
+    """All that an assistant said of a query. If it failed, there is only a note."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    model: str = Field(max_length=200, description="The language model's name.")
+    reading: AdvisedReading = Field(default_factory=AdvisedReading)
+    verdicts: list[Verdict] = Field(
+        [],
+        max_length=MAX_ANSWERS,
+        description="One on a single concept outranks one on a branch; else a rejection wins.",
+    )
+    notes: list[Annotated[str, StringConstraints(max_length=2_000)]] = Field([], max_length=20)
+    calls: int = Field(0, ge=0, description="How many replies it rests on.")
+    tokens: int | None = Field(None, ge=0, description="Theirs and the requests', if reported.")
+
+
 class Query(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
@@ -43,6 +79,9 @@ class Query(BaseModel):
     )
     cut: Cut = "balanced"
     grow: bool = Field(True, description="If false, the set is the draft and the answers, exactly.")
+    advice: Advice | None = Field(
+        None, description="That of an assisted proposal, to apply again with no model at hand."
+    )
 
 
 class ReadPart(BaseModel):
@@ -60,6 +99,7 @@ class ReadPart(BaseModel):
         None, description="Theirs, at this site; null if under the threshold."
     )
     overruled: int = Field(0, description="How many more, but for the seeds, a draft or answers.")
+    assistant: str | None = Field(None, description="The language model that wrote it, if one did.")
 
 
 class Candidate(BaseModel):
@@ -72,6 +112,7 @@ class Candidate(BaseModel):
     records: int | None = Field(description="At this site; null if under the threshold.")
     via: int | None = Field(description="The concept through which the expansion reached it.")
     reasons: list[str]
+    assistant: str | None = Field(None, description="The language model that decided, if one did.")
 
 
 class CutSummary(BaseModel):
@@ -96,6 +137,7 @@ class Proposal(BaseModel):
     cuts: dict[Cut, CutSummary]
     calibrated: bool = Field(description="If false, the probabilities are only scores.")
     library_set: str | None = Field(description="A library set of the same name, if any.")
+    advice: Advice | None = Field(None, description="What the assistant said, if one was asked.")
     notes: list[str]
     snapshot: str
     vocabulary_version: str

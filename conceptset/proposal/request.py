@@ -8,7 +8,7 @@ from conceptset.arrays import ABSENT, NO_ROWS, Rows, among, joined
 from conceptset.errors import InputError
 from conceptset.formats.atlas import items_from_json
 from conceptset.formats.imported import some
-from conceptset.proposal.query import Query
+from conceptset.proposal.query import AdvisedReading, Query
 from conceptset.proposal.seeds import SeedReader
 from conceptset.reading.reader import Asked
 from conceptset.reading.tagger import Role, Statement
@@ -30,6 +30,8 @@ class Answers:
 
 @dataclass(frozen=True)
 class Request:
+    #: What the user called the set.
+    name: str
     asked: Asked
     answers: Answers
     notes: list[str]
@@ -73,16 +75,21 @@ def read_request(vocabulary: Vocabulary, reader: SeedReader, query: Query) -> Re
     # Words alone are a name. Beside other seeds or another name, each is read for itself.
     if len(worded) == 1 and not len(given) and name.casefold() in ("", worded[0].casefold()):
         name, worded = name or worded[0], worded if len(seeds) else []
-    lists: dict[Role, list[str]] = {
-        "wanted": query.wanted,
-        "ruled out": query.ruled_out,
-        "mentioned": query.mentioned,
-    }
-    given_roles = [
-        Statement(text.strip(), role) for role in lists for text in lists[role] if text.strip()
+    advised = query.advice.reading if query.advice else AdvisedReading()
+    # Of two roles for the same words the later holds, so the user's come last.
+    lists: list[tuple[Role, list[str]]] = [
+        ("wanted", advised.wanted),
+        ("ruled out", advised.ruled_out),
+        ("wanted", query.wanted),
+        ("ruled out", query.ruled_out),
+        ("mentioned", query.mentioned),
     ]
-    asked = Asked(name, seeds, query.description or "", domains, worded, given_roles)
-    return Request(asked, Answers(included, excluded, seen_in, seen_out, query.grow), reader.notes)
+    roles = [
+        Statement(text.strip(), role) for role, texts in lists for text in texts if text.strip()
+    ]
+    asked = Asked(advised.name or name, seeds, query.description or "", domains, worded, roles)
+    answers = Answers(included, excluded, seen_in, seen_out, query.grow)
+    return Request(name, asked, answers, reader.notes)
 
 
 def _draft(vocabulary: Vocabulary, reader: SeedReader, query: Query) -> tuple[Rows, Rows, Rows]:

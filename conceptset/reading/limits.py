@@ -11,6 +11,7 @@ from conceptset.reading.extents import Context, Lineages, telling
 from conceptset.reading.reading import Extent, Limit, Phrase, Reading, Said, Sense, Wanted
 from conceptset.reading.restrictions import drug_exclusion, drug_restriction, specimen_restriction
 from conceptset.reading.sources import Sources
+from conceptset.reading.tagger import normalized
 
 #: A phrase that is true of this share of a branch of that size was misread: it spares no kind.
 NEARLY_ALL, LEAST_BRANCH = 0.9, 8
@@ -84,6 +85,13 @@ def barring(sources: Sources, reading: Reading, rows: Rows) -> Ints:
             is_barred |= ~sources.vocabulary.domains.among(rows, limit.domains)
         found[is_barred & (found == ABSENT)] = number
     return found
+
+
+def barred_outright(sources: Sources, reading: Reading, phrases: Sequence[str], rows: Rows) -> Flags:
+    """By the query's domains, or by these of its ruled-out phrases: by nothing that a tagger read."""
+    listed = {normalized(text.strip()) for text in phrases}
+    limits = tuple(each for each in reading.limits if each.domains or each.text in listed)
+    return barring(sources, replace(reading, limits=limits), rows) != ABSENT
 
 
 def _exceptions(said: Sequence[Said]) -> Iterator[Phrase]:
