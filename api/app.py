@@ -13,6 +13,7 @@ from conceptset.store.saved.database import saved_work_at
 from conceptset.store.snapshots import Store
 
 from . import (
+    assistant,
     audit,
     concepts,
     drafts,
@@ -37,6 +38,7 @@ from .turns import Turns
 ROUTERS = [
     webapi.router,
     proposals.router,
+    assistant.router,
     concepts.router,
     sets.router,
     drafts.router,
@@ -84,6 +86,7 @@ def create_app(settings: ServeSettings, link_token: str | None = None) -> FastAP
     )
     app.state.live, app.state.saved, app.state.sign_in = live, saved, authenticator.sign_in
     app.state.turns = Turns()
+    app.state.assistant = assistant.site_endpoint(settings.store)
     add_error_handlers(app)
     for router in ROUTERS:
         app.include_router(router)

@@ -6,10 +6,12 @@ import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
 
+from conceptset.assistant.advisor import Advisor
 from conceptset.errors import ConceptsetError
 from conceptset.proposal.proposer import Proposer
 from conceptset.proposal.query import Query
@@ -29,6 +31,10 @@ log = logging.getLogger(__name__)
 class Served:
     snapshot: Snapshot
     proposer: Proposer
+
+    @cached_property
+    def advisor(self) -> Advisor:
+        return Advisor(self.proposer)
 
 
 class Live:

@@ -2,13 +2,15 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Body, Response
+from fastapi import APIRouter, Body, Request, Response
+from pydantic import Field
 
 from conceptset.proposal.query import Proposal, Query
 from conceptset.review.outline import Outline, outline
 from conceptset.review.work import Work
 
-from .dependencies import CurrentProposer, CurrentSnapshot
+from .assistant import site_assistant
+from .dependencies import CurrentProposer, CurrentSnapshot, served_for
 from .responses import json_response
 from .routing import Route
 
@@ -17,12 +19,19 @@ EXAMPLE = {"seeds": ["type 2 diabetes"], "description": "excluding neonatal"}
 router = APIRouter(prefix="/v1", tags=["proposals"], route_class=Route)
 
 
+class AssistedQuery(Query):
+    assist: bool = Field(False, description="Whether to ask the site's language model.")
+
+
 @router.post("/proposals", response_model=Proposal)
 def propose(
-    query: Annotated[Query, Body(examples=[EXAMPLE])], proposer: CurrentProposer
+    query: Annotated[AssistedQuery, Body(examples=[EXAMPLE])], request: Request
 ) -> Response:
     """Grow seeds, or a draft expression, into a whole concept set."""
-    return json_response(proposer.propose(query))
+    served = served_for(request)
+    if query.assist:
+        query.advice = served.advisor.advise(query, site_assistant(request))
+    return json_response(served.proposer.propose(query))
 
 
 @router.post("/outlines", response_model=Outline)

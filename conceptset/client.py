@@ -7,6 +7,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from conceptset.assistant.chat import Assistant
+from conceptset.assistant.endpoint import Endpoint
+from conceptset.assistant.settings import AssistantSettings
 from conceptset.audit.check import Check, check
 from conceptset.audit.codes import SourceCode, source_codes
 from conceptset.audit.compare import Comparison, compare
@@ -21,7 +24,7 @@ from conceptset.formats.imported import UNNAMED, ImportedSet, as_imported
 from conceptset.formats.names import Format, format_for
 from conceptset.formats.reader import only_set, read_sets, sets_named
 from conceptset.formats.writer import export
-from conceptset.proposal.query import Candidate, Cut, Proposal, parse_query
+from conceptset.proposal.query import Advice, Candidate, Cut, Proposal, parse_query
 from conceptset.settings import Settings
 from conceptset.store.snapshots import Store
 from conceptset.vocabulary.expression import ConceptSet, resolve
@@ -30,6 +33,7 @@ from conceptset.vocabulary.shortest import optimized
 if TYPE_CHECKING:
     from pandas import DataFrame
 
+    from conceptset.assistant.advisor import Advisor
     from conceptset.proposal.proposer import Proposer
 
 #: A set as any method takes it: also a proposal, an ATLAS expression, a path, or ids and codes.
@@ -84,6 +88,8 @@ class Client:
         rejected: int | Iterable[int] = (),
         domains: Names = None,
         cut: Cut = "balanced",
+        assist: bool | Assistant = False,
+        advice: Advice | Mapping[str, Any] | None = None,
     ) -> ProposedSet:
         """Grow a set from a name, ids, codes or words, or from a draft whose items are binding."""
         drafted = None if draft is None else self._as_set(draft)
@@ -99,12 +105,18 @@ class Client:
             "domains": _listed(domains) or None,
             "cut": cut,
             "grow": bool(seeds) or not is_in_library(draft),
+            "advice": advice,
         }
-        return self.propose_all([query])[0]
+        return self.propose_all([query], assist=assist)[0]
 
-    def propose_all(self, queries: Iterable[Mapping[str, Any]]) -> list[ProposedSet]:
+    def propose_all(
+        self, queries: Iterable[Mapping[str, Any]], *, assist: bool | Assistant = False
+    ) -> list[ProposedSet]:
         """A proposal for each query, given with the fields of `POST /v1/proposals`."""
-        proposals = map(self._proposer.propose, [parse_query(query) for query in queries])
+        parsed = [parse_query(query) for query in queries]
+        if assist:
+            parsed = self._advisor.advised(parsed, self._endpoint if assist is True else assist)
+        proposals = map(self._proposer.propose, parsed)
         return [ProposedSet.model_construct(**dict(proposal)) for proposal in proposals]
 
     def search(
@@ -189,6 +201,16 @@ class Client:
         from conceptset.proposal.proposer import Proposer  # The models are slow to import.
 
         return Proposer(self.snapshot)
+
+    @cached_property
+    def _advisor(self) -> "Advisor":
+        from conceptset.assistant.advisor import Advisor
+
+        return Advisor(self._proposer)
+
+    @cached_property
+    def _endpoint(self) -> Endpoint:
+        return Endpoint(AssistantSettings.load(store=self._store.path))
 
     def _as_set(self, given: AnySet) -> ImportedSet:
         if isinstance(given, ConceptSet):

@@ -3,19 +3,21 @@
 import json
 from collections.abc import Sequence
 from contextlib import suppress
+from copy import copy
 from typing import Any
 
 import numpy as np
 
 from conceptset.arrays import ABSENT, NO_ROWS, Rows, among, joined
 from conceptset.assistant import prompts
+from conceptset.assistant.batch import ask_each
 from conceptset.assistant.chat import Assistant, Prompt, Reply
 from conceptset.assistant.grounding import Grounder
 from conceptset.assistant.lines import Draft, choose_lines
 from conceptset.assistant.outline import as_text, lay_out
 from conceptset.assistant.replies import Corrections, Recollection
 from conceptset.assistant.verdicts import Judgement
-from conceptset.errors import AssistantError, NotFoundError
+from conceptset.errors import AssistantError, InputError, NotFoundError
 from conceptset.proposal.decision import Decision
 from conceptset.proposal.proposer import Proposer
 from conceptset.proposal.query import MAX_ANSWERS, Advice, AdvisedReading, Query
@@ -31,6 +33,22 @@ class Advisor:
     def __init__(self, proposer: Proposer) -> None:
         self.proposer, self._vocabulary = proposer, proposer.snapshot.vocabulary
         self.grounder = Grounder(proposer.snapshot.evidence)
+
+    def over(self, proposer: Proposer) -> "Advisor":
+        """The same, with another proposer of this snapshot."""
+        other = copy(self)
+        other.proposer = proposer
+        return other
+
+    def advised(self, queries: Sequence[Query], assistant: Assistant) -> list[Query]:
+        """Each query with its advice. A faulty one gets none, and fails when it is proposed."""
+
+        def with_advice(query: Query) -> Query:
+            with suppress(InputError):
+                return query.model_copy(update={"advice": self.advise(query, assistant)})
+            return query
+
+        return ask_each(with_advice, queries, assistant)
 
     def advise(self, query: Query, assistant: Assistant) -> Advice:
         """To be given as the query's `advice`. If the assistant fails, it holds only a note."""
@@ -55,7 +73,9 @@ class Advisor:
 
         outlines = lay_out(vocabulary, choose_lines(vocabulary, draft), draft.members)
         instructions = prompts.for_judging(vocabulary.vocabularies.names)
-        texts = ("\n".join([first.data, *as_text(vocabulary, each, draft.members)]) for each in outlines)
+        texts = (
+            "\n".join([first.data, *as_text(vocabulary, each, draft.members)]) for each in outlines
+        )
         replies = assistant.ask([Prompt(instructions, text, Corrections) for text in texts])
 
         judgement = Judgement(vocabulary, draft.members, draft.ours)
@@ -89,10 +109,12 @@ class Advisor:
         }
         return {field: value for field, value in told.items() if value}
 
-    def _read(self, query: Query, recalled: Recollection, known: Rows) -> tuple[AdvisedReading, Decision]:
-        """Our own decision on the model's reading. Its name serves where we do not know the user's."""
+    def _read(
+        self, query: Query, recalled: Recollection, known: Rows
+    ) -> tuple[AdvisedReading, Decision]:
+        """Our own decision on the model's reading. Its name serves if we mistake the user's."""
         vocabulary, parts = self._vocabulary, recalled.parts
-        wanted = [name for part in parts for name in part.concepts if len(self.grounder.named([name]))]
+        wanted = [name for part in parts for name in part.concepts if self.grounder.knows(name)]
         ruled_out = [name for part in parts for name in part.excepted]
         tops = vocabulary.tops(known)
         largest = tops[np.argsort(-vocabulary.descendants.degrees(tops), kind="stable")[:1]]
@@ -103,11 +125,18 @@ class Advisor:
             with suppress(NotFoundError):
                 decision = self.proposer.decide(self.proposer.request(advised))
                 own = decision.case.reading
-                if name == names[-1] or own.has_seeds or not len(known) or among(known, own.subtree).any():
+                if (
+                    name == names[-1]
+                    or own.has_seeds
+                    or not len(known)
+                    or among(known, own.subtree).any()
+                ):
                     return reading, decision
         raise AssistantError("nothing that it named is in this vocabulary")
 
-    def _draft(self, decision: Decision, recalled: Recollection, known: Rows, doubtful: Rows) -> Draft:
+    def _draft(
+        self, decision: Decision, recalled: Recollection, known: Rows, doubtful: Rows
+    ) -> Draft:
         """What the model knows, with the seeds' branches. If it knows nothing, our own set."""
         reading, answers, ours = decision.case.reading, decision.answers, decision.sets["balanced"]
         members = ours
@@ -120,7 +149,15 @@ class Advisor:
             members = joined([members[~is_barred], answers.included])
         members = members[~among(answers.excluded, members)]
         found = self.grounder.search(recalled, reading.domains)
-        return Draft(members, ours, decision.case.candidates.rows, decision.probabilities, doubtful, found, self.grounder.cousins(members))
+        return Draft(
+            members,
+            ours,
+            decision.case.candidates.rows,
+            decision.probabilities,
+            doubtful,
+            found,
+            self.grounder.cousins(members),
+        )
 
 
 def _tokens(replies: Sequence[Reply[Any]]) -> int | None:

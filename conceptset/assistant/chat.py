@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, Protocol, TypeVar
 
@@ -73,31 +73,49 @@ class Prompt(Generic[Form]):
 class Assistant(Protocol):
     #: The model's name, until a reply gives its own.
     model: str
+    #: How many conversations it may hold at once.
+    concurrency: int
 
     def ask(self, prompts: Sequence[Prompt[Form]]) -> list[Reply[Form]]:
-        """A reply to each. Raises AssistantError, or Unanswered if a person must fetch them."""
+        """A reply to each. Raises AssistantError, or UnansweredError until someone fetches it."""
 
 
-class Unanswered(Exception):  # noqa: N818 (It is no error.)
+class UnansweredError(Exception):
     """Ask again once these have their replies."""
 
     def __init__(self, prompts: Sequence[Prompt[Any]]) -> None:
+        super().__init__("The assistant's replies are still to be fetched.")
         self.prompts = prompts
 
 
 class Pasted:
     """The replies that a person has copied from a chat window so far, in order. Use it once."""
 
-    def __init__(self, replies: Sequence[str], model: str = "in a chat window") -> None:
-        self.model = model
+    concurrency = 1
+
+    def __init__(self, replies: Sequence[str], model: str = "") -> None:
+        self.model = model or "in a chat window"
         self._replies: Iterator[str] = iter(replies)
 
     def ask(self, prompts: Sequence[Prompt[Form]]) -> list[Reply[Form]]:
         pairs = zip(prompts, self._replies, strict=False)
         replies = [prompt.read_text(text, self.model) for prompt, text in pairs]
         if len(replies) < len(prompts):
-            raise Unanswered(prompts[len(replies) :])
+            raise UnansweredError(prompts[len(replies) :])
         return replies
+
+
+class Watched:
+    """Shows all that an assistant is given."""
+
+    def __init__(self, assistant: Assistant, show: Callable[[str], None]) -> None:
+        self.model, self.concurrency = assistant.model, assistant.concurrency
+        self._assistant, self._show = assistant, show
+
+    def ask(self, prompts: Sequence[Prompt[Form]]) -> list[Reply[Form]]:
+        for prompt in prompts:
+            self._show(prompt.text)
+        return self._assistant.ask(prompts)
 
 
 def request_id(body: dict[str, Any]) -> str:

@@ -33,6 +33,9 @@ class Grounder:
         """The concepts with just these names, and their descendants."""
         return joined(self.mapper.map(Part(concepts=(name,)).entry(""))[0] for name in names)
 
+    def knows(self, name: str) -> bool:
+        return len(self.mapper.called(name)) > 0
+
     def search(self, recalled: Recollection, domains: Ints) -> Rows:
         """What is called nearly as the model says: its memory of names is not exact."""
         names = [
@@ -41,7 +44,7 @@ class Grounder:
             for name in (*part.concepts, *part.excepted, *part.maybe_concepts)
         ]
         drugs = (name for part in recalled.parts for name in part.ingredients)
-        texts = [*recalled.search, *names, *(name for name in drugs if not len(self.named([name])))]
+        texts = [*recalled.search, *names, *(name for name in drugs if not self.knows(name))]
         found = [NO_ROWS]
         for phrase in self._phraser.phrases(texts[:MAX_SEARCHES]) if texts else ():
             searched = self._phraser.searched(phrase, domains)

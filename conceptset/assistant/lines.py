@@ -5,7 +5,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from conceptset.arrays import ABSENT, Flags, Floats, Rows, among, first_of_each, group_max, group_mean, joined, positions_in
+from conceptset.arrays import (
+    ABSENT,
+    Flags,
+    Floats,
+    Rows,
+    among,
+    first_of_each,
+    group_max,
+    group_mean,
+    joined,
+    positions_in,
+)
 from conceptset.catalogue.code_systems import CODE_SYSTEMS, WIDE_CLASSES
 from conceptset.search.tokens import words_of
 from conceptset.vocabulary.concepts import Vocabulary
@@ -95,7 +106,7 @@ def _branches(vocabulary: Vocabulary, draft: Draft) -> tuple[Rows, Floats]:
     weights[is_detail & ~among(members, lines)] **= 3
     worth *= weights
 
-    # Codes and products are shown with all their siblings or not at all, and never as only children.
+    # Codes and products are shown with all their siblings or not at all. An only child is not.
     owners, parents = vocabulary.parents.pairs(lines)
     is_listed = is_heading(vocabulary, parents) & is_detail[owners]
     owners, parents = owners[is_listed], parents[is_listed]
@@ -121,7 +132,9 @@ def _is_repeated(vocabulary: Vocabulary, rows: Rows, members: Rows) -> Flags:
     alike = defaultdict(list)
     for parent, family in families.items():
         alike[frozenset(family)].append(parent)
-    repeats = [each for found in alike.values() if len(found) > MAX_REPEATS for each in sorted(found)[1:]]
+    repeats = [
+        each for found in alike.values() if len(found) > MAX_REPEATS for each in sorted(found)[1:]
+    ]
     is_code[is_code] = np.bincount(owners, np.isin(parents, repeats), is_code.sum()) > 0
     return is_code
 
@@ -143,7 +156,9 @@ def _near_misses(vocabulary: Vocabulary, draft: Draft, shown: Rows) -> Rows:
     # What merely follows a parent needs no line of its own.
     owners, above = vocabulary.parents.pairs(rows)
     places = positions_in(draft.scored, above)
-    inherited = group_max(owners[places != ABSENT], draft.probabilities[places[places != ABSENT]], len(rows))
+    inherited = group_max(
+        owners[places != ABSENT], draft.probabilities[places[places != ABSENT]], len(rows)
+    )
     chance += np.minimum(np.maximum(ours - inherited, 0), DISPUTED)
     sizes, size = vocabulary.descendants.degrees(rows), len(draft.members) + 1
     worth = chance * np.sqrt(sizes * size) / (size + sizes)
@@ -155,7 +170,9 @@ def _under_headings(vocabulary: Vocabulary, rows: Rows, shown: Rows) -> Rows:
     """Several codes or products of one heading that has no line yet make one line."""
     owners, parents = vocabulary.parents.pairs(rows)
     _, families, counts = np.unique(parents, return_inverse=True, return_counts=True)
-    joins = (counts[families] > 2) & is_heading(vocabulary, parents) & _may_show(vocabulary, parents)
+    joins = (
+        (counts[families] > 2) & is_heading(vocabulary, parents) & _may_show(vocabulary, parents)
+    )
     joins &= ~is_heading(vocabulary, rows[owners]) & ~among(shown, parents)
     rows = rows.copy()
     rows[owners[joins]] = parents[joins]

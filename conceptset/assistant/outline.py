@@ -52,7 +52,9 @@ def lay_out(vocabulary: Vocabulary, rows: Rows, members: Rows) -> list[list[Line
             if row in lines and size[row] > size[line.row]
         ]
         if above:
-            line.parent = min(above, key=lambda each: (each.mark == "-" != line.mark, size[each.row]))
+            line.parent = min(
+                above, key=lambda each: (each.mark == "-" != line.mark, size[each.row])
+            )
             line.parent.children.append(line)
     roots = [line for line in lines.values() if not line.parent]
     roots.sort(key=lambda each: (each.code, each.mark == "-", each.name.casefold()))
@@ -60,7 +62,9 @@ def lay_out(vocabulary: Vocabulary, rows: Rows, members: Rows) -> list[list[Line
     if len(ordered) <= MAX_LINES:
         return [ordered]
     half = len(ordered) // 2
-    middle = min(range(half // 2, half + half // 2), key=lambda at: (len(ordered[at].above), abs(at - half)))
+    middle = min(
+        range(half // 2, half + half // 2), key=lambda at: (len(ordered[at].above), abs(at - half))
+    )
     return [ordered[:middle], ordered[middle:]]
 
 
@@ -70,7 +74,9 @@ def as_text(vocabulary: Vocabulary, lines: Sequence[Line], members: Rows) -> lis
         above = [each for each in line.above if each in shown]
         name = _shortened(line.name, above[-1].name) if above else line.name
         label = f"{line.code} {name[:MAX_NAME]}".strip()
-        texts.append(f"{number} {' ' * len(above)}{line.mark} {label}{_hidden(vocabulary, line, members)}")
+        texts.append(
+            f"{number} {' ' * len(above)}{line.mark} {label}{_hidden(vocabulary, line, members)}"
+        )
     return texts
 
 

@@ -40,8 +40,9 @@ seldom prune the kinds of a seed without a stated reason.
 Reply with one JSON object and nothing else. List only changes, each with a few words of reason:
 {"changes": [{"in": "4 7-9", "why": "..."}, {"out": "12", "why": "..."}]}
 A change to a line holds for the lines indented under it too, unless you list those as well. \
-{"alone": "3"} takes a line's own concept without the unshown ones. Where lines are too coarse, something is \
-missing, or one rule holds under many lines, {"add": PART} or {"remove": PART} is applied after the lines.
+{"alone": "3"} takes a line's own concept without the unshown ones. Where lines are too coarse, \
+something is missing, or one rule holds under many lines, {"add": PART} or {"remove": PART} is \
+applied after the lines.
 """
 
 _PART = "A PART is an object with those of these fields that apply. One part is usually enough."

@@ -13,7 +13,8 @@ MAX_WORDS, MAX_LISTED, MAX_PATTERNS, MAX_PARTS = 200, 300, 1_000, 40
 
 
 def _listed(value: Any) -> list[Any]:
-    return value[:MAX_PATTERNS] if isinstance(value, list) else [] if value is None else [value]
+    values = value if isinstance(value, list | tuple) else [] if value is None else [value]
+    return list(values[:MAX_PATTERNS])
 
 
 def _words(value: Any) -> str:
@@ -74,11 +75,14 @@ class Part(BaseModel):
     specimens: Names = ()
 
     def entry(self, name: str) -> Entry:
-        fields = self.model_dump(exclude={"maybe_concepts"}) | {"icd10": self.icd10 or None}
+        fields = self.model_dump(exclude={"maybe_concepts"})
+        fields["icd10"] = self.icd10 or None
         return Entry.model_construct(name=name, **fields)
 
 
-Parts = Annotated[list[OnErrorOmit[Part]], BeforeValidator(lambda value: _listed(value)[:MAX_PARTS])]
+Parts = Annotated[
+    list[OnErrorOmit[Part]], BeforeValidator(lambda value: _listed(value)[:MAX_PARTS])
+]
 
 
 class Recollection(BaseModel):

@@ -12,7 +12,6 @@ from conceptset.proposal.query import Verdict
 from conceptset.vocabulary.concepts import Vocabulary
 
 
-
 class Judgement:
     """A set under correction, with the reason for each concept's latest move."""
 
@@ -40,12 +39,19 @@ class Judgement:
         }
         moved = {line: move for line in lines if (move := _move(line, named))}
         kept = np.array(
-            sorted(line.row for line in lines if (moved[line][0] if line in moved else line.mark != "-")), int
+            sorted(
+                line.row
+                for line in lines
+                if (moved[line][0] if line in moved else line.mark != "-")
+            ),
+            int,
         )
         for accepting in (True, False):
             for line, (accepted, why, head) in moved.items():
                 if accepted == accepting:
-                    self._set(line.own if accepted else self._dropped(line, head, kept), accepted, why)
+                    self._set(
+                        line.own if accepted else self._dropped(line, head, kept), accepted, why
+                    )
         for change in changes:
             for line in _numbered(lines, change.alone):
                 if line.mark != "-" or line in moved:
@@ -60,7 +66,7 @@ class Judgement:
         self._set(np.setdiff1d(self.members, members), False, "some of its codes are out")
 
     def verdicts(self, settled: Rows) -> Iterator[Verdict]:
-        """On a whole branch wherever that goes one way for one reason; on nothing `settled` alone."""
+        """On a whole branch where it goes one way for one reason; on nothing `settled` alone."""
         vocabulary, keys = self._vocabulary, 2 * self._reason.astype(np.int32) + self._is_member
         rows = np.flatnonzero(self._reason)
         owners, below = vocabulary.descendants.pairs(rows)
@@ -78,7 +84,9 @@ class Judgement:
     def _dropped(self, line: Line, head: Line, kept: Rows) -> Rows:
         """A cut in a kept branch wins, as in ATLAS. Else what another line holds too stays."""
         vocabulary = self._vocabulary
-        if line is head and len(line.own) == 1 or among(kept, vocabulary.ancestors.of(head.row)).any():
+        if (line is head and len(line.own) == 1) or among(
+            kept, vocabulary.ancestors.of(head.row)
+        ).any():
             return line.own
         return line.own[~among(vocabulary.descendants.union(kept), line.own)]
 
@@ -91,7 +99,12 @@ class Judgement:
 
 def _numbered(lines: Sequence[Line], spans: Spans) -> list[Line]:
     """A number that the outline does not have chooses nothing."""
-    return [line for first, last in spans if last <= len(lines) for line in lines[max(first - 1, 0) : last]]
+    return [
+        line
+        for first, last in spans
+        if last <= len(lines)
+        for line in lines[max(first - 1, 0) : last]
+    ]
 
 
 def _move(line: Line, named: dict[Line, tuple[bool, str]]) -> tuple[bool, str, Line] | None:

@@ -19,7 +19,7 @@ class Mapper:
         self._vocabulary, self._names = vocabulary, names
         present = set(vocabulary.vocabularies.names).intersection(CODE_SYSTEMS)
         self._systems = {name: CodeSystem(vocabulary, name) for name in sorted(present)}
-        self._called = lru_cache(REMEMBERED_NAMES)(self._concepts_called)
+        self.called = lru_cache(REMEMBERED_NAMES)(self._concepts_called)
 
     def map(self, entry: Entry) -> tuple[Rows, Rows]:
         """The entry's members here, and the concepts on which lists disagree."""
@@ -69,7 +69,7 @@ class Mapper:
     def _branches(self, entry: Entry, names: Iterable[str]) -> Rows:
         """The concepts of these names, with their descendants."""
         vocabulary = self._vocabulary
-        if not len(rows := joined(map(self._called, names))):
+        if not len(rows := joined(map(self.called, names))):
             return rows
         if entry.domain:
             domains = FINDING_DOMAINS if entry.domain in FINDING_DOMAINS else [entry.domain]
@@ -92,7 +92,7 @@ class Mapper:
 
     def _products(self, entry: Entry, names: Iterable[str]) -> Rows:
         vocabulary, drugs, found = self._vocabulary, self._names.drugs, []
-        if not (names := [name for name in names if len(self._called(name))]):
+        if not (names := [name for name in names if len(self.called(name))]):
             return NO_ROWS
         for name in names:
             rows = vocabulary.descendants.union(self._ingredients([name]))
@@ -113,7 +113,7 @@ class Mapper:
         return rows[drugs.passes(rows, wanted)]
 
     def _ingredients(self, names: Iterable[str]) -> Rows:
-        rows = joined(map(self._called, names))
+        rows = joined(map(self.called, names))
         return rows[is_ingredient(self._vocabulary, rows)]
 
     def _concepts_called(self, name: str) -> Rows:

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
+from conceptset.cli.assistant import Assist, AssistantFiles, reached
 from conceptset.cli.options import StorePath, open_snapshot
 from conceptset.errors import InputError
 
@@ -43,11 +44,18 @@ def evaluate(
     seed: Annotated[
         int, typer.Option(min=0, max=2**31 - 1, metavar="N", help="Fixes every draw.")
     ] = 0,
+    assist: Assist = False,
+    assistant_files: AssistantFiles = None,
+    assisted_sets: Annotated[
+        int, typer.Option(min=1, metavar="N", help="How many sets the assistant is asked about.")
+    ] = 30,
 ) -> None:
     """Measure how well the models do on the library.
 
-    Proposals are cross-validated, and the published pair study is repeated.
+    Proposals are cross-validated, and the published pair study is repeated. With --assist,
+    the assistant is compared with the built-in proposals instead.
     """
+    from conceptset.evaluation.assisted import compare_assisted
     from conceptset.evaluation.cross_validation import cross_validate
     from conceptset.evaluation.pair_study import pair_study
     from conceptset.evaluation.report_output import print_report, report_json, save_report
@@ -58,7 +66,8 @@ def evaluate(
             "This snapshot has no concept sets to evaluate on. Refresh it with --library."
         )
     # Before the work, so that a folder that cannot be made costs no waiting.
-    folder = out or store / "evaluation"
+    is_assisted = assist or assistant_files
+    folder = out or store / ("evaluation/assistant" if is_assisted else "evaluation")
     folder.mkdir(parents=True, exist_ok=True)
 
     evidence, library = snapshot.evidence, snapshot.library
@@ -69,12 +78,15 @@ def evaluate(
         "created_at": datetime.now(UTC).isoformat(timespec="seconds"),
         "seed": seed,
     }
-    if only != "pairs":
+    with reached(store, assist, assistant_files) as assistant:
+        if assistant:
+            evaluation["assistant"] = compare_assisted(snapshot, assistant, assisted_sets, seed)
+    if only == "proposals" or not (only or is_assisted):
         try:
             evaluation["proposals"] = cross_validate(snapshot, folds, seed)
         except InputError as error:
             evaluation["proposals"] = {"skipped": str(error)}
-    if only != "proposals":
+    if only == "pairs" or not (only or is_assisted):
         evaluation["pairs"] = pair_study(evidence, library, repeats, training_pairs, seed)
 
     save_report(evaluation, folder)

@@ -1,21 +1,18 @@
 """`conceptset recommend`: a proposal for one query, or for each line of a batch."""
 
-import json
 import os
-import sys
-from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal, cast, get_args
 
 import typer
 
+from conceptset.cli.assistant import Assist, AssistantFiles, ShowSent, reached
 from conceptset.cli.options import StorePath, open_snapshot
 from conceptset.cli.sets import Limit, SetName
 from conceptset.errors import InputError
 from conceptset.formats.names import Format
 
 if TYPE_CHECKING:
-    from conceptset.proposal.proposer import Proposer
     from conceptset.proposal.query import Proposal, Query
     from conceptset.store.snapshot import Snapshot
 
@@ -91,8 +88,12 @@ def recommend(
             help="Answer a query a line, as JSON lines; - is standard input.",
         ),
     ] = None,
+    assist: Assist = False,
+    assistant_files: AssistantFiles = None,
+    show_sent: ShowSent = False,
 ) -> None:
     """Propose a whole concept set from a name or from seeds."""
+    from conceptset.cli.batch import answer_batch
     from conceptset.cli.proposal_table import print_proposal
     from conceptset.proposal.proposer import Proposer
 
@@ -104,10 +105,19 @@ def recommend(
     file_format = cast(Format, output) if output in file_formats else None
     snapshot = open_snapshot(store)
     proposer = Proposer(snapshot)
+
+    def advised(queries: "list[Query]") -> "list[Query]":
+        from conceptset.assistant.advisor import Advisor
+
+        with reached(store, assist, assistant_files, show_sent) as assistant:
+            return Advisor(proposer).advised(queries, assistant) if assistant else queries
+
     if batch:
         if out and (Path(out).suffix or Path(out).is_file()):
             raise InputError("With --batch, --out is a folder, for one file a set.")
-        for proposal in _answer_batch(proposer, batch, cut):
+        for proposal in answer_batch(
+            proposer, batch, cut, advised if assist or assistant_files else None
+        ):
             print(proposal.model_dump_json())
             if out:
                 write_proposal(proposal, file_format, snapshot, f"{out}/")
@@ -126,7 +136,7 @@ def recommend(
         domains=domain,
         cut=cut,
     )
-    proposal = proposer.propose(query)
+    proposal = proposer.propose(advised([query])[0] if assist or assistant_files else query)
     if output == "table":
         print_proposal(proposal, snapshot.counts.threshold, limit)
     else:
@@ -174,28 +184,3 @@ def build_query(
     return parse_query(
         {"seeds": SeedReader(snapshot.evidence, snapshot.search).rejoin(seeds or []), **fields}
     )
-
-
-def _answer_batch(
-    proposer: "Proposer", lines: typer.FileBinaryRead, cut: str
-) -> "Iterator[Proposal]":
-    """A bad line gets a line with its error, and the others are still answered."""
-    from conceptset.formats.files import decode, parse_json
-    from conceptset.proposal.query import parse_query
-
-    failures = 0
-    for number, line in enumerate(lines, 1):
-        if not line.strip():
-            continue
-        document = None
-        try:
-            document = parse_json(decode(line.strip(), "The query"), "The query")
-            query = parse_query({"cut": cut} | document if isinstance(document, dict) else document)
-            yield proposer.propose(query)
-        except InputError as error:
-            failures += 1
-            query_id = document.get("id") if isinstance(document, dict) else None
-            print(json.dumps({"id": query_id, "line": number, "error": str(error)}))
-            print(f"Line {number}: {error}", file=sys.stderr)
-    if failures:
-        raise InputError(f'{failures} of the queries failed. Their lines have an "error".')

@@ -51,10 +51,28 @@ def sections(evaluation: dict[str, Any]) -> list[Section]:
     found = []
     if "proposals" in evaluation:
         found.append(_proposals(evaluation["proposals"]))
+    if "assistant" in evaluation:
+        found.append(_assistant(evaluation["assistant"]))
     if study := evaluation.get("pairs"):
         found.append(_study(study))
         found += [_experiment(each, study["repeats"]) for each in study["experiments"]]
     return found
+
+
+def _assistant(result: dict[str, Any]) -> Section:
+    told = (
+        f"{result['model']} was asked about {result['sets']:,} library sets, in two ways each. "
+        f"It failed on {result['failed']:,} of the queries, which count as built in. Our own model "
+        "saw none of those sets. Brackets hold 95% intervals."
+    )
+    if result["median_tokens"]:
+        told += f" A query took {result['median_tokens']:,.0f} tokens at the median."
+    rows = [
+        [TASKS[task], *map(_interval, found.values())] for task, found in result["tasks"].items()
+    ]
+    return Section(
+        "The assistant", [told], [Table("F1", ["Task", "Built in", "Assisted", "Gain"], rows)]
+    )
 
 
 def _proposals(result: dict[str, Any]) -> Section:

@@ -105,7 +105,9 @@ class Advised:
 
     def _unranked(self, rows: Rows) -> Iterator[Candidate]:
         vocabulary, own = self._evidence.vocabulary, self._own
-        probabilities = np.append(own.probabilities, 0)[positions_in(own.case.candidates.rows, rows)]
+        probabilities = np.append(own.probabilities, 0)[
+            positions_in(own.case.candidates.rows, rows)
+        ]
         # What was too deep to score follows its ancestors.
         probabilities[among(own.sets["narrow"], rows)] = 1
         for row, name, domain, probability, is_inside in zip(
@@ -143,7 +145,7 @@ class Advised:
 
 
 def _covered(vocabulary: Vocabulary, verdicts: Sequence[Verdict]) -> tuple[Rows, Ints]:
-    """The standard concepts that have a verdict, ascending, and the number of the one that holds."""
+    """The standard concepts with a verdict, ascending, and the number of the one that holds."""
     items = [Item(each.concept_id, descendants=each.branch) for each in verdicts]
     numbers, rows = coverage(vocabulary, items)
     weakness = np.array([2 * each.branch + each.accepted for each in verdicts], int)

@@ -87,8 +87,10 @@ def barring(sources: Sources, reading: Reading, rows: Rows) -> Ints:
     return found
 
 
-def barred_outright(sources: Sources, reading: Reading, phrases: Sequence[str], rows: Rows) -> Flags:
-    """By the query's domains, or by these of its ruled-out phrases: by nothing that a tagger read."""
+def barred_outright(
+    sources: Sources, reading: Reading, phrases: Sequence[str], rows: Rows
+) -> Flags:
+    """By the query's domains or these ruled-out phrases, and by nothing that the tagger read."""
     listed = {normalized(text.strip()) for text in phrases}
     limits = tuple(each for each in reading.limits if each.domains or each.text in listed)
     return barring(sources, replace(reading, limits=limits), rows) != ABSENT

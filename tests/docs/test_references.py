@@ -9,6 +9,7 @@ import pytest
 import typer.main
 from conceptset.api.settings import ServeSettings
 
+from conceptset.assistant.settings import AssistantSettings
 from conceptset.cli.main import app
 from conceptset.settings import CONFIG_VARIABLE, SECRETS_VARIABLE, RefreshSettings
 from tests.docs.pages import CHECKOUT, PAGES, Page
@@ -18,7 +19,11 @@ each_page = pytest.mark.parametrize("page", PAGES.values(), ids=PAGES)
 
 ROOT = typer.main.get_command(app)
 OPTION = re.compile(r"(?<![\w-])--[a-z][\w-]*")
-SETTINGS = {*RefreshSettings.model_fields, *ServeSettings.model_fields}
+SETTINGS = {
+    *RefreshSettings.model_fields,
+    *ServeSettings.model_fields,
+    *AssistantSettings.model_fields,
+}
 
 
 def commands_under(command, path=()):

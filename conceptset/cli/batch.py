@@ -1,0 +1,58 @@
+"""A batch of queries, one on each line."""
+
+import json
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
+
+from conceptset.errors import InputError
+from conceptset.formats.files import decode, parse_json
+from conceptset.proposal.proposer import Proposer
+from conceptset.proposal.query import Proposal, Query, parse_query
+
+
+class _Line(NamedTuple):
+    number: int
+    query_id: object
+    query: Query | InputError
+
+
+def answer_batch(
+    proposer: Proposer,
+    source: Iterable[bytes],
+    cut: str,
+    advised: Callable[[list[Query]], list[Query]] | None,
+) -> Iterator[Proposal]:
+    """A bad line gets a line with its error, and the others are still answered."""
+    lines: Iterable[_Line] = _read(source, cut)
+    if advised:
+        lines = list(lines)
+        queries = {each.number: each.query for each in lines if isinstance(each.query, Query)}
+        queries = dict(zip(queries, advised(list(queries.values())), strict=True))
+        lines = [each._replace(query=queries.get(each.number, each.query)) for each in lines]
+    failures = 0
+    for number, query_id, query in lines:
+        try:
+            if isinstance(query, InputError):
+                raise query
+            yield proposer.propose(query)
+        except InputError as error:
+            failures += 1
+            print(json.dumps({"id": query_id, "line": number, "error": str(error)}))
+            print(f"Line {number}: {error}", file=sys.stderr)
+    if failures:
+        raise InputError(f'{failures} of the queries failed. Their lines have an "error".')
+
+
+def _read(source: Iterable[bytes], cut: str) -> Iterator[_Line]:
+    for number, line in enumerate(source, 1):
+        if not line.strip():
+            continue
+        query_id = None
+        try:
+            document = parse_json(decode(line.strip(), "The query"), "The query")
+            if isinstance(document, dict):
+                query_id, document = document.get("id"), {"cut": cut} | document
+            yield _Line(number, query_id, parse_query(document))
+        except InputError as error:
+            yield _Line(number, query_id, error)
