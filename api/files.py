@@ -6,6 +6,7 @@ from fastapi import APIRouter, Depends, Query, Request, Response
 from pydantic import BaseModel, Field
 
 from conceptset.formats.atlas import expression_json, sets_from_json
+from conceptset.formats.choices import Choices
 from conceptset.formats.imported import UNNAMED, ImportedSet, unknown_ids
 from conceptset.formats.names import Format
 from conceptset.formats.reader import read_sets
@@ -33,6 +34,7 @@ class NamedExpression(BaseModel):
 class Imported(BaseModel):
     name: str
     title: str | None = Field(description="The name, unless it is only the file's or the sheet's.")
+    description: str = Field(description="What the file says that the set holds.")
     expression: dict[str, Any] = Field(description="With this vocabulary's details.")
     rejected: list[int] = Field(description='Concepts that a column such as "Include?" says no to.')
     unknown_ids: list[int]
@@ -58,9 +60,20 @@ def import_file(
     snapshot: CurrentSnapshot,
     data: Annotated[bytes, Depends(_body)],
     filename: Annotated[str, Query(max_length=300, description="Names the set.")] = UNNAMED,
+    column: Annotated[
+        list[str] | None, Query(max_length=100, description="A column that holds the concepts.")
+    ] = None,
+    code_system: Annotated[
+        str | None, Query(max_length=200, description="The codes' vocabulary, or OMOP for ids.")
+    ] = None,
+    sets_by: Annotated[
+        str | None, Query(max_length=200, description="The column that names each set, or none.")
+    ] = None,
 ) -> Response:
     """Reads a file of any known format, or pasted ids or codes. Nothing is saved."""
-    sets = read_sets(data, filename, snapshot.vocabulary)
+    sets = read_sets(
+        data, filename, snapshot.vocabulary, Choices(column or (), code_system, sets_by)
+    )
     return json_response([imported_json(snapshot.vocabulary, each) for each in sets])
 
 
@@ -69,6 +82,7 @@ def imported_json(vocabulary: Vocabulary, concept_set: ImportedSet) -> dict[str,
     return {
         "name": concept_set.name,
         "title": concept_set.title,
+        "description": concept_set.description,
         "expression": expression_json(vocabulary, concept_set.items, concept_set.details),
         "rejected": concept_set.rejected,
         "unknown_ids": unknown_ids(vocabulary, concept_set),

@@ -11,15 +11,16 @@ from conceptset.assistant.chat import Assistant
 from conceptset.assistant.endpoint import Endpoint
 from conceptset.assistant.settings import AssistantSettings
 from conceptset.audit.check import Check, check
-from conceptset.audit.codes import SourceCode, source_codes
+from conceptset.audit.codes import source_codes
 from conceptset.audit.compare import Comparison, compare
 from conceptset.audit.concepts import concept_columns
 from conceptset.audit.drift import Drift, drift
 from conceptset.audit.frames import Tabular, columns_of, field_names, frame
 from conceptset.audit.search import search
 from conceptset.audit.sources import is_in_library, saved_sets, sets_at
-from conceptset.audit.translation import as_standard
+from conceptset.audit.translation import SourceCode, as_standard
 from conceptset.formats.atlas import expression_json, items_from_json, sets_from_json
+from conceptset.formats.choices import Choices
 from conceptset.formats.imported import UNNAMED, ImportedSet, as_imported
 from conceptset.formats.names import Format, format_for
 from conceptset.formats.reader import only_set, read_sets, sets_named
@@ -126,13 +127,30 @@ class Client:
         rows = search(self.snapshot, str(text), _listed(domains), standard_only, limit)
         return frame(concept_columns(self.snapshot, rows))
 
-    def read(self, source: Path | str, name: str | None = None) -> ImportedSet:
+    def read(
+        self,
+        source: Path | str,
+        name: str | None = None,
+        *,
+        column: Names = None,
+        code_system: str | None = None,
+        sets_by: str | None = None,
+    ) -> ImportedSet:
         """The set in a file, saved:12 or library:NAME. Of several, `name` chooses one."""
-        return _noted(only_set(sets_named(self.read_all(source), name)))
+        sets = self.read_all(source, column=column, code_system=code_system, sets_by=sets_by)
+        return _noted(only_set(sets_named(sets, name)))
 
-    def read_all(self, source: Path | str) -> list[ImportedSet]:
-        """Every set in a file or a folder."""
-        return sets_at(source, self._store.path, self.snapshot)
+    def read_all(
+        self,
+        source: Path | str,
+        *,
+        column: Names = None,
+        code_system: str | None = None,
+        sets_by: str | None = None,
+    ) -> list[ImportedSet]:
+        """Every set in a file or a folder. The options settle a table that fits two readings."""
+        choices = Choices(list(map(str, _listed(column))), code_system, sets_by)
+        return sets_at(source, self._store.path, self.snapshot, choices)
 
     def members(self, concept_set: AnySet) -> "DataFrame":
         """The concepts that a set resolves to."""
@@ -149,8 +167,8 @@ class Client:
         return optimized(self.snapshot.vocabulary, self._as_set(concept_set))
 
     def standardize(self, concept_set: AnySet) -> ImportedSet:
-        """The set with its source codes replaced by what they map to."""
-        return _noted(as_standard(self.snapshot, self._as_set(concept_set)))
+        """The set with its source codes replaced by what they map to. `codes` lists each one."""
+        return _noted(as_standard(self.snapshot, self._as_set(concept_set))[0])
 
     def export(self, concept_set: AnySet, path: Path | str, format: Format | None = None) -> Path:
         """Without a `format`, the file's ending chooses it."""

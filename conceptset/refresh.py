@@ -145,7 +145,12 @@ def _add_library(new: Building, settings: RefreshSettings) -> str:
     if has_saved_work(settings.store, settings.database):
         with closing(open_saved_work(settings.store, settings.database)) as saved:
             sets += [
-                ImportedSet(found.name, found.items, source=f"{SAVED_SET}{found.set_id}")
+                ImportedSet(
+                    found.name,
+                    found.items,
+                    source=f"{SAVED_SET}{found.set_id}",
+                    description=found.description,
+                )
                 for found in approved_sets(saved)
             ]
     return new.stage("library", lambda to: save_library(sets, to), sets)

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from conceptset.arrays import Rows, among, distinct
+from conceptset.arrays import Rows, distinct
 from conceptset.audit.frames import field_names
-from conceptset.counts import shown_counts
+from conceptset.audit.translation import SourceCode, are_codes, translate
 from conceptset.errors import InputError
 from conceptset.formats.tables import write_csv
+from conceptset.formats.workbooks import Cell
 from conceptset.store.snapshot import Snapshot
 from conceptset.vocabulary.codes import vocabulary_named
 from conceptset.vocabulary.concepts import Vocabulary
@@ -17,42 +18,29 @@ from conceptset.vocabulary.expression import ConceptSet, expand, resolve
 
 
 @dataclass(slots=True)
-class SourceCode:
-    """`partial`: it also maps to a concept outside the set, so it means more than the set does.
-
-    A code from SOURCE_TO_CONCEPT_MAP has no `concept_id` and is not counted. Other counts are null
-    if under the threshold.
-    """
-
-    vocabulary: str
-    code: str
-    name: str
-    concept_id: int | None
-    records: int | None
-    persons: int | None
-    valid: bool
-    partial: bool
-
-
-@dataclass(slots=True)
 class SourceCodes:
+    """The totals and the notes are those of the codes' `Translation`."""
+
     name: str
     codes: list[SourceCode]
     threshold: int
-
-    def count_cell(self, code: SourceCode, count: int | None) -> int | str:
-        return "" if code.concept_id is None else count or f"<{self.threshold}"
+    records_gained: int | None
+    records_lost: int | None
+    notes: list[str]
 
     def csv(self) -> bytes:
-        rows = (
-            (
-                *(code.vocabulary, code.code, code.name, code.concept_id),
-                *(self.count_cell(code, code.records), self.count_cell(code, code.persons)),
-                *(code.valid, code.partial),
-            )
-            for code in self.codes
-        )
-        return write_csv([field_names(SourceCode), *rows])
+        def cell(code: SourceCode, field: str) -> Cell:
+            value = getattr(code, field)
+            if field in ("records", "persons"):
+                return count_cell(code, value, self.threshold)
+            return "; ".join(map(str, value)) if isinstance(value, list) else value
+
+        fields = field_names(SourceCode)
+        return write_csv([fields, *([cell(code, each) for each in fields] for code in self.codes)])
+
+
+def count_cell(code: SourceCode, count: int | None, threshold: int) -> int | str:
+    return "" if code.concept_id is None else count or f"<{threshold}"
 
 
 def source_codes(
@@ -71,10 +59,16 @@ def source_codes(
         rows = rows[vocabulary.vocabularies.among(rows, wanted)]
         local = [code for code in local if code.vocabulary in wanted]
     else:
-        rows = rows[~vocabulary.is_standard[rows] & ~vocabulary.is_classification[rows]]
-    codes = [*_codes(snapshot, rows, members), *local]
-    codes.sort(key=lambda code: (code.vocabulary, code.code))
-    return SourceCodes(concept_set.name, codes, snapshot.counts.threshold)
+        rows = rows[are_codes(vocabulary, rows)]
+    account = translate(snapshot, members, rows)
+    return SourceCodes(
+        concept_set.name,
+        sorted([*account.codes, *local], key=lambda code: (code.vocabulary, code.code)),
+        snapshot.counts.threshold,
+        account.records_gained,
+        account.records_lost,
+        account.notes,
+    )
 
 
 def _named(vocabulary: Vocabulary, text: str) -> str:
@@ -86,28 +80,23 @@ def _named(vocabulary: Vocabulary, text: str) -> str:
     raise InputError(f'There is no vocabulary "{text}" here. Choose among {known}.')
 
 
-def _codes(snapshot: Snapshot, rows: Rows, members: Rows) -> Iterator[SourceCode]:
-    vocabulary, counts = snapshot.vocabulary, snapshot.counts
-    owners, targets = vocabulary.maps_to.pairs(rows)
-    partial = np.zeros(len(rows), bool)
-    partial[owners[~among(members, targets)]] = True
-    return map(
-        SourceCode,
-        vocabulary.vocabularies.of(rows),
-        vocabulary.codes(rows),
-        vocabulary.names(rows),
-        vocabulary.ids[rows].tolist(),
-        shown_counts(counts.records[rows]),
-        shown_counts(counts.persons[rows]),
-        vocabulary.is_valid[rows].tolist(),
-        (partial & ~among(members, rows)).tolist(),
-    )
-
-
 def _local_codes(vocabulary: Vocabulary, members: Rows) -> Iterator[SourceCode]:
-    table = vocabulary.local_code_table.take(vocabulary.local_codes.union(members))
+    owners, places = vocabulary.local_codes.pairs(members)
+    table, targets = vocabulary.local_code_table.take(places), members[owners]
     columns = ("source_vocabulary_id", "source_code", "source_code_description")
-    listed = zip(*(table[column].fill_null("").to_pylist() for column in columns), strict=True)
-    names = {(source, code): name for source, code, name in listed}
-    for (source, code), name in names.items():
-        yield SourceCode(source, code, name, None, None, None, valid=True, partial=False)
+    listed = zip(
+        *(table[column].fill_null("").to_pylist() for column in columns),
+        vocabulary.ids[targets].tolist(),
+        vocabulary.names(targets),
+        strict=True,
+    )
+    codes: dict[tuple[str, str], SourceCode] = {}
+    for source, code, name, target, target_name in listed:
+        new = SourceCode(
+            source, code, name, None, None, None, True, False, [], [], False, [], None, None
+        )
+        own = codes.setdefault((source, code), new)
+        if target not in own.standard_concept_ids:
+            own.standard_concept_ids.append(target)
+            own.standard_concept_names.append(target_name)
+    return iter(codes.values())

@@ -7,7 +7,7 @@ import numpy as np
 
 from conceptset.audit.concepts import Concept, ConceptList, concept_list
 from conceptset.audit.frames import Tabular, columns_of, field_names, frame
-from conceptset.audit.translation import dragged_in, standardized
+from conceptset.audit.translation import Translation, standardized, translate
 from conceptset.formats.imported import unknown_ids
 from conceptset.store.snapshot import Snapshot
 from conceptset.vocabulary.expression import ConceptSet, resolve
@@ -22,7 +22,7 @@ class Side:
 
     `only_codes` holds its source codes that the other lacks, if both sets list source codes.
     `records` are those after mapping, and `code_records` those under its own source codes.
-    `dragged_in` holds the other recorded codes that the mapping takes in.
+    `translation` says what the mapping does to each code, and what it gains and loses.
     """
 
     name: str
@@ -33,7 +33,7 @@ class Side:
     only: ConceptList
     only_codes: ConceptList
     code_records: int | None
-    dragged_in: ConceptList
+    translation: Translation
 
 
 @dataclass(slots=True, repr=False)
@@ -76,7 +76,7 @@ def compare(
             code_records=snapshot.total_records(
                 members[own][~vocabulary.is_standard[members[own]]]
             ),
-            dragged_in=concept_list(snapshot, dragged_in(snapshot, members[own]), limit),
+            translation=translate(snapshot, members[own], limit=limit),
         )
 
     first, second = side(0, 1), side(1, 0)

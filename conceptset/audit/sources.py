@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from conceptset.errors import NotFoundError
+from conceptset.formats.choices import NO_CHOICES, Choices
 from conceptset.formats.files import read_file
 from conceptset.formats.imported import ImportedSet, some
 from conceptset.formats.library import read_library
@@ -26,7 +27,9 @@ if TYPE_CHECKING:
 LIBRARY = "library:"
 
 
-def sets_at(source: Path | str, store: Path, snapshot: Snapshot) -> list[ImportedSet]:
+def sets_at(
+    source: Path | str, store: Path, snapshot: Snapshot, choices: Choices = NO_CHOICES
+) -> list[ImportedSet]:
     """`source` is a path, saved:12 for a set that was saved in the store, or library:NAME."""
     vocabulary = snapshot.vocabulary
     if is_in_library(source):
@@ -36,8 +39,8 @@ def sets_at(source: Path | str, store: Path, snapshot: Snapshot) -> list[Importe
         return [imported_from(vocabulary, found)]
     path = Path(source).expanduser()
     if path.is_dir():
-        return read_library(path, vocabulary)
-    return read_sets(read_file(path), path.name, vocabulary)
+        return read_library(path, vocabulary, choices=choices)
+    return read_sets(read_file(path), path.name, vocabulary, choices)
 
 
 def imported_from(vocabulary: Vocabulary, saved: "SavedSet") -> ImportedSet:

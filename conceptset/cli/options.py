@@ -37,6 +37,25 @@ VocabularySource = Annotated[
 VocabularySchema = Annotated[
     str | None, typer.Option(metavar="NAME", help="The vocabulary's schema, if not the CDM's.")
 ]
+_TABLES = "Reading a table"
+Column = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="TITLE", help="A column of concepts. May be repeated.", rich_help_panel=_TABLES
+    ),
+]
+CodeSystem = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME", help="The codes' vocabulary, or OMOP for ids.", rich_help_panel=_TABLES
+    ),
+]
+SetsBy = Annotated[
+    str | None,
+    typer.Option(
+        metavar="TITLE", help="The column that names each set, or none.", rich_help_panel=_TABLES
+    ),
+]
 
 
 def open_snapshot(store: Path) -> "Snapshot":

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Literal, cast, get_args
 import typer
 
 from conceptset.cli.assistant import Assist, AssistantFiles, ShowSent, reached
-from conceptset.cli.options import StorePath, open_snapshot
+from conceptset.formats.choices import NO_CHOICES, Choices
+from conceptset.cli.options import CodeSystem, Column, SetsBy, StorePath, open_snapshot
 from conceptset.cli.sets import Limit, SetName
 from conceptset.errors import InputError
 from conceptset.formats.names import Format
@@ -52,6 +53,9 @@ def recommend(
     seeds: Seeds = None,
     draft: Draft = None,
     draft_set: SetName = None,
+    column: Column = None,
+    code_system: CodeSystem = None,
+    sets_by: SetsBy = None,
     name: Name = None,
     description: Description = None,
     wanted: Annotated[
@@ -129,6 +133,7 @@ def recommend(
         seeds,
         draft,
         draft_set,
+        Choices(column or (), code_system, sets_by),
         name=name,
         description=description,
         wanted=wanted or [],
@@ -165,6 +170,7 @@ def build_query(
     seeds: list[str] | None,
     draft: str | None,
     draft_set: str | None = None,
+    choices: Choices = NO_CHOICES,
     **fields: object,
 ) -> "Query":
     from conceptset.audit.sources import is_in_library
@@ -177,7 +183,7 @@ def build_query(
         if "." in seed and os.path.isfile(seed):  # noqa: PTH113 (Path raises on a long name.)
             raise InputError(f"{seed} is a file. To start from its set, give --from {seed}.")
     if draft:
-        drafted = find_set(draft, store, snapshot, draft_set)
+        drafted = find_set(draft, store, snapshot, draft_set, choices)
         fields["expression"] = expression_json(snapshot.vocabulary, drafted.binding)
         fields["grow"] = bool(seeds) or not is_in_library(draft)
         fields["name"] = fields.get("name") or drafted.title

@@ -9,6 +9,7 @@ import orjson
 
 from conceptset.audit.sources import sets_at
 from conceptset.errors import InputError
+from conceptset.formats.choices import NO_CHOICES, Choices
 from conceptset.formats.files import MAX_BYTES, is_zip
 from conceptset.formats.imported import UNNAMED, ImportedSet
 from conceptset.formats.names import Format, format_for
@@ -20,18 +21,26 @@ from conceptset.vocabulary.expression import ConceptSet
 
 
 def find_sets(
-    source: str, store: Path, snapshot: Snapshot, name: str | None = None
+    source: str,
+    store: Path,
+    snapshot: Snapshot,
+    name: str | None = None,
+    choices: Choices = NO_CHOICES,
 ) -> list[ImportedSet]:
     """The sets in a file, a folder, saved:12, library:NAME or standard input (-)."""
     if source == "-":
-        sets = read_sets(sys.stdin.buffer.read(MAX_BYTES + 1), UNNAMED, snapshot.vocabulary)
+        sets = read_sets(
+            sys.stdin.buffer.read(MAX_BYTES + 1), UNNAMED, snapshot.vocabulary, choices
+        )
     else:
-        sets = sets_at(source, store, snapshot)
+        sets = sets_at(source, store, snapshot, choices)
     return sets_named(sets, name)
 
 
-def find_set(source: str, store: Path, snapshot: Snapshot, name: str | None) -> ImportedSet:
-    found = only_set(find_sets(source, store, snapshot, name))
+def find_set(
+    source: str, store: Path, snapshot: Snapshot, name: str | None, choices: Choices = NO_CHOICES
+) -> ImportedSet:
+    found = only_set(find_sets(source, store, snapshot, name, choices))
     show_notes([found])
     return found
 

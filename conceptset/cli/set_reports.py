@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from conceptset.audit.check import Check
-from conceptset.audit.codes import SourceCodes
+from conceptset.audit.codes import SourceCodes, count_cell
 from conceptset.audit.compare import Comparison
 from conceptset.audit.concepts import Concept, ConceptList, count_text
 from conceptset.audit.drift import Change, Changes, Drift, SetDrift
 from conceptset.audit.findings import label
+from conceptset.audit.translation import SourceCode, Translation
 from conceptset.formats.imported import counted
 from conceptset.formats.scripts import one_line
 
@@ -91,7 +92,7 @@ def show_comparison(comparison: Comparison) -> None:
     if comparison.identical:
         say("They resolve to the same concepts.")
     elif comparison.equivalent:
-        is_wider = any(side.dragged_in.total for side in sides.values())
+        is_wider = any(side.translation.dragged_in.total for side in sides.values())
         ending = ", but those take in other codes too." if is_wider else "."
         say(f"They are the same once source codes are mapped to standard concepts{ending}")
     else:
@@ -99,10 +100,10 @@ def show_comparison(comparison: Comparison) -> None:
     for title, side in sides.items():
         _show_list(f"Only on the {title.lower()}", side.only, threshold)
         _show_list(f"Source codes only on the {title.lower()}", side.only_codes, threshold)
-        if not comparison.identical:
-            _show_list(
-                f"Codes that mapping adds on the {title.lower()}", side.dragged_in, threshold
-            )
+        if side.translation.total and not comparison.identical:
+            print()
+            say(f"Translation of the {title.lower()}: {counted(side.translation.total, 'code')}")
+            show_translation(side.translation, threshold)
 
 
 def _show_list(title: str, listed: ConceptList, threshold: int) -> None:
@@ -121,16 +122,37 @@ def _show_list(title: str, listed: ConceptList, threshold: int) -> None:
 def show_codes(found: SourceCodes) -> None:
     records = count_text(sum(code.records or 0 for code in found.codes), found.threshold)
     say(f"{found.name}: {counted(len(found.codes), 'source code')}, {records} records under them")
+    _show_account(found.codes, found.notes, found.threshold)
+
+
+def show_translation(account: Translation, threshold: int) -> None:
+    _show_account(account.codes, account.notes, threshold, account.total)
+
+
+def _show_account(
+    codes: Sequence[SourceCode], notes: Sequence[str], threshold: int, total: int = 0
+) -> None:
+    def told(code: SourceCode) -> str:
+        targets = map("{} {}".format, code.standard_concept_ids, code.standard_concept_names)
+        text = code.name + " [retired]" * (not code.valid)
+        text += f" -> {' + '.join(targets) or 'nothing'}" + " [with a value]" * code.needs_value
+        text += " [also maps outside]" * code.partial
+        return f"{text} [drags in {', '.join(code.dragged_in)}]" if code.dragged_in else text
+
     rows = [
         (
             *(code.vocabulary, code.code),
-            *(found.count_cell(code, code.records), found.count_cell(code, code.persons)),
-            code.name + " [retired]" * (not code.valid) + " [also maps outside]" * code.partial,
+            *(count_cell(code, count, threshold) for count in (code.records, code.persons)),
+            *(code.records_gained or "", code.records_lost or "", told(code)),
         )
-        for code in found.codes
+        for code in codes
     ]
     if rows:
-        _table([("Vocabulary", "Code", "Records", "Persons", "Name"), *rows], 1)
+        titles = ("Vocabulary", "Code", "Records", "Persons", "Gained", "Lost", "Name -> target")
+        _table([titles, *rows], 1)
+    _rest(total, len(rows), 1)
+    for note in notes:
+        say(note, 1)
 
 
 def show_drift(drift: Drift) -> None:

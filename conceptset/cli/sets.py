@@ -1,12 +1,14 @@
 """Commands on concept sets: check, compare, codes, optimize, convert and drift."""
 
 import sys
+from contextlib import redirect_stdout
 from dataclasses import replace
 from typing import Annotated, get_args
 
 import typer
 
-from conceptset.cli.options import StorePath, open_snapshot
+from conceptset.cli.options import CodeSystem, Column, SetsBy, StorePath, open_snapshot
+from conceptset.formats.choices import Choices
 from conceptset.formats.names import Format
 
 app = typer.Typer()
@@ -53,6 +55,9 @@ def check(
     strict: Annotated[bool, typer.Option("--strict", help="Exit with 1 on a warning.")] = False,
     limit: Limit = 10,
     as_json: AsJson = False,
+    column: Column = None,
+    code_system: CodeSystem = None,
+    sets_by: SetsBy = None,
 ) -> None:
     """Audit sets. Finds retired, missing and misplaced concepts, and exclusions that misfire."""
     from conceptset.audit import check as audit
@@ -60,9 +65,13 @@ def check(
     from conceptset.formats.reader import sets_named
     from conceptset.progress import track
 
-    snapshot = open_snapshot(store)
+    snapshot, choices = open_snapshot(store), Choices(column or (), code_system, sets_by)
     if sources:
-        sets = [each for source in sources for each in set_files.find_sets(source, store, snapshot)]
+        sets = [
+            each
+            for source in sources
+            for each in set_files.find_sets(source, store, snapshot, None, choices)
+        ]
     else:
         sets = snapshot.library
     sets = [
@@ -96,14 +105,17 @@ def compare(
     ] = None,
     limit: Limit = 20,
     as_json: AsJson = False,
+    column: Column = None,
+    code_system: CodeSystem = None,
+    sets_by: SetsBy = None,
 ) -> None:
     """Show how two sets differ, with record counts. Source codes count as what they map to."""
     from conceptset.audit import compare as audit
     from conceptset.cli import set_files, set_reports
 
-    snapshot = open_snapshot(store)
-    first = set_files.find_set(left, store, snapshot, left_set)
-    second = set_files.find_set(right, store, snapshot, right_set)
+    snapshot, choices = open_snapshot(store), Choices(column or (), code_system, sets_by)
+    first = set_files.find_set(left, store, snapshot, left_set, choices)
+    second = set_files.find_set(right, store, snapshot, right_set, choices)
     if as_json:
         set_files.print_json(audit.compare(snapshot, first, second))
     else:
@@ -121,13 +133,18 @@ def codes(
     ] = None,
     as_csv: Annotated[bool, typer.Option("--csv", help="Print a CSV table.")] = False,
     as_json: AsJson = False,
+    column: Column = None,
+    code_system: CodeSystem = None,
+    sets_by: SetsBy = None,
 ) -> None:
     """List the source codes behind a set, with their counts."""
     from conceptset.audit.codes import source_codes
     from conceptset.cli import set_files, set_reports
 
-    snapshot = open_snapshot(store)
-    found = source_codes(snapshot, set_files.find_set(source, store, snapshot, name), vocabulary)
+    snapshot, choices = open_snapshot(store), Choices(column or (), code_system, sets_by)
+    found = source_codes(
+        snapshot, set_files.find_set(source, store, snapshot, name, choices), vocabulary
+    )
     if as_json:
         set_files.print_json(found)
     elif as_csv:
@@ -143,13 +160,16 @@ def optimize(
     name: SetName = None,
     format: OutFormat = None,
     out: Out = None,
+    column: Column = None,
+    code_system: CodeSystem = None,
+    sets_by: SetsBy = None,
 ) -> None:
     """Write a shorter expression that resolves to the same concepts."""
     from conceptset.cli import set_files
     from conceptset.vocabulary.shortest import optimized
 
-    snapshot = open_snapshot(store)
-    given = set_files.find_sets(source, store, snapshot, name)
+    snapshot, choices = open_snapshot(store), Choices(column or (), code_system, sets_by)
+    given = set_files.find_sets(source, store, snapshot, name, choices)
     set_files.show_notes(given)
     sets = [optimized(snapshot.vocabulary, each) for each in given]
     for before, after in zip(given, sets, strict=True):
@@ -167,17 +187,28 @@ def convert(
     standard: Annotated[
         bool, typer.Option("--standard", help="Replace source codes with what they map to.")
     ] = False,
+    limit: Limit = 20,
+    column: Column = None,
+    code_system: CodeSystem = None,
+    sets_by: SetsBy = None,
 ) -> None:
     """Write sets in another format."""
     from conceptset.audit.translation import as_standard
     from conceptset.cli import set_files
 
-    snapshot = open_snapshot(store)
-    sets = set_files.find_sets(source, store, snapshot, name)
+    snapshot, choices = open_snapshot(store), Choices(column or (), code_system, sets_by)
+    sets = set_files.find_sets(source, store, snapshot, name, choices)
     set_files.show_notes(sets)
     if standard:
-        sets = [as_standard(snapshot, each) for each in sets]
-        set_files.show_notes(sets)
+        from conceptset.cli.set_reports import show_translation
+
+        translated = [as_standard(snapshot, each, limit or None) for each in sets]
+        sets = [each for each, _ in translated]
+        for each, account in translated:
+            if account.total:
+                set_files.note(each, "Its source codes become standard concepts.")
+                with redirect_stdout(sys.stderr):  # The set may be going to standard output.
+                    show_translation(account, snapshot.counts.threshold)
     set_files.write_sets(sets, format, snapshot, out)
 
 

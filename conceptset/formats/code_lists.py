@@ -1,51 +1,72 @@
 """Codes such as E11.9, as users write them, and the concepts that they stand for."""
 
 import re
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
-from conceptset.arrays import Rows, distinct
+from conceptset.arrays import ABSENT, Rows, distinct
 from conceptset.errors import InputError, NotFoundError
+from conceptset.formats.agreement import agreement
+from conceptset.formats.choices import Choices, option
+from conceptset.formats.evidence import (
+    Code,
+    Matches,
+    agreeing,
+    by_system,
+    ids_of,
+    is_telling,
+    matches_of,
+    sample,
+    weigh,
+)
 from conceptset.formats.files import check_limit
-from conceptset.formats.imported import some
-from conceptset.vocabulary.codes import narrower_codes, split_code, vocabulary_named
+from conceptset.formats.imported import NoSetsError, some
+from conceptset.formats.tables import whole_number
+from conceptset.vocabulary.codes import EXACT, narrower_codes, split_code, system_at_site
 from conceptset.vocabulary.concepts import Vocabulary
-from conceptset.vocabulary.patterns import is_pattern, match_codes
-
-
-class Code(NamedTuple):
-    text: str
-    #: The vocabulary as the file names it, or "" if it does not.
-    system: str = ""
-
-    def __str__(self) -> str:
-        return f"{self.system}:{self.text}" if self.system else self.text
-
+from conceptset.vocabulary.patterns import is_pattern
+from conceptset.vocabulary.systems import IDS, UNSTATED, System, only
 
 #: The concept ids of each code or pattern: none if it is unknown.
 Found = Mapping[Code, list[int]]
 
+_DIAGNOSES, _PROCEDURES = "ICD9CM", "ICD9Proc"
+_LIKE_A_PROCEDURE = re.compile(r"\d\d\.?\d{0,2}")
+#: A list that names no vocabulary is refused if more of its names than this are unlike ours.
+_MAX_UNLIKE = 0.2
+_NAMES_CHECKED = 500
 
-def look_up(vocabulary: Vocabulary, codes: Sequence[Code], source: str) -> dict[Code, list[int]]:
-    by_system = defaultdict(list)
-    for code in dict.fromkeys(codes):
-        by_system[code.system].append(code)
-    check_limit(len(by_system), 1_000, "different vocabularies", source)
-    found: dict[Code, list[int]] = {code: [] for code in codes}
-    for system, listed in by_system.items():
-        texts = [code.text for code in listed]
-        if not system:
-            matches = _without_system(vocabulary, texts, source)
-        elif named := vocabulary_named(vocabulary, system):
-            matches = match_codes(vocabulary, texts, named)
-        else:
+
+def look_up(
+    vocabulary: Vocabulary, codes: Sequence[Code], source: str, *, is_settled: bool = False
+) -> dict[Code, list[int]]:
+    """Unless the user has settled the vocabulary, a reading that the names deny is refused."""
+    grouped = by_system(codes)
+    check_limit(len(grouped), 1_000, "different vocabularies", source)
+    found: dict[Code, list[int]] = {}
+    for system, listed in grouped.items():
+        if system == IDS:
+            numbers = (whole_number(code.text) for code in listed)
+            found.update(zip(listed, ([] if n is None else [n] for n in numbers), strict=True))
             continue
-        for code, rows in zip(listed, matches, strict=True):
-            found[code] = vocabulary.ids[rows].tolist()
+        matches = matches_of(vocabulary, [code.text for code in listed], system)
+        _choose(vocabulary, listed, matches, source)
+        if not is_settled:
+            _check_names(vocabulary, listed, matches, source)
+        rows = [[row for match in each.values() for row in match.rows] for each in matches]
+        found.update(zip(listed, ids_of(vocabulary, rows), strict=True))
     return found
+
+
+def chosen_system(vocabulary: Vocabulary, choices: Choices) -> System | None:
+    if choices.code_system is None:
+        return None
+    if system := system_at_site(vocabulary, choices.code_system):
+        return system
+    known = some([IDS.label, *sorted(vocabulary.vocabularies.names)], 100)
+    raise InputError(f'There is no code system "{choices.code_system[:60]}". Choose among {known}.')
 
 
 def coded_seed(vocabulary: Vocabulary, text: str) -> Rows | None:
@@ -53,36 +74,159 @@ def coded_seed(vocabulary: Vocabulary, text: str) -> Rows | None:
     code, system = split_code(vocabulary, text)
     if not system and not is_pattern(code):
         return None
-    [ids] = look_up(vocabulary, [Code(code, system or "")], "The seed").values()
+    asked = Code(code, only(system) if system else UNSTATED)
+    [ids] = look_up(vocabulary, [asked], "The seed").values()
     if system and not ids:
         raise NotFoundError(f"{system} has no code {code!r} here. Check it, or give a name.")
     return vocabulary.rows(ids) if ids else None
 
 
-def _without_system(vocabulary: Vocabulary, texts: list[str], source: str) -> list[Rows]:
-    """A code that several vocabularies share belongs to the one that the other codes are from."""
-    matches = match_codes(vocabulary, texts)
-    owners = [set(vocabulary.vocabularies.of(rows)) for rows in matches]
-    evident = {name for names in owners if len(names) == 1 for name in names}
-    for position, names in enumerate(owners):
-        if len(names) < 2:
+def _choose(vocabulary: Vocabulary, codes: list[Code], found: list[Matches], source: str) -> None:
+    """Leave each code in one vocabulary: by its kind, its name, and the list's other codes."""
+    system = codes[0].system
+    doubts = [n for n, each in enumerate(found) if len(each) > 1 or _PROCEDURES in each]
+    verdicts = agreeing(vocabulary, [codes[n].name for n in doubts], [found[n] for n in doubts])
+    named = dict(zip(doubts, verdicts, strict=True))
+    _part_icd9(vocabulary, codes, found, named)
+    for position, verdict in named.items():
+        if fitting := {name: match for name, match in found[position].items() if verdict.get(name)}:
+            found[position] = fitting
+    held = Counter(name for each in found for name in each)
+    evident = {name for each in found if len(each) == 1 for name in each}
+    known = sum(map(bool, found))
+    whole = {name for name, count in held.items() if count == known}
+    for position in doubts:
+        code, matches = codes[position], found[position]
+        if len(matches) < 2:
             continue
-        if len(names & evident) != 1:
-            likeliest = min(names, key=lambda name: (not name.endswith("CM"), name))
-            raise InputError(
-                f'{source}: "{texts[position]}" is a code in {some(sorted(names))}. Write it as '
-                f'{likeliest}:{texts[position]}, or head a list of such codes "{likeliest}".'
-            )
-        rows = matches[position]
-        matches[position] = rows[vocabulary.vocabularies.among(rows, list(evident))]
-    return matches
+        closest = max(match.closeness for match in matches.values())
+        ways = [evident & matches.keys(), whole & matches.keys()]
+        if system.vocabularies and not system.is_mixed:
+            ways = [{max((n for n in system.vocabularies if n in matches), key=held.__getitem__)}]
+        elif not code.text.isdigit():  # 4019 is RxNorm's to the letter, and yet seldom means that.
+            ways.append({name for name, match in matches.items() if match.closeness == closest})
+        [name] = next((way for way in ways if len(way) == 1), None) or _refuse(
+            code, matches, source
+        )
+        found[position] = {name: matches[name]}
+
+
+def _refuse(code: Code, matches: Matches, source: str) -> set[str]:
+    likeliest = min(matches, key=lambda name: (not name.endswith("CM"), name))
+    raise InputError(
+        f'{source}: "{code.text}" is a code in {some(sorted(matches))}. Write it as '
+        f"{likeliest}:{code.text}, or read a file of them with {option('code_system', likeliest)}."
+    )
+
+
+def _part_icd9(
+    vocabulary: Vocabulary,
+    codes: list[Code],
+    found: list[Matches],
+    named: Mapping[int, Mapping[str, bool | None]],
+) -> None:
+    """ICD-9-CM has a volume of diagnoses and one of procedures, whose codes differ by a dot."""
+    system = codes[0].system
+    if system.kind == "procedure":
+        for code, matches in zip(codes, found, strict=True):
+            if _PROCEDURES in matches or _LIKE_A_PROCEDURE.fullmatch(code.text):
+                matches.pop(_DIAGNOSES, None)
+    elif system.kind or _DIAGNOSES in system.vocabularies:
+        doubts = [position for position in named if _PROCEDURES in found[position]]
+        # A spreadsheet turns the diagnosis 038.9 into 38.9, which is a procedure.
+        padded = matches_of(vocabulary, [f"0{codes[n].text}" for n in doubts], only(_DIAGNOSES))
+        for position, rival in zip(doubts, padded, strict=True):
+            verdict = named[position].get(_PROCEDURES)
+            is_spelled = found[position][_PROCEDURES].closeness == EXACT and not rival
+            is_alone = is_spelled and _DIAGNOSES not in found[position]
+            if system.kind or not (verdict or (verdict is None and is_alone)):
+                del found[position][_PROCEDURES]
+
+
+def _check_names(
+    vocabulary: Vocabulary, codes: list[Code], found: list[Matches], source: str
+) -> None:
+    system = codes[0].system
+    known = [position for position, matches in enumerate(found) if matches]
+    loose = [n for n in known if all(match.closeness == 1 for match in found[n].values())]
+    # Digits that needed a dot may as well be another vocabulary's code, or a procedure.
+    guessed = {n for n in loose if codes[n].text.isdigit()}
+    judged = set(sample(known, _NAMES_CHECKED))
+    if system.vocabularies:
+        may_be_other = system.is_mixed or (not system.kind and _PROCEDURES in system.vocabularies)
+        longest = 5 if system.is_mixed else 4
+        judged = guessed = {n for n in guessed if may_be_other and len(codes[n].text) <= longest}
+    asked = [n for n in sorted(judged | guessed) if not _is_snomed(codes[n], found[n])]
+    verdicts = agreeing(vocabulary, [codes[n].name for n in asked], [found[n] for n in asked])
+    unlike = [n for n, verdict in zip(asked, verdicts, strict=True) if False in verdict.values()]
+    if guessed.intersection(unlike) or len(unlike) > _MAX_UNLIKE * len(asked):
+        position = min(guessed.intersection(unlike) or unlike)
+        cause = f'the file calls it "{codes[position].name[:60]}"'
+    elif (
+        not system.vocabularies
+        and not any(verdicts)
+        and 0 < len(loose) == len(known) < len(codes) / 2
+    ):
+        position, cause = known[0], "most of the list's codes are unknown"
+    else:
+        return
+    [(holder, match)] = found[position].items()
+    rows = np.array(match.rows[:1])
+    raise NoSetsError(
+        f'{source}: "{codes[position].text}" would be {holder} {vocabulary.codes(rows)[0]} '
+        f'"{vocabulary.names(rows)[0][:60]}", but {cause}. The site may lack its vocabulary. Name '
+        f'each code\'s in a column "vocabulary" (ICD9Proc, CPT4), or, if {holder} is right, give '
+        f"{option('code_system', holder)}."
+    )
+
+
+def _is_snomed(code: Code, matches: Matches) -> bool:
+    return code.text.isdigit() and is_telling(code, matches)
+
+
+def require_known(vocabulary: Vocabulary, found: Found, source: str, choices: Choices) -> None:
+    ids = [each[0] for each in found.values() if each]
+    keeps_ids = choices.keeps_unknown_ids or chosen_system(vocabulary, choices) == IDS
+    if not ids or not (keeps_ids or (vocabulary.rows(ids) != ABSENT).any()):
+        raise _nothing_known(vocabulary, list(found), source)
+
+
+def _nothing_known(vocabulary: Vocabulary, codes: Sequence[Code], source: str) -> NoSetsError:
+    """The error for a list of which the vocabulary has nothing. It says what else it could be."""
+    if not codes:
+        return NoSetsError(f"{source} lists no concept id and no code.")
+    lacking = [
+        system.label
+        for system in by_system(codes)
+        if system.label and system != IDS
+        if set(system.vocabularies).isdisjoint(vocabulary.vocabularies.names)
+    ]
+    other = weigh(vocabulary, [Code(code.text, name=code.name) for code in sample(codes)])
+    if lacking:
+        remedy = (
+            f"It lacks {some(lacking)}. If that is misspelt, give {option('code_system', 'NAME')}."
+        )
+    elif 2 * other.known > len(other.found) and not other.is_denied:
+        remedy = f"If they are {other.holder} codes, give {option('code_system', other.holder)}."
+    elif all(whole_number(code.text) is not None for code in codes):
+        remedy = f"To keep them as concept ids, give {option('code_system', IDS.label)}."
+    else:
+        remedy = f"If another column holds the concepts, give {option('column', 'TITLE')}."
+    listed = some(dict.fromkeys(map(str, codes)), 5)
+    return NoSetsError(f"{source} holds no concept that this vocabulary has: {listed}. {remedy}")
 
 
 def code_notes(vocabulary: Vocabulary, found: Found) -> list[str]:
-    """What the patterns gave, and the codes that may have been meant as patterns."""
+    """What the patterns gave, and the codes that may have been meant otherwise."""
+    found = {code: ids for code, ids in found.items() if code.system != IDS}
     notes = []
     if spans := [f"{c.text} ({len(ids):,})" for c, ids in found.items() if _spans(c, ids)]:
         notes.append(f"Patterns stand for all their codes: {some(spans)}.")
+    named = sample([c for c, ids in found.items() if c.name and len(ids) == 1], _NAMES_CHECKED)
+    rows = vocabulary.rows([found[code][0] for code in named]).tolist()
+    verdicts = agreement(vocabulary, [code.name for code in named], rows)
+    if unlike := [c.text for c, verdict in zip(named, verdicts, strict=True) if verdict is False]:
+        notes.append(f"The file's names are unlike the vocabulary's for {some(unlike)}.")
     if headings := _lone_headings(vocabulary, found):
         notes.append(
             f"These codes were taken without the codes under them: {some(headings)}. To take those "

@@ -2,21 +2,30 @@
 
 import re
 from collections.abc import Iterator
+from datetime import datetime
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from conceptset.arrays import Rows
 from conceptset.errors import InputError
-from conceptset.formats.code_lists import Code, look_up
-from conceptset.formats.imported import ImportedSet
-from conceptset.formats.tables import whole_number
+from conceptset.formats.choices import Choices
+from conceptset.formats.code_lists import look_up, require_known
+from conceptset.formats.evidence import Code
+from conceptset.formats.files import MAX_SETS, MAX_VALUES, check_limit
+from conceptset.formats.imported import ImportedSet, NoSetsError, as_description
 from conceptset.vocabulary.concepts import Vocabulary
 from conceptset.vocabulary.expression import Item
+from conceptset.vocabulary.systems import IDS, OHDSI_ADDRESS, UNSTATED, only, system_named
 
-OHDSI_SYSTEM = "https://fhir-terminology.ohdsi.org"
+#: How the description of an exported set begins. It says nothing of what the set holds.
+WRITTEN_BY = "Written by conceptset"
 #: The systems whose "is-a" CONCEPT_ANCESTOR holds. It has no hierarchy for ICD codes.
-_HIERARCHIES = (OHDSI_SYSTEM, "http://snomed.info/sct")
+_HIERARCHIES = (IDS, only("SNOMED"))
+_MAX_NESTING = 10
+
+#: A code, whether its descendants come along, and whether it is excluded.
+Entry = tuple[Code, bool, bool]
 
 
 class _Part(BaseModel):
@@ -42,7 +51,8 @@ class _Rule(_Part):
     value_sets: list[str] = Field([], alias="valueSet")
 
     def is_readable(self) -> bool:
-        is_branch = [each.op for each in self.filter] == ["is-a"] and self.system in _HIERARCHIES
+        has_hierarchy = system_named(self.system) in _HIERARCHIES
+        is_branch = [each.op for each in self.filter] == ["is-a"] and has_hierarchy
         return not self.value_sets and (not self.filter if self.concept else is_branch)
 
 
@@ -59,53 +69,133 @@ class _Expansion(_Part):
 class _ValueSet(_Part):
     title: str = ""
     name: str = ""
+    url: str = ""
+    description: str = ""
+    purpose: str = ""
     compose: _Compose | None = None
     expansion: _Expansion | None = None
 
 
-def is_value_set(document: Any) -> bool:
-    return isinstance(document, dict) and document.get("resourceType") == "ValueSet"
+def is_fhir(document: Any) -> bool:
+    first = document[0] if isinstance(document, list) and document else document
+    return isinstance(first, dict) and "resourceType" in first
 
 
-def set_from_fhir(document: Any, name: str, source: str, vocabulary: Vocabulary) -> ImportedSet:
+def sets_from_fhir(
+    document: Any, name: str, source: str, vocabulary: Vocabulary, choices: Choices
+) -> list[ImportedSet]:
+    """The sets of a ValueSet, or of those in a Bundle or a list."""
+    value_sets = [_validated(each, source) for each in _value_sets(document)]
+    if not value_sets:
+        raise NoSetsError(f"{source} holds no ValueSet. Give one, or a Bundle of them.")
+    check_limit(len(value_sets), MAX_SETS, "concept sets", source)
+    known = _Entries(value_sets, source)
+    listed = [known.of(each) for each in value_sets]
+    if lacking := [each for each, own in zip(value_sets, listed, strict=True) if own is None]:
+        which = f', ValueSet "{lacking[0].title or lacking[0].name}",' if value_sets[1:] else ""
+        raise InputError(
+            f"{source}{which} does not list all its codes. Expand it on a terminology server "
+            "($expand) and save the whole result."
+        )
+    codes = [code for entries in listed for code, _, _ in entries or ()]
+    found = look_up(vocabulary, codes, source, is_settled=True)
+    require_known(vocabulary, found, source, choices)
+    return [
+        ImportedSet(
+            each.title or each.name or name,
+            tuple(dict.fromkeys(Item(i, *flags) for c, *flags in own or () for i in found[c])),
+            source,
+            unknown_codes=tuple(dict.fromkeys(str(c) for c, _, _ in own or () if not found[c])),
+            description=as_description(
+                *(
+                    text
+                    for text in (each.description, each.purpose)
+                    if not text.startswith(WRITTEN_BY)
+                )
+            ),
+        )
+        for each, own in zip(value_sets, listed, strict=True)
+    ]
+
+
+def _value_sets(document: Any) -> Iterator[Any]:
+    waiting = [document]
+    while waiting:
+        part = waiting.pop()
+        if isinstance(part, list):
+            waiting += part[::-1]
+        elif isinstance(part, dict) and part.get("resourceType") == "ValueSet":
+            yield part
+        elif isinstance(part, dict):
+            waiting += [part.get("entry"), part.get("resource")]
+
+
+def _validated(resource: Any, source: str) -> _ValueSet:
     try:
-        value_set = _ValueSet.model_validate(document)
+        return _ValueSet.model_validate(resource)
     except ValidationError as error:
         place = ".".join(map(str, error.errors()[0]["loc"][:8]))
         raise InputError(f"{source} is not a valid ValueSet: correct {place}.") from None
-    entries = list(_entries(value_set, source))
-    codes = [code for code, _, _ in entries]
-    found = look_up(vocabulary, [code for code in codes if code.system != OHDSI_SYSTEM], source)
-    for code in codes:
-        if code.system == OHDSI_SYSTEM:
-            found[code] = [] if (number := whole_number(code.text)) is None else [number]
-    items = tuple(Item(each, *flags) for code, *flags in entries for each in found[code])
-    unknown = tuple(str(code) for code, ids in found.items() if not ids)
-    name = value_set.title or value_set.name or name
-    return ImportedSet(name, items, source, unknown_codes=unknown)
 
 
-def _entries(value_set: _ValueSet, source: str) -> Iterator[tuple[Code, bool, bool]]:
-    """Each code, whether its descendants come along, and whether it is excluded."""
-    compose, expansion = value_set.compose, value_set.expansion
-    if compose and all(rule.is_readable() for rule in compose.include + compose.exclude):
+class _Entries:
+    """What ValueSets list. One may take in another of the same file, by its address."""
+
+    def __init__(self, value_sets: list[_ValueSet], source: str) -> None:
+        self._by_address = {each.url: each for each in value_sets}
+        self._source, self._count = source, 0
+
+    def of(self, value_set: _ValueSet, depth: int = 0) -> list[Entry] | None:
+        """By its rules or, where only a server could follow those, by its expansion."""
+        compose, expansion = value_set.compose, value_set.expansion
+        entries = self._composed(compose, depth) if compose else None
+        if entries is None and expansion:
+            listed = list(_flattened(expansion.contains))
+            if len(listed) >= expansion.total:
+                entries = [
+                    (_code(c.code, c.system), False, False) for c in listed if not c.abstract
+                ]
+        self._count += 1 + len(entries or ())
+        check_limit(self._count, MAX_VALUES, "codes", self._source)
+        return entries if compose or expansion else []
+
+    def _composed(self, compose: _Compose, depth: int) -> list[Entry] | None:
+        entries: list[Entry] = []
         for excluded, rules in ((False, compose.include), (True, compose.exclude)):
             for rule in rules:
-                yield from ((Code(c.code, rule.system), False, excluded) for c in rule.concept)
-                yield from ((Code(f.value, rule.system), True, excluded) for f in rule.filter)
-    elif expansion and len(listed := list(_flattened(expansion.contains))) >= expansion.total:
-        yield from ((Code(c.code, c.system), False, False) for c in listed if not c.abstract)
-    elif compose or expansion:
-        raise InputError(
-            f"{source} does not list all its codes. Expand it on a terminology server ($expand) "
-            "and save the whole result."
-        )
+                if rule.is_readable():
+                    entries += [(_code(c.code, rule.system), False, excluded) for c in rule.concept]
+                    entries += [(_code(f.value, rule.system), True, excluded) for f in rule.filter]
+                    continue
+                # Several sets in one rule, or a set and a system, mean what they have in common.
+                is_whole = len(rule.value_sets) == 1 and not rule.system and depth < _MAX_NESTING
+                other = self._by_address.get(rule.value_sets[0].split("|")[0]) if is_whole else None
+                inner = other and self.of(other, depth + 1)
+                if not inner or any(is_out for _, _, is_out in inner):
+                    return None
+                entries += [(code, branch, excluded) for code, branch, _ in inner]
+        return entries
+
+
+def _code(text: str, address: str) -> Code:
+    system = system_named(address) or (only(address) if address else UNSTATED)
+    # FHIR's ICD-9-CM has the procedures too, whose dot follows two digits.
+    is_procedure = system == only("ICD9CM") and re.match(r"\d\d(\.|$)", text)
+    return Code(text, only("ICD9Proc") if is_procedure else system)
 
 
 def _flattened(concepts: list[_Concept]) -> Iterator[_Concept]:
     for concept in concepts:
         yield concept
         yield from _flattened(concept.contains)
+
+
+def _release(version: str) -> dict[str, str]:
+    """OHDSI's server knows "v5.0 27-AUG-25" as 20250827, and no version of another form."""
+    try:
+        return {"version": f"{datetime.strptime(version, 'v5.0 %d-%b-%y'):%Y%m%d}"}
+    except ValueError:
+        return {}
 
 
 def value_set_json(vocabulary: Vocabulary, name: str, rows: Rows, about: str) -> dict[str, Any]:
@@ -118,7 +208,7 @@ def value_set_json(vocabulary: Vocabulary, name: str, rows: Rows, about: str) ->
             vocabulary.ids[rows].tolist(), vocabulary.names(rows), strict=True
         )
     ]
-    include = {"system": OHDSI_SYSTEM, "version": vocabulary.version, "concept": concepts}
+    include = {"system": OHDSI_ADDRESS, **_release(vocabulary.version), "concept": concepts}
     return {
         "resourceType": "ValueSet",
         "name": (identifier if re.match("[A-Z].", identifier) else f"Set{identifier}")[:255],

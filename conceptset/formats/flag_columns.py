@@ -1,18 +1,28 @@
 """A table's yes-or-no columns: ATLAS's three flags, and reviewers' columns such as "Include?"."""
 
 import re
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from itertools import compress
 
 from conceptset.errors import InputError
+from conceptset.formats.cells import holds_codes
+from conceptset.formats.choices import option
+from conceptset.formats.imported import some
 from conceptset.formats.tables import EMPTY, Table
 
 _YES = "y yes t true 1 1.0 x \u2713 \u2714 wahr vrai verdadero waar ja oui si s\u00ed"
 _NO = "n no f false 0 0.0 falsch faux falso onwaar nein nee non"
 _ANSWERS = dict.fromkeys(_YES.split(), True) | dict.fromkeys(_NO.split(), False)
-_KEEP = "include included keep accept accepted approve approved"
-_DROP = "exclude excluded drop remove reject rejected"
+_KEEP = "include included inclusion incl keep accept accepted approve approved"
+_DROP = "exclude excluded exclusion excl omit drop remove reject rejected"
 _VERDICTS = dict.fromkeys(_KEEP.split(), True) | dict.fromkeys(_DROP.split(), False)
+
+#: A cell that turns its row down, whatever the column's title and its other cells say.
+_TURNS_DOWN = re.compile(
+    r"(to |for )?(exclu(de|ded|sions?|sionary)|excl\.?|not included|do not (include|use)|rejected)"
+    r"( (codes?|criteri\w+|diagnos[ie]s|list))?"
+)
 
 _DESCENDANTS = re.compile(
     r"(includes?|incl|with|use|add)?(all)?(descend[ae]nts?|children)(included)?"
@@ -33,34 +43,67 @@ class FlagColumns:
     excluded: set[int]
     mapped: set[int]
     kept: set[int]
+    roles: dict[int, str]
     notes: list[str]
 
 
-def read_flags(table: Table, rows: list[int]) -> FlagColumns:
-    """Only `rows` name a concept: a heading or a total needs no answer."""
-    table = replace(
+def are_answers(cells: Iterable[str]) -> bool:
+    values = {cell.lower() for cell in set(cells)} - EMPTY
+    return bool(values) and values <= _ANSWERS.keys() | _VERDICTS.keys()
+
+
+def marked_rows(table: Table, column: int, rows: list[int]) -> list[int]:
+    return list(compress(rows, _answers(_with_rows(table, rows), column, says_drop=False)))
+
+
+def _with_rows(table: Table, rows: list[int]) -> Table:
+    return replace(
         table, rows=[table.rows[row] for row in rows], lines=[table.lines[row] for row in rows]
     )
+
+
+def read_flags(
+    table: Table, rows: list[int], taken: Collection[int], names: Collection[int | None]
+) -> FlagColumns:
+    """Only `rows` name a concept: a heading or a total needs no answer."""
+    table = _with_rows(table, rows)
     flags: dict[re.Pattern[str], list[bool]] = {}
     kept: list[bool] | None = None
+    turned_down: set[int] = set()
+    roles: dict[int, str] = {}
     notes: list[str] = []
+    unapplied: list[str] = []
     for column, title in enumerate(table.keys):
+        if column in taken or column in names:
+            continue
         flag = next((f for f in (_DESCENDANTS, _EXCLUDED, _MAPPED) if f.fullmatch(title)), None)
+        values = _values(table, column)
         if flag:
             answers = _answers(table, column, says_drop=flag is _EXCLUDED)
             flags[flag] = _agreed(table, column, flags.get(flag), list(map(bool, answers)))
-        elif _is_review(table, column):
+            roles[column] = "flags"
+        elif _is_review(title, values):
             kept = _agreed(table, column, kept, _kept(table, column, notes))
-        elif _looks_like_answers(table, column):
-            notes.append(
-                f'The column "{table.header[column]}" was not applied. If it should be, rename it '
-                '"Include", "Exclude", "Descendants" or "Mapped".'
-            )
+            roles[column] = "a verdict"
+        elif marks := set(filter(_TURNS_DOWN.fullmatch, values)):
+            marked = set(compress(rows, (cell.lower() in marks for cell in table.cells(column))))
+            notes.append(f'The column "{table.header[column]}" leaves out {len(marked):,} rows.')
+            turned_down |= marked
+            roles[column] = "a verdict"
+        elif _looks_like_answers(table, column, values):
+            unapplied.append(f'"{table.header[column]}"')
+    if unapplied:
+        notes.append(
+            f'Yes or no under {some(unapplied)} was not applied. Rename a column "Include", '
+            '"Exclude", "Descendants" or "Mapped", or take the set that it marks with '
+            f"{option('sets_by', unapplied[0])}."
+        )
     return FlagColumns(
         descendants=set(compress(rows, flags.get(_DESCENDANTS, []))),
         excluded=set(compress(rows, flags.get(_EXCLUDED, []))),
         mapped=set(compress(rows, flags.get(_MAPPED, []))),
-        kept=set(compress(rows, kept) if kept else rows),
+        kept=set(compress(rows, kept) if kept else rows) - turned_down,
+        roles=roles,
         notes=notes,
     )
 
@@ -69,23 +112,21 @@ def _values(table: Table, column: int) -> set[str]:
     return {cell.lower() for cell in set(table.cells(column))} - EMPTY
 
 
-def _is_review(table: Table, column: int) -> bool:
-    title = table.keys[column]
+def _is_review(title: str, values: set[str]) -> bool:
     if _IS_REMARK.search(title) or "descend" in title or "mapped" in title:
         return False
     if _SAYS_DROP.search(title) or _SAYS_KEEP.search(title):
-        return True
-    values = _values(table, column)
+        # "includedConceptIds" asks nothing, and lists concepts.
+        return are_answers(values) or not values or not all(map(holds_codes, values))
     return bool(values) and values <= _VERDICTS.keys()
 
 
-def _looks_like_answers(table: Table, column: int) -> bool:
+def _looks_like_answers(table: Table, column: int, values: set[str]) -> bool:
     if table.keys[column] in _NO_DECISIONS or table.keys[column].endswith("name"):
         return False
-    values = _values(table, column)
     is_question = table.header[column].endswith("?")
-    are_answers = values <= _ANSWERS.keys() and (len(values) > 1 or not values & {"0", "1"})
-    return bool(values) and (is_question or are_answers)
+    is_constant = len(values) == 1 and values <= {"0", "1"}
+    return bool(values) and (is_question or (are_answers(values) and not is_constant))
 
 
 def _answers(table: Table, column: int, says_drop: bool) -> list[bool | None]:

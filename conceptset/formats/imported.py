@@ -27,7 +27,7 @@ Details = Mapping[int, Mapping[str, str]]
 
 
 class NoSetsError(InputError):
-    """The file is about something else, as opposed to a concept set with a fault in it."""
+    """No set can be told in the file, as opposed to a set with a fault in it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,4 +100,4 @@ def some(values: Iterable[object], shown: int = 10) -> str:
 
 
 def _clipped(text: str) -> str:
-    return text if len(text) <= 60 else f"{text[:57]}..."
+    return text if len(text) <= 60 else f"{text[:37]}...{text[-20:]}"

@@ -7,6 +7,7 @@ from pathlib import Path
 import orjson
 
 from conceptset.errors import InputError
+from conceptset.formats.choices import NO_CHOICES, Choices
 from conceptset.formats.files import read_file
 from conceptset.formats.imported import ImportedSet, NoSetsError, unknown_ids
 from conceptset.formats.reader import read_sets, set_files
@@ -22,6 +23,7 @@ def read_library(
     vocabulary: Vocabulary,
     login: WebApiLogin | None = None,
     last_library: Callable[[], Sequence[ImportedSet]] = tuple,
+    choices: Choices = NO_CHOICES,
 ) -> list[ImportedSet]:
     """The distinct, non-empty sets, in order of file name or WebAPI id.
 
@@ -34,7 +36,9 @@ def read_library(
             str(location), login or WebApiLogin(), last_library()
         )
     else:
-        found = _from_files(Path(location).expanduser(), vocabulary)
+        found = _from_files(
+            Path(location).expanduser(), vocabulary, choices._replace(keeps_unknown_ids=True)
+        )
     distinct: dict[frozenset[Item], ImportedSet] = {}
     for concept_set in found:
         if concept_set.items:
@@ -44,15 +48,15 @@ def read_library(
     return list(distinct.values())
 
 
-def _from_files(path: Path, vocabulary: Vocabulary) -> Iterator[ImportedSet]:
+def _from_files(path: Path, vocabulary: Vocabulary, choices: Choices) -> Iterator[ImportedSet]:
     if not path.is_dir():
-        yield from read_sets(read_file(path), path.name, vocabulary)
+        yield from read_sets(read_file(path), path.name, vocabulary, choices)
         return
     names = [file.relative_to(path).as_posix() for file in path.rglob("*") if file.is_file()]
     is_empty = True
     for name in set_files(names):
         try:
-            yield from read_sets(read_file(path / name), name, vocabulary)
+            yield from read_sets(read_file(path / name), name, vocabulary, choices)
             is_empty = False
         except NoSetsError as error:
             log.warning("Skipped in the library: %s", error)

@@ -4,36 +4,37 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
+from itertools import groupby, islice
 from typing import NamedTuple
 
-from conceptset.arrays import ABSENT
+from conceptset.arrays import ABSENT, Rows
 from conceptset.errors import InputError
-from conceptset.formats.code_lists import Code, code_notes, look_up
+from conceptset.formats.cells import (
+    EXCLUDING,
+    LIKE_A_CODE,
+    TOKEN,
+    is_entry,
+    tokens,
+    unguarded,
+    with_closed_ranges,
+)
+from conceptset.formats.choices import Choices
+from conceptset.formats.code_lists import Found, chosen_system, code_notes, look_up, require_known
+from conceptset.formats.evidence import Code, Evidence, Match, sample, weigh
 from conceptset.formats.files import MAX_ROWS, check_limit
 from conceptset.formats.imported import ImportedSet, NoSetsError
 from conceptset.formats.tables import whole_number
-from conceptset.search.tokens import words_of
-from conceptset.vocabulary.codes import find_codes, vocabulary_named
+from conceptset.vocabulary.codes import find_codes, system_at_site
 from conceptset.vocabulary.concepts import Vocabulary
 from conceptset.vocabulary.expression import Item
-from conceptset.vocabulary.patterns import DASH, is_pattern
+from conceptset.vocabulary.systems import IDS, UNSTATED, System, only
 
 #: More numbers than this on every line are a wrapped list, and not a table's columns.
 _MAX_COLUMNS = 6
-_NEEDS_HEADER = 'A table needs a header row with "concept_id", or with "code" and "vocabulary".'
+_NEEDS_HEADER = 'A table needs a header row, with titles such as "concept_id" or "code".'
 
-_TOKEN = re.compile(r"""[^\s,;|()\[\]{}"'\u2018-\u2021\u200b]+""")
-_CODE = re.compile(rf"[a-zA-Z]{{0,4}}\d(?:[\w.*%/]|{DASH}){{0,30}}")
-_NAMED_CODE = re.compile(r"[a-zA-Z][\w-]{0,30}:\w[^:]{0,50}")
-_SPACED_RANGE = re.compile(rf"(?<![\w.])([\w.*%]{{3,9}}) (?:{DASH}|--|to|through) ([\w.*%]+)")
-_FILLERS = frozenset({"and", "or", "&", "code", "codes", "code:", "codes:"})
-EXCLUDING = re.compile(
-    r"\b(except|exclu|but not|not in\b|minus|omit|remove|drop(ped)?\b)", re.IGNORECASE
-)
 #: In a comment or a variable's name, where no concept's name could say it.
 _DENYING = re.compile(r"\b(not|without|other than)(?![a-z])", re.IGNORECASE)
-_LIKE_A_CODE = re.compile(r"(?<![\w.])[A-Z]?\d{2,}(?:\.\w+)?(?!\w)")
 #: A script's comments and what opens its list, and the bullets of a list in prose.
 _WRAPPING = re.compile(
     r"(?<!\S)(?:#(?![\w/]+!|N/A)|--|//).*|\bc(?=\()|^ {0,9}[-*\u2022][ \t]"
@@ -48,6 +49,10 @@ _GROUPED_DIGITS = re.compile(
 _NAME_FIRST = re.compile(r"([^()]{3,300})\(([^()]+)\)[\s,;.]*")
 
 
+class MayExcludeError(NoSetsError):
+    """Some words may leave something out, so the text must not be read without them."""
+
+
 class _Line(NamedTuple):
     number: int
     codes: list[Code]
@@ -55,41 +60,61 @@ class _Line(NamedTuple):
     name: str
 
 
-def pasted_set(text: str, name: str, source: str, vocabulary: Vocabulary) -> ImportedSet:
+def pasted_set(
+    text: str, name: str, source: str, vocabulary: Vocabulary, choices: Choices
+) -> ImportedSet:
     """Ids, codes and patterns between commas, spaces or line breaks, with or without names."""
-    tokens = islice(_TOKEN.finditer(text), MAX_ROWS + 1)
-    check_limit(sum(1 for _ in tokens), MAX_ROWS, "ids or codes", source)
-    check_limit(max(text.count("\n"), text.count("\r")), MAX_ROWS, "rows", source)
+    counted = islice(TOKEN.finditer(text), MAX_ROWS + 1)
+    check_limit(sum(1 for _ in counted), MAX_ROWS, "ids or codes", source)
     text = _without_markers(unicodedata.normalize("NFKC", text))
     lines = list(_lines(text, source, vocabulary))
     if not lines:
         raise NoSetsError(f"{source} is empty. Give concept ids, codes or an ATLAS export.")
-    ids = {code: _as_id(code) for line in lines for code in line.codes}
-    if all(str(code).isdigit() for code in ids) and (grouped := _GROUPED_DIGITS.search(text)):
+    given = list(dict.fromkeys(code for line in lines for code in line.codes))
+    chosen = chosen_system(vocabulary, choices)
+    are_ids = chosen in (None, IDS) and all(str(code).isdigit() for code in given)
+    if are_ids and (grouped := _GROUPED_DIGITS.search(text)):
         raise InputError(
             f'{source}: "{grouped[0]}" could be one concept id or several. Write ids in plain '
             "digits, with a comma and a space between them."
         )
-    coded = look_up(vocabulary, _possible_codes(ids, vocabulary), source)
-    found = {
-        code: coded.get(code) or ([] if number is None else [number])
-        for code, number in ids.items()
-    }
-    _check_names(lines, found, source, vocabulary)
-    codes, notes = _concept_column(lines, found, source, vocabulary) or (list(found), [])
+    read, notes = _readings(given, chosen, vocabulary)
+    looked_up = look_up(vocabulary, list(read.values()), source, is_settled=chosen is not None)
+    found = {code: looked_up[reading] for code, reading in read.items()}
+    require_known(vocabulary, looked_up, source, choices)
+    _check_names(lines, found, source, vocabulary, is_settled=chosen is not None)
+    codes, more = _concept_column(lines, found, source, vocabulary) or (given, [])
     return ImportedSet(
         name,
         tuple(map(Item, dict.fromkeys(each for code in codes for each in found[code]))),
         source,
-        unknown_codes=tuple(str(code) for code in codes if not found[code]),
-        notes=(*notes, *code_notes(vocabulary, {c: coded[c] for c in codes if c in coded})),
+        unknown_codes=tuple(str(read[code]) for code in codes if not found[code]),
+        notes=(*notes, *more, *code_notes(vocabulary, {read[c]: found[c] for c in codes})),
     )
 
 
-def split_codes(text: str) -> list[str]:
-    """The codes in a phrase such as "I20 to I22, and I25.2", or none if it says anything else."""
-    tokens = [match[0] for match in _tokens(_with_closed_ranges(text))]
-    return tokens if all(map(_is_entry, tokens)) else []
+def _readings(
+    codes: list[Code], chosen: System | None, vocabulary: Vocabulary
+) -> tuple[dict[Code, Code], list[str]]:
+    """Each entry as an id or as a code. Digits are ids, unless the evidence says otherwise."""
+    read = {c: c._replace(system=chosen) if chosen and c.system == UNSTATED else c for c in codes}
+    bare = [code for code in codes if code.system == UNSTATED]
+    numbers = {c: Code(str(n), IDS, c.name) for c in bare if (n := _as_id(c.text)) is not None}
+    if len(numbers) < len(bare) and chosen != IDS:
+        # Among bare codes, 4019 is a code without its dot, but a long number that is an id is one.
+        is_id = weigh(vocabulary, list(numbers.values())).found
+        is_code = weigh(vocabulary, [read[code] for code in numbers]).found
+        for (code, number), as_id, as_code in zip(numbers.items(), is_id, is_code, strict=True):
+            if not chosen and (not as_code or (as_id and _is_long(code.text))):
+                read[code] = number
+        return read, []
+    as_ids = weigh(vocabulary, sample(list(numbers.values())))
+    as_codes = weigh(vocabulary, [read[code] for code in sample(list(numbers))])
+    if chosen not in (None, IDS) and as_codes.known >= as_ids.known:
+        return read, []
+    if not chosen and as_codes.beats(as_ids):
+        return read, [f"The numbers were read as {as_codes.holder} codes, not as concept ids."]
+    return read | numbers, []
 
 
 def _without_markers(text: str) -> str:
@@ -97,32 +122,16 @@ def _without_markers(text: str) -> str:
     if first and "1" in first.groups():
         text = _POSITION.sub("", text)
     # "exclude <- c(...)" stays, to be refused: dropping it would turn its meaning round.
-    return _WRAPPING.sub(lambda match: match[0] * _excludes(match[0]), _with_closed_ranges(text))
+    return _WRAPPING.sub(lambda match: match[0] * _excludes(match[0]), with_closed_ranges(text))
 
 
 def _excludes(words: str) -> bool:
     return bool(EXCLUDING.search(words) or _DENYING.search(words))
 
 
-def _with_closed_ranges(text: str) -> str:
-    def closed(match: re.Match[str]) -> str:
-        return f"{match[1]}-{match[2]}" if is_pattern(f"{match[1]}-{match[2]}") else match[0]
-
-    return _SPACED_RANGE.sub(closed, text)
-
-
-def _tokens(text: str) -> Iterator[re.Match[str]]:
-    return (match for match in _TOKEN.finditer(text) if match[0].lower() not in _FILLERS)
-
-
-def _is_entry(token: str) -> bool:
-    is_code = _CODE.fullmatch(token) or _NAMED_CODE.fullmatch(token) or is_pattern(token)
-    return bool(is_code) or whole_number(token) is not None
-
-
 def _lines(text: str, source: str, vocabulary: Vocabulary) -> Iterator[_Line]:
-    """A vocabulary's name holds for its line or, if it stands alone, for the lines below."""
-    heading = ""
+    """A system's name holds for its line or, if it stands alone, for the lines below."""
+    heading = UNSTATED
     for number, line in enumerate(re.split("\r\n|\r|\n", text), 1):
         if line.isdigit():
             yield _Line(number, [Code(line, heading)], "")
@@ -134,33 +143,48 @@ def _lines(text: str, source: str, vocabulary: Vocabulary) -> Iterator[_Line]:
         if name and (not codes or _has_cells(name)):
             raise _not_a_list(source, number, name)
         if codes:
-            yield _Line(number, [Code(c.text, c.system or system or heading) for c in codes], name)
+            own = name if len(codes) == 1 else ""
+            coded = [Code(text, said or system or heading, own) for text, said in codes]
+            yield _Line(number, coded, name)
         elif system:
             heading = system
 
 
-def _parts(line: str, vocabulary: Vocabulary) -> tuple[list[Code], str, str]:
-    """The codes that open a line, the last vocabulary named among them, and the words after."""
-    codes, system, end = [], "", 0
-    for match in _tokens(line):
-        token = match[0]
-        if token[0].isalpha() and (named := vocabulary_named(vocabulary, token)):
+def _parts(
+    line: str, vocabulary: Vocabulary
+) -> tuple[list[tuple[str, System | None]], System | None, str]:
+    """The codes that open a line, the last system named among them, and the words after."""
+    codes: list[tuple[str, System | None]] = []
+    system, end = None, 0
+    found = [(match[0], match.end()) for match in tokens(line)]
+    for are_codes, run in groupby(found, lambda token: _is_code(token[0], vocabulary)):
+        words, ends = zip(*run, strict=True)
+        if are_codes:
+            for prefix, _, code in (word.rpartition(":") for word in words):
+                said = prefix and (system_at_site(vocabulary, prefix) or only(prefix))
+                codes.append((unguarded(code), said or system))
+        elif named := system_at_site(vocabulary, " ".join(words[:9])):
             system = named
-        elif _is_entry(token):
-            prefix, _, code = token.rpartition(":")
-            codes.append(Code(code, prefix or system))
         else:
+            if named := system_at_site(vocabulary, words[0]) if codes else None:
+                system, end = named, ends[0]
             # A name can begin with a number: 24 HR metformin.
-            if codes[1:] and _is_long(codes[0]) and not _is_long(codes[1]):
+            if codes[1:] and _is_long(codes[0][0]) and not _is_long(codes[1][0]):
                 codes = codes[:1]
             return codes, system, line[end:].strip()
-        end = match.end()
+        end = ends[-1]
     return codes, system, ""
 
 
-def _is_long(code: Code) -> bool:
+def _is_code(token: str, vocabulary: Vocabulary) -> bool:
+    """CPT4 is written as a code is, but names a system."""
+    may_name = token[:3].isalpha() and ":" not in token[:-1]
+    return is_entry(token) and not (may_name and system_at_site(vocabulary, token))
+
+
+def _is_long(text: str) -> bool:
     """Too long for an ICD code without its dot."""
-    return code.text.isdigit() and len(code.text) > 5
+    return text.isdigit() and len(text) > 5
 
 
 def _has_cells(name: str) -> bool:
@@ -169,47 +193,38 @@ def _has_cells(name: str) -> bool:
 
 def _not_a_list(source: str, number: int, words: str) -> NoSetsError:
     shown = words.strip(",;|\t -")[:60]
-    remedy = _NEEDS_HEADER
+    error, remedy = NoSetsError, _NEEDS_HEADER
     if _excludes(words):
+        error = MayExcludeError
         remedy = 'It may leave something out: delete it, or give a table with a column "Exclude".'
-    return NoSetsError(
-        f'{source}, line {number}: "{shown}" is neither a concept id nor a code. {remedy}'
-    )
+    return error(f'{source}, line {number}: "{shown}" is neither a concept id nor a code. {remedy}')
 
 
-def _as_id(code: Code) -> int | None:
-    digits = code.text.removesuffix("L")  # R marks a whole number so.
-    if code.system or (digits.startswith("0") and digits != "0"):
+def _as_id(text: str) -> int | None:
+    digits = text.removesuffix("L")  # R marks a whole number so.
+    if digits.startswith("0") and digits != "0":
         return None
     # With a dot it is a code, unless it is too long for one: 250.0, but 201826.0 and 201.826.
     return None if re.fullmatch(r"\d{1,3}\.\d\d?", digits) else whole_number(digits)
 
 
-def _possible_codes(ids: dict[Code, int | None], vocabulary: Vocabulary) -> list[Code]:
-    """Among bare codes, 4019 is a code without its dot, but a long number that is an id is one."""
-    if all(code.system or number is not None for code, number in ids.items()):
-        return [code for code in ids if code.system]
-    is_id = vocabulary.rows([ABSENT if number is None else number for number in ids.values()])
-    return [c for c, row in zip(ids, is_id, strict=True) if row == ABSENT or not _is_long(c)]
-
-
 def _check_names(
-    lines: list[_Line], found: dict[Code, list[int]], source: str, vocabulary: Vocabulary
+    lines: list[_Line], found: Found, source: str, vocabulary: Vocabulary, *, is_settled: bool
 ) -> None:
     """Words beside ids are taken for their names only if they are, and not for a verdict, say."""
 
-    def own_name(line: _Line) -> str:
+    def rows_of(line: _Line) -> Rows:
         rows = vocabulary.rows([each for code in line.codes for each in found[code][:100]])
-        return " ".join(vocabulary.names(rows[rows != ABSENT])).lower()
+        return rows[rows != ABSENT]
 
-    def stems(text: str) -> set[str]:
-        return {word[:5] for word in words_of(text) if len(word) > 2}
+    def own_name(line: _Line) -> str:
+        return " ".join(vocabulary.names(rows_of(line))).lower()
 
     named = [line for line in lines if line.name]
     for line in named:
         if (word := EXCLUDING.search(line.name)) and word[0].lower() not in own_name(line):
             raise _not_a_list(source, line.number, line.name)
-    strays = [(line, text) for line in named for text in _LIKE_A_CODE.findall(line.name)]
+    strays = [(line, text) for line in named for text in LIKE_A_CODE.findall(line.name)]
     texts = [text for _, text in strays]
     ids = vocabulary.rows(
         [int(text) if text.isdigit() and len(text) < 19 else ABSENT for text in texts]
@@ -222,8 +237,11 @@ def _check_names(
                 f'{source}, line {line.number}: "{text}" stands within a name. Give each concept '
                 "that has a name a line of its own."
             )
-    known = [(own, line.name) for line in named[:100] if (own := own_name(line))]
-    if named and 2 * sum(bool(stems(own) & stems(name)) for own, name in known) <= len(known):
+    judged = sample(named)
+    concepts = [{str(row): Match([row]) for row in rows_of(line)[:20].tolist()} for line in judged]
+    evidence = Evidence(concepts, 0, 0).with_names(vocabulary, [line.name for line in judged])
+    is_unlike = not evidence.is_named and (evidence.disagreeing or not any(concepts))
+    if named and is_unlike and not is_settled:
         raise _not_a_list(source, named[0].number, named[0].name)
 
 

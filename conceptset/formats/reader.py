@@ -1,15 +1,17 @@
 """The one reader of concept-set files. It goes by a file's content, not by its extension."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from functools import partial
 from itertools import chain, islice
 from pathlib import PurePosixPath
 
 from conceptset.errors import InputError, NotFoundError
 from conceptset.formats.atlas import is_atlas, sets_from_json
-from conceptset.formats.concept_tables import is_concept_header, sets_from_table
-from conceptset.formats.fhir import is_value_set, set_from_fhir
+from conceptset.formats.choices import NO_CHOICES, Choices
+from conceptset.formats.concept_tables import sets_from_table
+from conceptset.formats.fhir import is_fhir, sets_from_fhir
 from conceptset.formats.files import (
     MAX_BYTES,
     MAX_SETS,
@@ -21,34 +23,35 @@ from conceptset.formats.files import (
     unzip,
 )
 from conceptset.formats.imported import UNNAMED, ImportedSet, NoSetsError, gap_notes, some
-from conceptset.formats.pasted import pasted_set
-from conceptset.formats.tables import key, read_tables
-from conceptset.vocabulary.codes import vocabulary_named
+from conceptset.formats.pasted import MayExcludeError, pasted_set
+from conceptset.formats.set_columns import stated
+from conceptset.formats.strategus import is_specification, sets_from_specification
+from conceptset.formats.tables import MAX_TITLE_ROWS, key, sheet_tables, text_header, text_table
+from conceptset.formats.titles import Rating, rate_header
+from conceptset.formats.workbooks import read_sheets
 from conceptset.vocabulary.concepts import Vocabulary
 
 _SUFFIXES = (".json", ".csv", ".tsv", ".txt", ".xlsx", ".zip")
 _JSON_START = re.compile(r"\s*(?:(?://|#|/\*).*\n\s*+){0,20}(\{(?!\s*\d)|\[\s*[\[{])")
 _MARKDOWN_FENCE = re.compile(rb"^```\w*(?=\r?$)", re.MULTILINE)
-_CODES_IN_PROSE = re.compile(r"\s*(ICD|SNOMED|CPT|LOINC)[\w -]{0,20}:\s+\w?\d", re.IGNORECASE)
-#: One word over lines that hold more than a code, and so are no table's single column.
-_HEADED_LIST = re.compile(r"\s*([\w-]{3,20})[ \r]*\n\s*[A-Za-z]?\d[\w.*]*[ ,]+\w")
 _OFFICE_PART = "[Content_Types].xml"
 _OLD_OFFICE_START = b"\xd0\xcf\x11\xe0"
 _EXPRESSION, _DERIVED = "conceptsetexpression", ("includedconcepts", "mappedconcepts")
 
 
-def read_sets(data: bytes, filename: str, vocabulary: Vocabulary) -> list[ImportedSet]:
+def read_sets(
+    data: bytes, filename: str, vocabulary: Vocabulary, choices: Choices = NO_CHOICES
+) -> list[ImportedSet]:
     """Every set in the file, and at least one. Unknown ids and codes are named in its notes."""
     filename = filename.encode(errors="replace").decode()  # A file system allows any bytes.
     check_limit(len(data), MAX_BYTES, "bytes", filename)
     if is_zip(data) and not _is_workbook(data, filename):
-        sets = _zipped_sets(data, filename, vocabulary)
+        sets = _zipped_sets(data, filename, vocabulary, choices)
     else:
-        sets = _sets(data, filename, vocabulary)
+        sets = _sets(data, filename, vocabulary, choices)
     if not sets:
         raise NoSetsError(
-            f"{filename} holds no concept set. Give an ATLAS export, or a table whose header has "
-            '"concept_id", or "code" and "vocabulary".'
+            f"{filename} holds no concept set. Give an ATLAS export, or a table of ids or codes."
         )
     check_limit(len(sets), MAX_SETS, "concept sets", filename)
     return [replace(each, notes=(*each.notes, *gap_notes(vocabulary, each))) for each in sets]
@@ -96,43 +99,109 @@ def _is_workbook(data: bytes, filename: str) -> bool:
     return bool(unzip(data, filename, lambda names: [n for n in names if n == _OFFICE_PART]))
 
 
-def _zipped_sets(data: bytes, filename: str, vocabulary: Vocabulary) -> list[ImportedSet]:
+def _zipped_sets(
+    data: bytes, filename: str, vocabulary: Vocabulary, choices: Choices
+) -> list[ImportedSet]:
     members = unzip(data, filename, set_files)
     numbers = chain.from_iterable(re.finditer(rb"\d+", member) for member in members.values())
     check_limit(sum(1 for _ in islice(numbers, MAX_VALUES + 1)), MAX_VALUES, "numbers", filename)
-    sets, skipped = [], []
-    for name in members:
-        if is_zip(members[name]):  # Archives within archives would multiply the limits.
-            raise InputError(f"{filename} holds {name}, which is packed too. Unpack it first.")
+    # Archives within archives would multiply the limits.
+    if packed := [name for name, member in members.items() if is_zip(member)]:
+        raise InputError(f"{filename} holds {packed[0]}, which is packed too. Unpack it first.")
+    readers = {
+        name: partial(_sets, member, f"{filename}/{name}", vocabulary, choices)
+        for name, member in members.items()
+    }
+    return _of_parts(readers, "Files")
+
+
+def _of_parts(
+    readers: Mapping[str, Callable[[], list[ImportedSet]]], what: str
+) -> list[ImportedSet]:
+    """The sets of an archive's files or a workbook's sheets, of which some may hold none."""
+    sets, skipped = [], {}
+    for name, read in readers.items():
         try:
-            sets += _sets(members[name], f"{filename}/{name}", vocabulary)
-        except NoSetsError:
-            skipped.append(name)
-    notes = [f"Files that hold no concept set were skipped: {some(skipped)}."] if skipped else []
+            sets += read()
+        except NoSetsError as error:
+            skipped[name] = error
+    if skipped and not sets:
+        raise [*skipped.values()][-1]
+    notes = [f"{what} that give no concept set were skipped: {some(skipped)}."] if skipped else []
+    notes += map(str, islice(skipped.values(), 3))
     return [replace(each, notes=(*each.notes, *notes)) for each in sets]
 
 
-def _sets(data: bytes, filename: str, vocabulary: Vocabulary) -> list[ImportedSet]:
+def _sets(
+    data: bytes, filename: str, vocabulary: Vocabulary, choices: Choices
+) -> list[ImportedSet]:
     name = PurePosixPath(filename.removesuffix(".gz")).stem or UNNAMED
     if data.startswith(_OLD_OFFICE_START):
         raise InputError(f"{filename} is an .xls file or has a password. Save it as plain .xlsx.")
-    data = data if is_zip(data) else _MARKDOWN_FENCE.sub(b"", data)
-    text = "" if is_zip(data) else decode(data, filename)
-    if _JSON_START.match(text):
-        document = parse_json(text, filename)
-        if is_value_set(document):
-            return [set_from_fhir(document, name, filename, vocabulary)]
-        if is_atlas(document):
-            return sets_from_json(document, name, filename)
-        raise NoSetsError(f'{filename} holds no concept set: an ATLAS expression has "items".')
-    heading = _HEADED_LIST.match(text)
-    if _CODES_IN_PROSE.match(text) or (heading and vocabulary_named(vocabulary, heading[1])):
-        return [pasted_set(text, name, filename, vocabulary)]
-    tables = read_tables(data, filename, is_concept_header, _EXPRESSION)
-    if not tables and not is_zip(data):
-        return [pasted_set(text, name, filename, vocabulary)]
-    return [
-        each
+    if is_zip(data):
+        return _workbook_sets(data, name, filename, vocabulary, choices)
+    text = decode(_MARKDOWN_FENCE.sub(b"", data), filename)
+    if not _JSON_START.match(text):
+        return _text_sets(text, name, filename, vocabulary, choices)
+    document = parse_json(text, filename)
+    if is_fhir(document):
+        return sets_from_fhir(document, name, filename, vocabulary, choices)
+    if is_specification(document):
+        return sets_from_specification(document, name, filename)
+    if is_atlas(document):
+        return sets_from_json(document, name, filename)
+    raise NoSetsError(f'{filename} holds no concept set: an ATLAS expression has "items".')
+
+
+def _workbook_sets(
+    data: bytes, name: str, filename: str, vocabulary: Vocabulary, choices: Choices
+) -> list[ImportedSet]:
+    sheets = read_sheets(data, filename, _EXPRESSION)
+    tables = sheet_tables(sheets, filename, rate_header)
+    readers = {
+        str(table.sheet): partial(sets_from_table, table, str(table.sheet), vocabulary, choices)
         for table in tables
-        for each in sets_from_table(table, str(table.sheet) if tables[1:] else name, vocabulary)
+    }
+    sets = _of_parts(readers, "Sheets")
+    if len({each.source for each in sets}) > 1:
+        return sets
+    # A lone table takes its file's name, or the one on a sheet about it.
+    title, description = stated(row for rows in sheets.values() for row in rows[:MAX_TITLE_ROWS])
+    return [
+        replace(
+            each,
+            name=title or name if each.name in readers and not sets[1:] else each.name,
+            description=each.description or description,
+        )
+        for each in sets
     ]
+
+
+def _text_sets(
+    text: str, name: str, filename: str, vocabulary: Vocabulary, choices: Choices
+) -> list[ImportedSet]:
+    """A table if its header says so. Else pasted text; failing that, a table after all."""
+    header = text_header(text, filename, rate_header)
+    if header is None:
+        return [pasted_set(text, name, filename, vocabulary, choices)]
+
+    def as_table() -> list[ImportedSet]:
+        return sets_from_table(text_table(text, filename, header), name, vocabulary, choices)
+
+    rating = Rating._make(header.rating)
+    if rating.is_certain or (rating.is_titled and rating.cells > 1) or choices.columns:
+        return as_table()
+    try:
+        return [pasted_set(text, name, filename, vocabulary, choices)]
+    except MayExcludeError:
+        if rating.cells == 1:
+            raise
+        return as_table()
+    except NoSetsError as as_text:
+        try:
+            return as_table()
+        except InputError as error:
+            is_cause = isinstance(error, NoSetsError) and rating.cells > 1
+            if rating.is_titled or is_cause:  # Prose is no damaged table.
+                raise
+            raise as_text from None

@@ -6,6 +6,7 @@ one far cell is enough, so it runs in a process of its own, with its memory capp
 
 import io
 import os
+import posixpath
 import re
 import resource
 import sys
@@ -21,6 +22,7 @@ from conceptset.formats.files import MAX_BYTES, MAX_ROWS, MAX_VALUES, check_limi
 
 MAX_MEMORY = 2 << 30
 
+_INDEX = ("xl/workbook.xml", "xl/_rels/workbook.xml.rels")
 _PADDED_FORMAT = re.compile(r"(0+)(?:\.(0+))?")
 _BUILT_IN_FORMATS = {"2": "0.00"}
 _STYLED_NUMBER = re.compile(rb'<c (r="\w+") s="(\d+)"(?: t="n")?><v>([\d.]+)</v>')
@@ -34,7 +36,7 @@ def _sheets(data: bytes, filename: str, main: str | None) -> Iterator[tuple[str,
         if sheet.visible == SheetVisibleEnum.Visible and sheet.typ == SheetTypeEnum.WorkSheet
     ]
     cells = lines = letters = 0
-    for title in [each for each in titles if re.sub(r"[\W_]", "", each.lower()) == main] or titles:
+    for title in [each for each in titles if _is_main(each, main)] or titles:
         sheet = workbook.get_sheet_by_name(title, load_merged_cells=False)
         last_row, last_column = sheet.end or (0, 0)
         cells, lines = cells + (last_row + 1) * (last_column + 1), lines + last_row + 1
@@ -50,9 +52,37 @@ def _text(cell: object) -> str:
     return str(cell).removesuffix(".0") if type(cell) is float else str(cell)
 
 
-def _as_shown(data: bytes, filename: str) -> bytes:
+def _is_main(title: str, main: str | None) -> bool:
+    return re.sub(r"[\W_]", "", title.lower()) == main
+
+
+def _other_sheets(data: bytes, filename: str, main: str | None) -> set[str]:
+    """The parts that are not needed if there is a main sheet. They may be far larger than it."""
+    index = unzip(data, filename, lambda names: [name for name in names if name in _INDEX])
+    if len(index) < len(_INDEX) or any(b"<!ENTITY" in part for part in index.values()):
+        return set()
+    book, links = (ElementTree.fromstring(index[name]) for name in _INDEX)
+    paths = {link.get("Id"): posixpath.join("/xl", link.get("Target", ""))[1:] for link in links}
+    sheets = book.findall(".//{*}sheet")
+    others = [
+        sheet
+        for sheet in sheets
+        if not _is_main(sheet.get("name", ""), main) or sheet.get("state", "visible") != "visible"
+    ]
+    if len(others) == len(sheets):
+        return set()
+    return {
+        paths.get(link, "")
+        for sheet in others
+        for name, link in sheet.items()
+        if name.endswith("}id")
+    }
+
+
+def _as_shown(data: bytes, filename: str, main: str | None) -> bytes:
     """The code 008.40, once taken for a number, keeps its zeros only in the cell's format."""
-    parts = unzip(data, filename)
+    unneeded = _other_sheets(data, filename, main)
+    parts = unzip(data, filename, lambda names: [name for name in names if name not in unneeded])
     if any(b"<!ENTITY" in part for name, part in parts.items() if name.endswith(".xml")):
         raise LimitError(f"{filename} declares XML entities. Save it from Excel.")
     padded = _padded_styles(parts.get("xl/styles.xml", b"<none/>"))
@@ -83,7 +113,7 @@ def _padded_styles(styles: bytes) -> dict[bytes, str]:
 
 def _answer(data: bytes, filename: str, main: str | None) -> dict[str, object]:
     try:
-        return {"sheets": dict(_sheets(_as_shown(data, filename), filename, main))}
+        return {"sheets": dict(_sheets(_as_shown(data, filename, main), filename, main))}
     except InputError as error:
         return {"past_limit" if isinstance(error, LimitError) else "unreadable": str(error)}
     except BaseException as error:  # Damage raises a dozen kinds; Rust's panic is no Exception.

@@ -4,15 +4,17 @@ import csv
 import io
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
+from typing import NamedTuple
 
 from conceptset.errors import InputError
 from conceptset.formats.files import MAX_BYTES, MAX_ROWS, MAX_VALUES, check_limit, decode, is_zip
 from conceptset.formats.workbooks import Cell, read_sheets
 
-IsHeader = Callable[[list[str]], bool]
+#: How much the row at a position among the top rows is like a header. None if it is none.
+Rate = Callable[[list[list[str]], int], tuple[int, ...] | None]
 #: A row, with the number of the line on which it starts.
 Line = tuple[int, list[str]]
 
@@ -52,6 +54,8 @@ class Table:
     #: Stripped, and as wide as the header. Empty rows are left out.
     rows: list[list[str]]
     lines: list[int]
+    #: The rows above the header, and the comments below it.
+    asides: list[Line] = field(default_factory=list)
 
     @cached_property
     def keys(self) -> list[str]:
@@ -84,7 +88,18 @@ class Table:
 def read_table(data: bytes, filename: str, names: Collection[str]) -> Table:
     """The file's one table, whose header is the row that has any of these column names."""
     wanted = set(map(key, names))
-    tables = read_tables(data, filename, lambda keys: not wanted.isdisjoint(keys))
+
+    def rate(rows: list[list[str]], position: int) -> tuple[int, ...] | None:
+        # A title can pass for a header, but it is a lone cell.
+        cells = rows[position]
+        return None if wanted.isdisjoint(map(key, cells)) else (sum(map(bool, cells)) > 1,)
+
+    check_limit(len(data), MAX_BYTES, "bytes", filename)
+    if is_zip(data):
+        tables = sheet_tables(read_sheets(data, filename, None), filename, rate)
+    else:
+        header = text_header(text := decode(data, filename), filename, rate)
+        tables = [text_table(text, filename, header)] if header else []
     if not tables:
         raise InputError(f"{filename} needs a header row with one of: {', '.join(names)}.")
     if len(tables) > 1:
@@ -93,50 +108,49 @@ def read_table(data: bytes, filename: str, names: Collection[str]) -> Table:
     return tables[0]
 
 
-def read_tables(
-    data: bytes,
-    filename: str,
-    is_header: IsHeader,
-    main_sheet: str | None = None,
-) -> list[Table]:
-    """A table for each sheet that has a header, or only for `main_sheet` if there is one."""
-    check_limit(len(data), MAX_BYTES, "bytes", filename)
-    if not is_zip(data):
-        return _text_tables(decode(data, filename), filename, is_header)
-    sheets = read_sheets(data, filename, main_sheet)
+class Header(NamedTuple):
+    rating: tuple[int, ...]
+    line: Line
+    above: list[Line]
+    separator: str = ""
+
+
+def sheet_tables(sheets: dict[str, list[list[str]]], filename: str, rate: Rate) -> list[Table]:
+    """A table for each sheet that has a header."""
     return [
         _table(f'{filename}, sheet "{title}"', title, header, enumerate(rows, 1))
         for title, rows in sheets.items()
-        if (header := _find_header(enumerate(rows, 1), is_header))
+        if (header := _find_header(enumerate(rows, 1), rate))
     ]
 
 
-def _find_header(lines: Iterable[Line], is_header: IsHeader) -> Line | None:
+def _find_header(lines: Iterable[Line], rate: Rate) -> Header | None:
     filled = (line for line in lines if any(line[1]) and len(line[1]) <= MAX_COLUMNS)
+    top = list(islice(filled, MAX_TITLE_ROWS + 1))
+    rows = [[cell.strip() for cell in cells] for _, cells in top]
     headers = [
-        line for line in islice(filled, MAX_TITLE_ROWS) if is_header(list(map(key, line[1])))
+        Header(rating, line, top[:position])
+        for position, line in enumerate(top[:MAX_TITLE_ROWS])
+        if (rating := rate(rows, position)) is not None
     ]
-    # A title such as "Codes" can pass for a header, but it is a lone cell.
-    return next((line for line in headers if _filled(line) > 1), headers[0] if headers else None)
+    return max(headers, key=lambda header: header.rating, default=None)
 
 
-def _filled(line: Line) -> int:
-    return sum(map(bool, line[1]))
-
-
-def _text_tables(text: str, filename: str, is_header: IsHeader) -> list[Table]:
+def text_header(text: str, filename: str, rate: Rate) -> Header | None:
+    """The likeliest header, under the separator that suits it best."""
     check_limit(max(text.count("\n"), text.count("\r")), MAX_ROWS, "rows", filename)
     check_limit(max(map(text.count, _SEPARATORS)), MAX_VALUES, "cells", filename)
     top = re.split("\r\n|\r|\n", text[: 1 << 18])
-    headers = {
-        separator: header
+    headers = [
+        header._replace(separator=separator)
         for separator in _SEPARATORS
-        if (header := _find_header(_loose_lines(top, separator), is_header))
-    }
-    if not headers:
-        return []
-    separator = max(headers, key=lambda separator: len(headers[separator][1]))
-    header = headers[separator]
+        if (header := _find_header(_loose_lines(top, separator), rate))
+    ]
+    return max(headers, key=lambda header: (header.rating, len(header.line[1])), default=None)
+
+
+def text_table(text: str, filename: str, found: Header) -> Table:
+    header, separator = found.line, found.separator
     body = io.StringIO(text, newline=None).readlines()[header[0] - 1 :]
     try:
         lines = list(_quoted_lines(body, separator, header[0]))
@@ -148,7 +162,7 @@ def _text_tables(text: str, filename: str, is_header: IsHeader) -> list[Table]:
                     f"{filename}, line {number}, has an unmatched quote or is cut short. "
                     "Correct it, or export the file again."
                 ) from None
-    return [_table(filename, None, lines[0], lines)]
+    return _table(filename, None, found._replace(line=lines[0]), lines)
 
 
 def _quoted_lines(lines: Iterable[str], separator: str, first: int) -> Iterator[Line]:
@@ -172,13 +186,15 @@ def _loose_lines(lines: Iterable[str], separator: str, first: int = 1) -> Iterat
             yield number, [inner or bare for inner, bare in cell.findall(separator + line)]
 
 
-def _table(source: str, sheet: str | None, header: Line, lines: Iterable[Line]) -> Table:
-    titles = [title.strip() for title in header[1]]
-    table = Table(source, sheet, titles, [], [])
+def _table(source: str, sheet: str | None, header: Header, lines: Iterable[Line]) -> Table:
+    titles = [title.strip() for title in header.line[1]]
+    table = Table(source, sheet, titles, [], [], [*header.above])
     for number, cells in lines:
         row = [_unescaped(cell) if cell[:1] == "'" else cell.strip() for cell in cells]
-        is_comment = row and row[0].startswith("# ") and not any(row[1:])
-        if number <= header[0] or not any(row) or row == titles or is_comment:
+        if number <= header.line[0] or not any(row) or row == titles:
+            continue
+        if row[0].startswith("# ") and not any(row[1:]):
+            table.asides.append((number, row))
             continue
         if sheet is None and any(row[len(titles) :]):
             raise InputError(

@@ -13,7 +13,7 @@ from conceptset.arrays import Rows, distinct
 from conceptset.counts import Counts
 from conceptset.errors import InputError
 from conceptset.formats.atlas import Json, expression_json
-from conceptset.formats.fhir import value_set_json
+from conceptset.formats.fhir import WRITTEN_BY, value_set_json
 from conceptset.formats.files import write_zip
 from conceptset.formats.imported import UNNAMED, as_imported
 from conceptset.formats.names import Format
@@ -54,7 +54,7 @@ class _Subject:
     @cached_property
     def about(self) -> str:
         snapshot = f", snapshot {self.snapshot_id}" if self.snapshot_id else ""
-        return f"Written by conceptset with vocabulary {self.vocabulary.version}{snapshot}."
+        return f"{WRITTEN_BY} with vocabulary {self.vocabulary.version}{snapshot}."
 
     @cached_property
     def items(self) -> list[Item]:

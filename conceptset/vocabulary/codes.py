@@ -12,25 +12,12 @@ from numpy.typing import NDArray
 
 from conceptset.arrays import Flags, Ints, Links, Rows, save_arrays
 from conceptset.vocabulary.concepts import Vocabulary
+from conceptset.vocabulary.systems import System, only, system_named
 
 _KEY_BYTES = 16
 _MAX_COMPLETIONS = 20_000
-#: Code systems by FHIR address, and by the names that N3C and VSAC give them.
-_SYSTEMS = {
-    "http://snomed.info/sct": "SNOMED",
-    "http://loinc.org": "LOINC",
-    "http://www.nlm.nih.gov/research/umls/rxnorm": "RxNorm",
-    "http://hl7.org/fhir/sid/icd-9-cm": "ICD9CM",
-    "http://hl7.org/fhir/sid/icd-10": "ICD10",
-    "http://hl7.org/fhir/sid/icd-10-cm": "ICD10CM",
-    "http://www.cms.gov/medicare/coding/icd10": "ICD10PCS",
-    "http://www.ama-assn.org/go/cpt": "CPT4",
-    "http://hl7.org/fhir/sid/ndc": "NDC",
-    "http://hl7.org/fhir/sid/cvx": "CVX",
-    "http://www.whocc.no/atc": "ATC",
-    "snomed ct": "SNOMED",
-    "cpt": "CPT4",
-}
+#: The closeness of a code that is spelled to the letter. One that lacks its dot has 1.
+EXACT = 3
 
 
 def write_code_index(codes: pa.ChunkedArray, folder: Path) -> None:
@@ -42,28 +29,33 @@ def write_code_index(codes: pa.ChunkedArray, folder: Path) -> None:
 def find_codes(
     vocabulary: Vocabulary, codes: Sequence[str], vocabulary_id: str | None = None
 ) -> list[Rows]:
-    """For each code its concepts, valid ones first, in one vocabulary or in all.
-
-    Only the closest spellings are given. A dot may be left out, but not moved or added: a
-    spreadsheet turns 038.9 into 38.9, and 389 is another disease.
-    """
-    asked = pc.utf8_trim_whitespace(pa.array(codes, pa.string()))
-    owners, rows = _candidates(vocabulary, asked)
+    """For each code its closest spellings, valid ones first, in one vocabulary or in all."""
+    owners, rows, closeness = code_matches(vocabulary, codes)
     if vocabulary_id is not None:
-        inside = vocabulary.vocabularies.among(rows, [vocabulary_id])
-        owners, rows = owners[inside], rows[inside]
-    wanted, found = asked.take(owners), vocabulary.concepts["concept_code"].chunk(0).take(rows)
-    closeness = sum(
-        np.asarray(pc.equal(spell(wanted), spell(found)), np.int64)
-        for spell in (_simplified, pc.utf8_upper, lambda code: code)
-    )
-    closeness *= _has_same_dot(wanted, found)
+        closeness = closeness * vocabulary.vocabularies.among(rows, [vocabulary_id])
     closest = np.ones(len(codes), np.int64)
     np.maximum.at(closest, owners, closeness)
     kept = closeness == closest[owners]
-    owners, rows = owners[kept], rows[kept]
-    ordered = rows[np.lexsort((~vocabulary.is_valid[rows], owners))]
-    return np.split(ordered, np.searchsorted(owners, np.arange(len(codes))))[1:]
+    return np.split(rows[kept], np.searchsorted(owners[kept], np.arange(len(codes))))[1:]
+
+
+def code_matches(vocabulary: Vocabulary, codes: Sequence[str]) -> tuple[Ints, Rows, Ints]:
+    """The position of a code, a row that it may spell, and how closely; closest and valid first.
+
+    A dot may be left out, but not moved or added: a spreadsheet turns 038.9 into 38.9, and 389 is
+    another disease.
+    """
+    asked = pc.utf8_trim_whitespace(pa.array(codes, pa.string()))
+    owners, rows = _candidates(vocabulary, asked)
+    wanted, found = asked.take(owners), vocabulary.concepts["concept_code"].chunk(0).take(rows)
+    same = [
+        np.asarray(pc.equal(spell(wanted), spell(found)), np.int64)
+        for spell in (_simplified, pc.utf8_upper, lambda code: code)
+    ]
+    closeness = np.sum(same, axis=0) * _has_same_dot(wanted, found)
+    order = np.lexsort((~vocabulary.is_valid[rows], -closeness, owners))
+    order = order[closeness[order] > 0]
+    return owners[order], rows[order], closeness[order]
 
 
 def find_code_prefix(vocabulary: Vocabulary, start: str, vocabulary_id: str | None) -> Rows:
@@ -125,17 +117,30 @@ def split_code(vocabulary: Vocabulary, text: str) -> tuple[str, str | None]:
 def vocabulary_named(vocabulary: Vocabulary, text: str) -> str | None:
     """The vocabulary id that `text` spells, as "icd-10-cm" spells ICD10CM."""
     names = vocabulary.vocabularies.names
-    if text and text in names:
-        return text
-    return _spellings(tuple(names)).get(_letters(text))
+    if own := _own_name(names, text):
+        return own
+    system = system_named(text)
+    if system is None or system.is_mixed:
+        return None
+    order = -1 if system.kind == "procedure" else 1
+    return next((name for name in system.vocabularies[::order] if name in names), None)
+
+
+def system_at_site(vocabulary: Vocabulary, text: str) -> System | None:
+    """The well-known system that `text` names, or else one of the site's own vocabularies."""
+    own, known = _own_name(vocabulary.vocabularies.names, text), system_named(text)
+    if own and (known is None or own not in known.vocabularies):
+        return only(own)
+    return known
+
+
+def _own_name(names: list[str], text: str) -> str | None:
+    return text if text and text in names else _spellings(tuple(names)).get(_letters(text))
 
 
 @lru_cache(8)
 def _spellings(names: tuple[str, ...]) -> dict[str, str]:
-    # Papers say ICD-9 for ICD-9-CM. So too ICD-10, where the site lacks the WHO's own.
-    short = {_letters(name[:-2]): name for name in names if re.fullmatch(r"ICD\d+CM", name)}
-    other = {_letters(alias): name for alias, name in _SYSTEMS.items() if name in names}
-    return short | other | {_letters(name): name for name in names if _letters(name)}
+    return {_letters(name): name for name in names if _letters(name)}
 
 
 def _letters(text: str) -> str:
@@ -144,7 +149,10 @@ def _letters(text: str) -> str:
 
 def _has_same_dot(wanted: pa.Array, found: pa.Array) -> Flags:
     typed = pc.find_substring(pc.utf8_rtrim(wanted, "."), ".").to_numpy()
-    return (typed < 0) | (typed == pc.find_substring(found, ".").to_numpy())
+    # One final dot may end a sentence. More pad a Read code: H33.. is asthma, and not ICD-10's H33.
+    is_padded, has_padding = (np.asarray(pc.match_substring(c, "..")) for c in (wanted, found))
+    is_same = (typed < 0) | (typed == pc.find_substring(found, ".").to_numpy())
+    return is_same & (has_padding | ~is_padded)
 
 
 def _simplified(codes: pa.Array) -> pa.Array:

@@ -59,7 +59,8 @@ def match_codes(
         rows = vocabulary.code_rows[begin:end]
         if vocabulary_id is not None:
             rows = rows[vocabulary.vocabularies.among(rows, [vocabulary_id])]
-        if len(spanned := _fitting(vocabulary, pattern, rows, len(found[position]) > 0)):
+        is_code, is_named = len(found[position]) > 0, vocabulary_id is not None
+        if len(spanned := _fitting(vocabulary, pattern, rows, is_code, is_named)):
             found[position] = spanned
     return found
 
@@ -97,17 +98,22 @@ def _shape(stem: str, has_dot: bool) -> str:
     return rf"^\w{{{len(stem)}}}(\.[^-]*)?$" if has_dot else "^[^-]*$"
 
 
-def _fitting(vocabulary: Vocabulary, pattern: _Pattern, rows: Rows, is_code: bool) -> Rows:
+def _fitting(
+    vocabulary: Vocabulary, pattern: _Pattern, rows: Rows, is_code: bool, is_named: bool
+) -> Rows:
     codes = pc.utf8_upper(vocabulary.concepts["concept_code"].chunk(0).take(rows))
     fits = np.asarray(pc.match_substring_regex(codes, pattern.shape))
     # A range that ends at I25.2 holds only a part of I25.
     high = pattern.high
+    alike = codes if "." in high else pc.replace_substring(codes, ".", "")
     for length in range(1, len(high)):
-        fits = fits & ~np.asarray(pc.equal(codes, high[:length]))
+        fits = fits & ~np.asarray(pc.equal(alike, high[:length]))
     # 410-414 means the vocabulary in which 410 or 414 is a code, and not SNOMED's 410429000.
     is_end = np.asarray(pc.equal(codes, pattern.low)) | np.asarray(pc.equal(codes, high))
     if is_end.any():
         owners = vocabulary.vocabularies.codes[rows]
         return rows[fits & np.isin(owners, owners[is_end])]
     is_numbers = pattern.low != high and (pattern.low + high).isdigit()
+    if is_named:  # 41000-41092 is a range of codes without their dots.
+        is_numbers = is_numbers and not np.asarray(pc.match_substring(codes, ".")).any()
     return rows[:0] if is_code or is_numbers else rows[fits]

@@ -23,7 +23,7 @@ def site(tmp_path_factory):
     return add_snapshot(
         Store(tmp_path_factory.mktemp("audit")),
         concepts,
-        {1: 1_000, 2: 200, 4: 30, 10: 900, 11: 200},
+        {1: 1_000, 2: 200, 4: 30, 10: 900, 11: 200, 13: 40},
         is_a=[(2, 1), (3, 1), (4, 2)],
         maps=[(7, 3), (10, 1), (11, 2), (12, 2), (12, 5)],
         relationships=[(6, "Concept replaced by", 1)],

@@ -2,16 +2,22 @@ import pytest
 
 from conceptset.audit.codes import source_codes
 from conceptset.errors import InputError
+from conceptset.formats.reader import read_sets
 from tests.audit.sites import concept_set
 
 
 def test_codes_come_with_counts_and_say_if_they_mean_more(site):
     assert source_codes(site, concept_set("1 2")).csv().decode().splitlines()[1:] == [
-        "ICD10CM,Q10,Code Q10,10,900,900,True,False",
-        "ICD10CM,Q11,Code Q11,11,200,200,True,False",
-        "ICD10CM,Q12,Code Q12,12,<11,<11,True,True",
-        "Ward,MF,Moon f.,,,,True,False",
+        "ICD10CM,Q10,Code Q10,10,900,900,True,False,1,Moon fever,False,,,",
+        "ICD10CM,Q11,Code Q11,11,200,200,True,False,2,Waxing moon fever,False,,,",
+        "ICD10CM,Q12,Code Q12,12,<11,<11,True,True,2; 5,Waxing moon fever; Moon level,False,,,",
+        "Ward,MF,Moon f.,,,,True,False,1,Moon fever,False,,,",
     ]
+
+
+def test_the_list_reads_back_as_its_codes(site):
+    [found] = read_sets(source_codes(site, concept_set("1 2")).csv(), "a.csv", site.vocabulary)
+    assert found.items == concept_set("10 11 12").items
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from conceptset import Client
 from conceptset.store.snapshots import Store
 from tests.audit.sites import add_snapshot, concept_set, icd, retired
 from tests.support import invoke
@@ -61,7 +62,20 @@ def test_convert_writes_a_file_for_each_set_and_replaces_none(run, tmp_path):
 
 def test_convert_maps_codes_only_on_request(run):
     assert run("convert icd.txt --format codelist").out.split() == ["concept_id", "10"]
-    assert run("convert icd.txt --format codelist --standard").out.split() == ["concept_id", "2"]
+    result = run("convert icd.txt --format codelist --standard")
+    assert result.out.split() == ["concept_id", "2"]
+    line = "Code Q10 -> 2 Waxing fever"
+    assert line in result.err and line in run("codes icd.txt").out
+    assert line in run("compare icd.txt ids.txt").out
+
+
+def test_options_settle_a_table_on_the_command_line_and_in_python(run, tmp_path):
+    (tmp_path / "pairs.csv").write_text("ward,a_concept_id,b_concept_id\nEast,1,2\nWest,3,10")
+    assert "--column" in run("convert pairs.csv").err
+    options = "--column b_concept_id --code-system OMOP --sets-by ward --set West"
+    assert run(f"convert pairs.csv {options} --format codelist").out.split() == ["concept_id", "10"]
+    found = Client("store").read("pairs.csv", "East", column="b_concept_id", sets_by="ward")
+    assert found.items == concept_set("2").items
 
 
 def test_out_is_a_folder_or_a_format_as_it_is_spelled(run, tmp_path):

@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from conceptset.errors import InputError
+from conceptset.formats.choices import Choices
 from conceptset.formats.code_lists import coded_seed
 from conceptset.formats.files import read_file, write_zip
 from conceptset.formats.reader import only_set, read_sets, sets_named
@@ -230,7 +231,8 @@ def test_a_rejected_exclusion_does_not_reject_its_concept(read):
 def test_any_other_column_of_answers_is_pointed_out(read):
     found = read("concept_id,Checked?,Exclusion reason\n1,y,\n2,n,Too mild\n")
     assert ids(found) == [1, 2]
-    assert ['"Checked?" was not applied' in note for note in found.notes] == [True]
+    assert found.notes[0].endswith('Not used: "Checked?", "Exclusion reason".')
+    assert ['"Checked?" was not applied' in note for note in found.notes] == [False, True]
 
 
 @pytest.mark.parametrize(
@@ -243,7 +245,7 @@ def test_any_other_column_of_answers_is_pointed_out(read):
         ("concept_id\n4.00E+06", 'line 2: "4.00E.06" under "concept_id" is not a concept id'),
         ("a_concept_id,b_concept_id\n1,2", "several columns of concept ids"),
         ("Q12.1", "is a code in ICD10, ICD10CM"),
-        ("id,name\n1,Moon fever", "needs a header row"),
+        ("id,name\n1,Sun rash\n2,Hiccups", "no column of concept ids or codes"),
         ("https://atlas.example.org:8080/WebAPI", "neither a concept id nor a code"),
         (" \n", "is empty"),
         ("1, 5\n2, 5", "no header to tell them apart"),
@@ -326,7 +328,9 @@ REAL_FILES = {
 
 @pytest.mark.parametrize("name", REAL_FILES)
 def test_files_that_people_saved(shared_data, vocabulary, name):
-    sets = read_sets((shared_data / "formats" / name).read_bytes(), name, vocabulary)
+    # Nothing in a bare list says that ids which this vocabulary lacks are ids.
+    choices = Choices(code_system="OMOP" if name == "omopgenerics-codelist.csv" else None)
+    sets = read_sets((shared_data / "formats" / name).read_bytes(), name, vocabulary, choices)
     assert REAL_FILES[name] == [
         (len(s.items), sum(i.descendants for i in s.items), sum(i.excluded for i in s.items))
         for s in sets

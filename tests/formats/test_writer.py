@@ -10,6 +10,7 @@ import openpyxl
 import pytest
 from fhir.resources.valueset import ValueSet
 
+from conceptset.errors import InputError
 from conceptset.formats.files import unzip
 from conceptset.formats.reader import read_sets
 from conceptset.formats.scripts import one_line
@@ -40,6 +41,10 @@ def test_what_is_written_is_read_back(drawn, format):
     draw = random.Random(1)
     for items in [[], *(random_items(drawn, draw) for _ in range(15))]:
         file = export(ConceptSet("=Moon, été", tuple(items)), format, drawn)
+        if format not in LOSSLESS and not len(resolve(drawn, items)):
+            with pytest.raises(InputError, match="lists no concept"):
+                read_sets(file.data, file.filename, drawn)
+            continue
         [found] = read_sets(file.data, file.filename, drawn)
         assert resolve(drawn, found.items).tolist() == resolve(drawn, items).tolist()
         assert set(found.items) == set(items) or format not in LOSSLESS
@@ -78,7 +83,7 @@ def test_a_workbook_shows_counts_and_hides_small_ones(vocabulary, tmp_path):
 
 
 def test_an_unknown_concept_keeps_its_name(vocabulary, read):
-    found = read("concept_id,concept_name\n99,From elsewhere")
+    found = read("concept_id,concept_name,domain_id\n99,From elsewhere,Drug")
     [item] = json.loads(export(found, "atlas", vocabulary).data)["items"]
     assert item["concept"]["CONCEPT_NAME"] == "From elsewhere"
 
@@ -88,6 +93,7 @@ def test_a_value_set_is_valid_fhir(vocabulary, items, codes):
     data = export(ConceptSet("2 moons", items), "fhir", vocabulary).data
     value_set = ValueSet.model_validate_json(data)
     assert (value_set.name, value_set.title) == ("Set2Moons", "2 moons")
+    assert not codes or value_set.compose.include[0].version == "20250101"
     assert codes == (value_set.compose and [c.code for c in value_set.compose.include[0].concept])
 
 
