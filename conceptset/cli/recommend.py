@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Annotated, Literal, cast, get_args
 import typer
 
 from conceptset.cli.assistant import Assist, AssistantFiles, ShowSent, reached
-from conceptset.formats.choices import NO_CHOICES, Choices
 from conceptset.cli.options import CodeSystem, Column, SetsBy, StorePath, open_snapshot
 from conceptset.cli.sets import Limit, SetName
 from conceptset.errors import InputError
+from conceptset.formats.choices import NO_CHOICES, Choices
 from conceptset.formats.names import Format
 
 if TYPE_CHECKING:

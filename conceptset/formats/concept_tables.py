@@ -8,7 +8,8 @@ import numpy as np
 from conceptset.errors import InputError
 from conceptset.formats.cells import EXCLUDING, is_entry
 from conceptset.formats.choices import Choices
-from conceptset.formats.code_lists import Found, code_notes, look_up, require_known
+from conceptset.formats.code_lists import Found, look_up
+from conceptset.formats.code_notes import code_notes, require_known
 from conceptset.formats.columns import Column, Columns
 from conceptset.formats.evidence import Code, sample
 from conceptset.formats.files import MAX_SETS, check_limit

@@ -10,7 +10,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from conceptset.arrays import Rows
 from conceptset.errors import InputError
 from conceptset.formats.choices import Choices
-from conceptset.formats.code_lists import look_up, require_known
+from conceptset.formats.code_lists import look_up
+from conceptset.formats.code_notes import require_known
 from conceptset.formats.evidence import Code
 from conceptset.formats.files import MAX_SETS, MAX_VALUES, check_limit
 from conceptset.formats.imported import ImportedSet, NoSetsError, as_description

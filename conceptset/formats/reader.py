@@ -23,7 +23,8 @@ from conceptset.formats.files import (
     unzip,
 )
 from conceptset.formats.imported import UNNAMED, ImportedSet, NoSetsError, gap_notes, some
-from conceptset.formats.pasted import MayExcludeError, pasted_set
+from conceptset.formats.pasted import pasted_set
+from conceptset.formats.pasted_lines import MayExcludeError
 from conceptset.formats.set_columns import stated
 from conceptset.formats.strategus import is_specification, sets_from_specification
 from conceptset.formats.tables import MAX_TITLE_ROWS, key, sheet_tables, text_header, text_table

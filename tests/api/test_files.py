@@ -18,5 +18,13 @@ def test_an_import_opens_no_path_and_no_url(server, tmp_path):
             assert reply.status_code == 422
 
 
+def test_options_settle_an_import(api):
+    table = "ward,a_concept_id,b_concept_id\nEast,987654321,987654322"
+    assert "`column`" in api.post("/v1/imports", content=table).text
+    options = {"column": "b_concept_id", "code_system": "OMOP", "sets_by": "ward"}
+    [found] = api.post("/v1/imports", params=options, content=table).json()
+    assert (found["name"], found["unknown_ids"]) == ("East", [987654322])
+
+
 def test_a_file_past_a_limit_is_refused(api):
     assert api.post("/v1/imports", content=b"[" * 5_000 + b"]" * 5_000).status_code == 413

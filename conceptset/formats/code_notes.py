@@ -1,0 +1,93 @@
+"""What a user is told of a list of codes, once it has been looked up."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from conceptset.arrays import ABSENT, distinct
+from conceptset.formats.agreement import agreement
+from conceptset.formats.choices import Choices, option
+from conceptset.formats.code_lists import Found, chosen_system
+from conceptset.formats.evidence import (
+    Code,
+    by_system,
+    sample,
+    weigh,
+)
+from conceptset.formats.imported import NoSetsError, some
+from conceptset.formats.tables import whole_number
+from conceptset.vocabulary.codes import narrower_codes
+from conceptset.vocabulary.concepts import Vocabulary
+from conceptset.vocabulary.patterns import is_pattern
+from conceptset.vocabulary.systems import IDS
+
+_NAMES_COMPARED = 100
+
+
+def require_known(vocabulary: Vocabulary, found: Found, source: str, choices: Choices) -> None:
+    ids = [each[0] for each in found.values() if each]
+    keeps_ids = choices.keeps_unknown_ids or chosen_system(vocabulary, choices) == IDS
+    if not ids or not (keeps_ids or (vocabulary.rows(ids) != ABSENT).any()):
+        raise _nothing_known(vocabulary, list(found), source)
+
+
+def _nothing_known(vocabulary: Vocabulary, codes: Sequence[Code], source: str) -> NoSetsError:
+    """The error for a list of which the vocabulary has nothing. It says what else it could be."""
+    if not codes:
+        return NoSetsError(f"{source} lists no concept id and no code.")
+    lacking = [
+        system.label
+        for system in by_system(codes)
+        if system.label and system != IDS
+        if set(system.vocabularies).isdisjoint(vocabulary.vocabularies.names)
+    ]
+    other = weigh(vocabulary, [Code(code.text, name=code.name) for code in sample(codes)])
+    if lacking:
+        remedy = (
+            f"It lacks {some(lacking)}. If that is misspelt, give {option('code_system', 'NAME')}."
+        )
+    elif 2 * other.known > len(other.found) and not other.is_denied:
+        remedy = f"If they are {other.holder} codes, give {option('code_system', other.holder)}."
+    elif all(whole_number(code.text) is not None for code in codes):
+        remedy = f"To keep them as concept ids, give {option('code_system', IDS.label)}."
+    else:
+        remedy = f"If another column holds the concepts, give {option('column', 'TITLE')}."
+    listed = some(dict.fromkeys(map(str, codes)), 5)
+    return NoSetsError(f"{source} holds no concept that this vocabulary has: {listed}. {remedy}")
+
+
+def code_notes(vocabulary: Vocabulary, found: Found) -> list[str]:
+    """What the patterns gave, and the codes that may have been meant otherwise."""
+    found = {code: ids for code, ids in found.items() if code.system != IDS}
+    notes = []
+    if spans := [f"{c.text} ({len(ids):,})" for c, ids in found.items() if _spans(c, ids)]:
+        notes.append(f"Patterns stand for all their codes: {some(spans)}.")
+    named = sample([c for c, ids in found.items() if c.name and len(ids) == 1], _NAMES_COMPARED)
+    rows = vocabulary.rows([found[code][0] for code in named]).tolist()
+    verdicts = agreement(vocabulary, [code.name for code in named], rows)
+    if unlike := [c.text for c, verdict in zip(named, verdicts, strict=True) if verdict is False]:
+        notes.append(f"The file's names are unlike the vocabulary's for {some(unlike)}.")
+    if headings := _lone_headings(vocabulary, found):
+        notes.append(
+            f"These codes were taken without the codes under them: {some(headings)}. To take those "
+            f"too, write {headings[0]}*."
+        )
+        # A spreadsheet turns 250.10 into 250.1, which is another code. Only the user can tell.
+        has_zeros = any(re.search(r"^0|\.\d*0$", code.text) for code in found)
+        if not has_zeros and any(re.fullmatch(r"\d+\.\d", code) for code in headings):
+            notes[-1] += " If a spreadsheet dropped final zeros, format the codes as text."
+    return notes
+
+
+def _spans(code: Code, ids: list[int]) -> bool:
+    return len(ids) > 1 and is_pattern(code.text)
+
+
+def _lone_headings(vocabulary: Vocabulary, found: Found) -> list[str]:
+    """The ICD codes that have narrower ones, none of which is listed."""
+    rows = distinct(vocabulary.rows([each for ids in found.values() for each in ids]))
+    systems = [name for name in vocabulary.vocabularies.names if name.startswith("ICD")]
+    rows = rows[vocabulary.vocabularies.among(rows, systems)]
+    owners, narrower = narrower_codes(vocabulary, rows)
+    return vocabulary.codes(rows[np.setdiff1d(owners, owners[np.isin(narrower, rows)])])
