@@ -88,24 +88,28 @@ class Table:
 def read_table(data: bytes, filename: str, names: Collection[str]) -> Table:
     """The file's one table, whose header is the row that has any of these column names."""
     wanted = set(map(key, names))
-
-    def rate(rows: list[list[str]], position: int) -> tuple[int, ...] | None:
-        # A title can pass for a header, but it is a lone cell.
-        cells = rows[position]
-        return None if wanted.isdisjoint(map(key, cells)) else (sum(map(bool, cells)) > 1,)
-
-    check_limit(len(data), MAX_BYTES, "bytes", filename)
-    if is_zip(data):
-        tables = sheet_tables(read_sheets(data, filename, None), filename, rate)
-    else:
-        header = text_header(text := decode(data, filename), filename, rate)
-        tables = [text_table(text, filename, header)] if header else []
+    tables = read_tables(data, filename, lambda keys: not wanted.isdisjoint(keys))
     if not tables:
         raise InputError(f"{filename} needs a header row with one of: {', '.join(names)}.")
     if len(tables) > 1:
         sheets = ", ".join(str(table.sheet) for table in tables)
         raise InputError(f"{filename} has a table on several sheets ({sheets}). Keep only one.")
     return tables[0]
+
+
+def read_tables(data: bytes, filename: str, is_header: Callable[[list[str]], bool]) -> list[Table]:
+    """A table for each sheet that has a header, which is told by the `key` of each title."""
+
+    def rate(rows: list[list[str]], position: int) -> tuple[int, ...] | None:
+        # A title can pass for a header, but it is a lone cell.
+        cells = rows[position]
+        return (sum(map(bool, cells)) > 1,) if is_header(list(map(key, cells))) else None
+
+    check_limit(len(data), MAX_BYTES, "bytes", filename)
+    if is_zip(data):
+        return sheet_tables(read_sheets(data, filename, None), filename, rate)
+    header = text_header(text := decode(data, filename), filename, rate)
+    return [text_table(text, filename, header)] if header else []
 
 
 class Header(NamedTuple):
