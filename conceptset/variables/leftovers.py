@@ -1,5 +1,6 @@
 """Suggests new classes: groups of similar variables that no class took."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -16,12 +17,13 @@ MAX_WORDINGS = 3000
 MIN_WORDINGS, MAX_SUGGESTED, EXAMPLES = 3, 50, 5
 #: The least mean cosine between two groups that are merged.
 MIN_LIKENESS = 0.22
-MAX_NAME_WORDS, MAX_NAME_LENGTH = 4, 60
+MAX_NAME_WORDS, MAX_NAME_LENGTH, MAX_ACRONYM = 4, 60, 4
 #: Words of any questionnaire or laboratory form, which name no subject.
 FORM_WORDS = frozenset(
     "use used uses using take takes taken taking took had did does ever currently current "  # noqa: SIM905
     "past last time times day days week weeks month months year years exam visit form baseline "
     "number total value level result type specify report reported question code yes told "
+    "said following best old new data numerical imputed derived calculated max maximum mean "
     "mmol umol nmol pmol meq mmhg unit units".split()
 )
 
@@ -62,29 +64,37 @@ def suggest_classes(
     )
     groups = clustering.fit_predict(1 - vectors.cosines(vectors))
     everywhere = _term_counts(firsts)
-    suggested = []
+    suggested: list[NewClass] = []
     for group, size in Counter(groups).most_common(MAX_SUGGESTED):
         if size >= MIN_WORDINGS:
             members = [firsts[row] for row in np.flatnonzero(groups == group)]
             rows = [row for first in members for row in by_wording[first.wording]]
             ids = [variables[row].id for row in rows]
-            name, texts = _name(members, everywhere), [member.text for member in members]
+            taken = {new.name.lower() for new in suggested}
+            name, texts = _name(members, everywhere, taken), [member.text for member in members]
             suggested.append(NewClass(name, ids, rows, texts[:EXAMPLES], texts))
-    return suggested
+    return sorted(suggested, key=lambda new: -len(new.rows))
 
 
-def _name(members: list[Variable], everywhere: Counter[str]) -> str:
+def _name(members: list[Variable], everywhere: Counter[str], taken: set[str]) -> str:
     """The phrase that most of them, and few others, use. Failing that, the shortest description."""
     inside = _term_counts(members)
 
     def merit(term: str) -> tuple[float, int]:
         subjects = sum(map(_is_subject, term.split()))
-        return inside[term] ** 2 / (everywhere[term] + len(members)) * subjects**0.3, len(term)
+        return inside[term] ** 2 / (everywhere[term] + len(members)) * subjects**0.5, len(term)
 
-    shared = [term for term, uses in inside.items() if uses > 1 and 3 * uses >= len(members)]
+    least = max(2, len(members) / 3)
+    shared = [term for term, uses in inside.items() if uses >= least and term not in taken]
     if not shared:
         return min((member.text for member in members), key=len)[:MAX_NAME_LENGTH].strip()
-    return max(shared, key=merit).capitalize()
+    # A short word that is in capitals wherever there are small letters is an acronym.
+    written = {w for m in members if not m.text.isupper() for w in re.findall(r"\w+", m.text)}
+    acronyms = {w.lower(): w for w in written if w.isupper() and len(w) <= MAX_ACRONYM}
+    spelt = {w.lower() for w in written if not w.isupper()}
+    words = max(shared, key=merit).split()
+    name = " ".join(word if word in spelt else acronyms.get(word, word) for word in words)
+    return name[0].upper() + name[1:]
 
 
 def _term_counts(variables: list[Variable]) -> Counter[str]:

@@ -12,6 +12,8 @@ HELP = (
     "Type a number or a class's name; n for no class, s to skip, u to undo, "
     "c for the classes, g for groups that could be new classes, q to quit."
 )
+#: Answers for many variables at once can raise thousands of contradictions.
+MAX_TOLD = 10
 
 
 def converse(review: Review, author: str) -> None:
@@ -20,7 +22,7 @@ def converse(review: Review, author: str) -> None:
     told: list[object] = []
     while True:
         progress = review.progress()
-        for group in progress.contradictions:
+        for group in progress.contradictions[-MAX_TOLD:]:
             if group not in told:
                 told.append(group)
                 given = [(review.task.variables[row], answer.label) for row, answer in group]

@@ -59,6 +59,7 @@ export function ClassField(props) {
       onMouseDown=${(event) => event.preventDefault()} onClick=${() => onPick(name)}>
       ${isNew ? `Start the class “${name}”` : name || NO_CLASS}
       ${index === marked && html`<kbd>${isNew ? "Enter to confirm" : "Enter"}</kbd>`}
+      ${marked < 0 && html`<kbd>Enter twice</kbd>`}
     </li>
   `;
   return html`

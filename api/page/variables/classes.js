@@ -34,9 +34,9 @@ function ClassLine({ project, name, sizes, showRows }) {
   }
   const act = (word, onClick) =>
     html`<button aria-label="${word} ${name}" onClick=${onClick}>${word}</button>`;
-  const answers = count(sizes?.answered ?? 0, "answer");
+  const answers = sizes?.answered ? ` and its ${count(sizes.answered, "answer")}, by anyone` : "";
   const remove = () =>
-    confirm(`Delete the class “${name}” and its ${answers}, whoever gave them? Undo restores both.`) &&
+    confirm(`Delete the class “${name}”${answers}? This can be undone.`) &&
     project.take({ kind: "delete", old: name });
   return html`
     <li>

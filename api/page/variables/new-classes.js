@@ -10,7 +10,7 @@ export function NewClasses({ project }) {
   const action = useAction();
   const find = () =>
     action.run(async () => {
-      await project.outbox.emptied();
+      await project.whenKept();
       setGroups(await call("GET", `${project.path}/new-classes`));
     });
   const line = (group) => html`<${Group} key=${group.rows.join()} ...${{ project, group }} />`;

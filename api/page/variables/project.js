@@ -14,7 +14,6 @@ export function useProject(path, first) {
   const [turn, setTurn] = useState(0);
   /** Confirmed steps, each with its revision, for a table that was read before that. */
   const [landed, setLanded] = useState([]);
-  const [lastReversal, setLastReversal] = useState();
   const hear = (next) => setState((now) => (next.revision >= now.revision ? next : now));
   const outbox = useOutbox(`${path}/steps`, (reply) => {
     const step = sent.current.at(-outbox.waiting.length - 1);
@@ -27,21 +26,28 @@ export function useProject(path, first) {
   async function catchUp() {
     // A failure changes nothing here, and the next step will tell of it.
     const next = await call("GET", path).catch(() => state);
-    if (next.revision <= state.revision || outbox.waiting.length) return;
+    if (next.revision <= state.revision) return;
     hear(next);
-    setTurn((count) => count + 1);
+    if (!outbox.waiting.length) setTurn((count) => count + 1);
   }
   useLayoutEffect(() => {
     addEventListener("focus", catchUp);
     return () => removeEventListener("focus", catchUp);
   });
-  // A step that waited over a reload may have landed while the project was being read.
-  useLayoutEffect(() => void catchUp(), []);
+  // A step may have landed while the project was first read, and a refusal hints at a colleague's.
+  useLayoutEffect(() => void catchUp(), [outbox.state === "refused"]);
+
+  /** Waits until the server has every step, however long that takes. */
+  const whenKept = () =>
+    new Promise((resolve) => {
+      const look = () => outbox.waiting.length || (outbox.listeners.delete(look), resolve());
+      outbox.listeners.add(look);
+      look();
+    });
 
   function take(step) {
     outbox.add(step);
     sent.current = outbox.waiting;
-    setLastReversal(undefined);
     setTurn((count) => count + 1);
   }
 
@@ -54,20 +60,21 @@ export function useProject(path, first) {
 
   function reverse(kind) {
     const target = nextReversals(outbox.waiting, state)[kind];
-    if (!target) return;
-    take({ kind, target: target.key });
-    setLastReversal({ key: outbox.waiting.at(-1).key, kind, name: target.name });
+    if (target) take({ kind, target: target.key });
   }
 
   const { waiting } = outbox;
-  const isReversed = lastReversal && landed.at(-1)?.[0].key === lastReversal.key;
+  const [last, madeIn] = landed.at(-1) ?? [];
+  const reversible = { undo: state.redoable, redo: state.undoable }[last?.kind];
+  const reversed = reversible?.find(({ key }) => key === last.target);
+  const isNews = reversed && madeIn === state.revision && !waiting.length;
   return {
     ...state,
-    ...{ path, outbox, turn, take, answer, reverse },
+    ...{ path, outbox, turn, take, answer, reverse, whenKept },
     mayWrite: site.caller.may_write,
     classes: useMemo(() => classesAfter(waiting, state.classes), [waiting, state]),
     next: nextReversals(waiting, state),
-    reversed: isReversed ? lastReversal : undefined,
+    news: isNews ? `${last.kind === "undo" ? "Undid" : "Redid"} ${reversed.name}.` : "",
     stepsSince: (revision) => [
       ...landed.filter(([, made]) => made > revision).map(([step]) => step),
       ...waiting,

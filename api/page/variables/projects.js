@@ -1,7 +1,7 @@
 // The mapping projects, and the form that starts one.
 import { call, useAction, useRead } from "../api.js";
 import { count, number, site } from "../format.js";
-import { Await, Failure, Loading } from "../parts/states.js";
+import { Await, Failure } from "../parts/states.js";
 import { html } from "../preact.js";
 
 const FILES = {
@@ -60,7 +60,9 @@ function NewProject() {
       const [file] = form[part].files;
       if (file) project[part] = await upload(file);
     }
-    location.hash = `#/variables/${(await call("POST", "variables/projects", project)).id}`;
+    const { id } = await call("POST", "variables/projects", project);
+    // Whoever has turned to other work meanwhile is left there.
+    if (location.hash === "#/variables") location.hash = `#/variables/${id}`;
   }
   function onSubmit(event) {
     event.preventDefault();
@@ -78,9 +80,13 @@ function NewProject() {
         `,
       )}
       <label class="field">Name (optional) <input name="title" maxlength="200" /></label>
-      <div><button class="primary" disabled=${action.busy}>Start</button></div>
-      ${action.busy && html`<${Loading}>Reading. A large dictionary takes a minute.<//>`}
       <${Failure} error=${action.error} />
+      <div class="bar">
+        <button class="primary" disabled=${action.busy}>Start</button>
+        <span class="quiet" role="status">
+          ${action.busy && "Reading. A large dictionary takes a minute."}
+        </span>
+      </div>
     </form>
   `;
 }

@@ -59,7 +59,6 @@ function Project({ path, first }) {
         ${number(unkept)} typed, not kept
       </button>`
     : "All kept";
-  const { reversed } = project;
   return html`
     <div class="mapping">
       <div class="mapping-head">
@@ -72,9 +71,7 @@ function Project({ path, first }) {
         <//>
         <div class="bar">
           <div class="parts" role="group" aria-label="Parts">${parts.map(tab)}</div>
-          <span class="quiet grow cut" role="status">
-            ${reversed && `${reversed.kind === "undo" ? "Undid" : "Redid"} ${reversed.name}.`}
-          </span>
+          <span class="quiet grow cut" role="status">${project.news}</span>
           ${project.mayWrite && [reversal("undo", "Undo", undo), reversal("redo", "Redo", redo)]}
         </div>
       </div>
@@ -84,9 +81,9 @@ function Project({ path, first }) {
 }
 
 function Title({ project, children }) {
-  const { path, outbox, name } = project;
+  const { path, name, whenKept } = project;
   const action = useAction();
-  const once = (then) => action.busy || action.run(() => outbox.emptied().then(then));
+  const once = (then) => action.busy || action.run(() => whenKept().then(then));
   const save = (format) => once(() => download("GET", `${path}/export?format=${format}`));
   const remove = () =>
     confirm(`Delete “${name}” and everyone's answers for good?`) &&
@@ -101,7 +98,7 @@ function Title({ project, children }) {
       </span>
       ${children}
       <button popovertarget="mapping-exports" disabled=${action.busy}>
-        ${action.busy ? "Working…" : "Export ▾"}
+        ${action.busy ? (project.outbox.waiting.length ? "Waiting…" : "Working…") : "Export ▾"}
       </button>
       <div class="menu" id="mapping-exports" popover="auto">${Object.entries(EXPORTS).map(choice)}</div>
       ${project.mayWrite && html`<button disabled=${action.busy} onClick=${remove}>Delete project</button>`}

@@ -35,7 +35,7 @@ export function Row({ project, variable, selection, text, onText }) {
         project.mayWrite &&
         html`<td class="tick">
           <input type="checkbox" aria-label="Select ${title}" checked=${isSelected}
-            onClick=${(event) => selection.toggle(row, event.shiftKey)} />
+            disabled=${!selection.isOpen} onClick=${(event) => selection.toggle(row, event.shiftKey)} />
         </td>`
       }
       <td class="by-name" title=${[variable_id, variable.study].filter(Boolean).join(" · ")}>${title}</td>
@@ -51,7 +51,7 @@ export function Row({ project, variable, selection, text, onText }) {
 
 function standing({ outbox, classes }, { status, confidence, author, step }, text) {
   const tag = (words, kind = "") => html`<span class="tag cut ${kind}" title=${words}>${words}</span>`;
-  if (text !== undefined) return tag("typed, not kept");
+  if (text !== undefined) return tag("not kept");
   if (outbox.waiting.includes(step)) {
     return outbox.state === "sending" ? tag("keeping…") : tag("not kept yet", "bad");
   }

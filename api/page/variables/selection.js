@@ -1,12 +1,12 @@
 // The rows that are ticked, and what is done to all of them in one step.
 import { number } from "../format.js";
 import { html, useMemo, useRef, useState } from "../preact.js";
-import { ClassField } from "./class-field.js";
+import { ClassField, classNamed } from "./class-field.js";
 
 const NONE = new Set();
 
 /** `list` has a row and its class for all that pass the filters. A new list has none selected. */
-export function useSelection(list, shown) {
+export function useSelection({ list, isCurrent }, shown) {
   const [made, setMade] = useState({});
   const anchor = useRef();
   const rows = made.list === list ? made.rows : NONE;
@@ -27,6 +27,8 @@ export function useSelection(list, shown) {
   }
   return {
     ...{ hasPage, toggle, select },
+    // Until a new list's rows are read, those on the screen are of the old one.
+    isOpen: isCurrent,
     size: rows.size,
     elsewhere: rows.size - page.filter((row) => rows.has(row)).length,
     has: (row) => rows.has(row),
@@ -46,6 +48,18 @@ export function SelectionBar({ project, selection, found }) {
   const confirm = () => act((pairs) => project.answer(pairs, "confirm"));
   const take = (kind) => () => act((pairs) => project.take({ kind, rows: pairs.map(([row]) => row) }));
   const { size, elsewhere } = selection;
+  const typed = text?.trim();
+  const known = typed ? classNamed(typed, project.classes) : undefined;
+  // Beside a typed name, "Confirm" would seem to mean that name.
+  const buttons = typed
+    ? html`<button key="give" onClick=${() => give(known ?? typed)}>
+        ${known === undefined ? "Start it as a new class" : "Give them this class"}
+      </button>`
+    : html`
+        <button title="Answers each with the class that it has" onClick=${confirm}>Confirm</button>
+        <button onClick=${take("skip")}>Skip</button>
+        <button title="Removes their answers, whoever gave them" onClick=${take("clear")}>Clear</button>
+      `;
   return html`
     <div class="bar grow" role="group" aria-label="The selected variables">
       <strong class="whole">
@@ -60,9 +74,7 @@ export function SelectionBar({ project, selection, found }) {
       }
       <${ClassField} id="class-of-selected" classes=${project.classes} text=${text} onText=${setText}
         onPick=${give} aria-label="Class of the selected" placeholder="Give them a class" />
-      <button title="Answers each with the class that it has" onClick=${confirm}>Confirm</button>
-      <button onClick=${take("skip")}>Skip</button>
-      <button title="Removes their answers, whoever gave them" onClick=${take("clear")}>Clear</button>
+      ${buttons}
     </div>
   `;
 }

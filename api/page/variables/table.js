@@ -52,7 +52,7 @@ export function VariableTable({ project, query, change, typed, setTyped }) {
   const steps = project.stepsSince(found.read?.revision);
   const changes = useMemo(() => changesOf(steps), [steps.map(({ key }) => key).join()]);
   const rows = (found.read?.rows ?? []).map((each) => ({ ...each, ...changes.get(each.row) }));
-  const selection = useSelection(found.list, rows);
+  const selection = useSelection(found, rows);
   const frame = useRef();
   useLayoutEffect(() => frame.current.scrollTo(0, 0), [found.page, found.list]);
 
@@ -86,7 +86,7 @@ export function VariableTable({ project, query, change, typed, setTyped }) {
                 project.mayWrite &&
                 html`<th class="tick">
                   <input type="checkbox" aria-label="Select this page" checked=${selection.hasPage}
-                    onChange=${selection.togglePage} />
+                    disabled=${!selection.isOpen} onChange=${selection.togglePage} />
                   <span class="unseen">Selected</span>
                 </th>`
               }

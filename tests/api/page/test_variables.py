@@ -111,11 +111,15 @@ def test_a_correction_waits_offline_and_a_refusal_stands_at_its_cell(page, start
     type_cells(page, "diab\tur\n")
     expect(page.get_by_text("not kept yet")).to_have_count(2)
     expect(page.locator("#mapping-state")).to_contain_text("2 not on the server yet")
+    button(page, "Export ▾").click()
+    button(page, "CSV").click()
     page.route("**/steps", lambda route: route.fulfill(status=422, json={"detail": "No."}), times=1)
     expect(page.get_by_role("row").filter(has_text="SmokingC")).to_contain_text("No.")
     expect(page.get_by_role("alert")).to_be_in_viewport()
     page.unroute("**/steps")
-    button(page, "Go on without that change").click()
+    with page.expect_download() as download:
+        button(page, "Go on without that change").click()
+    assert "SmokingD,Urate,1.0,yes" in download.value.path().read_text()
     assert answers() == {"SmokingD": "Urate"}
 
 
