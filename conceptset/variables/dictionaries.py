@@ -82,6 +82,8 @@ def _variables(columns: Columns) -> dict[int, Variable]:
         # REDCap's descriptive fields are headings and instructions, which hold no data.
         if kind.lower() == "descriptive":
             continue
+        if not any(map(str.isalnum, "".join(columns.table.rows[row]))):  # A rule, such as "-----".
+            continue
         if not (identifier := ids[row] or names[row]):
             place = columns.table.place(row)
             raise InputError(f"{place}, has no id or name. Fill it in or delete the row.")

@@ -42,6 +42,7 @@ def test_an_id_that_two_dictionaries_share_gains_their_names():
     [
         (b"Total,,12", ["a"]),
         (b",TOTAL:,", ["a"]),
+        (b"-----,,", ["a"]),
         (b"3,total,", ["a", "3"]),
         (b"total,Total score,", ["a", "total"]),
     ],
