@@ -12,7 +12,8 @@ MAX_NESTING = 200  # Fixed by pydantic's parser.
 #: These, more than bytes, decide what a body costs. An item from ATLAS has 16 values in 2 objects.
 MAX_VALUES = 2_000_000
 MAX_OBJECTS = 250_000
-MAX_FIELDS = 10_000
+#: One object with a million fields takes a second to build, and nothing else runs meanwhile.
+MAX_FIELDS, FIELDS_AN_OBJECT = 10_000, 50
 
 
 def parse(body: bytes) -> Any:
@@ -24,6 +25,8 @@ def parse(body: bytes) -> Any:
             f"The JSON holds over {MAX_VALUES:,} values, or over {MAX_OBJECTS:,} objects and "
             "lists. Send it in parts, or use the command line.",
         )
+    if body.count(b'":') > MAX_FIELDS + FIELDS_AN_OBJECT * containers:
+        raise HTTPException(413, "The JSON's objects have more fields than any route takes.")
     # FastAPI's own parser lets deep nesting, NaN and half a surrogate pair through to the routes.
     try:
         return from_json(body.removeprefix(codecs.BOM_UTF8), allow_inf_nan=False)

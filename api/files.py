@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Query, Request, Response
 from pydantic import BaseModel, Field
 
+from conceptset.allowance import check_allowed
 from conceptset.formats.atlas import expression_json, sets_from_json
 from conceptset.formats.choices import Choices
 from conceptset.formats.imported import UNNAMED, ImportedSet, unknown_ids
@@ -74,6 +75,7 @@ def import_file(
     sets = read_sets(
         data, filename, snapshot.vocabulary, Choices(column or (), code_system, sets_by)
     )
+    check_allowed(sum(len(each.items) for each in sets), "items")
     return json_response([imported_json(snapshot.vocabulary, each) for each in sets])
 
 

@@ -24,6 +24,19 @@ MIN_BYTES_A_SECOND = 10_000
 #: After a request that held more, freed memory is returned to the system.
 LARGE_BYTES = 8 * 2**20
 
+#: The most that one step of a request may take, which keeps its memory under 512 MiB.
+ALLOWANCE = {
+    "items": 125_000,
+    "listed concepts": 200_000,
+    "links between concepts": 6_000_000,
+    # Of an uploaded file:
+    "bytes unpacked": MAX_BODY_BYTES,
+    "rows": 250_000,
+    "ids or codes": 125_000,
+    "cells": 2_000_000,
+    "values": 2_000_000,
+}
+
 TOO_LARGE = f"The body is over the limit of {MAX_BODY_BYTES // 2**20} MiB. Send it in parts."
 STALLED = "The body stopped arriving. Check the connection, and send it again."
 BUSY = "The server is busy with other large requests. Try again in a few seconds."

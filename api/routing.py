@@ -11,9 +11,11 @@ from fastapi.dependencies.models import Dependant
 from fastapi.routing import APIRoute
 from starlette.concurrency import run_in_threadpool
 
+from conceptset.allowance import allowing
+
 from .bodies import FirstError, parse
 from .dependencies import saved_work
-from .limits import SMALL_BYTES
+from .limits import ALLOWANCE, SMALL_BYTES
 from .turns import Turns
 
 #: Up to here, parsing takes less time than a trip to a thread, and errors cannot be many.
@@ -43,7 +45,8 @@ class Route(APIRoute):
                     request.document = (
                         parse(body) if is_brief else await run_in_threadpool(self._checked, body)
                     )
-                return await answer(request)
+                with allowing(ALLOWANCE):
+                    return await answer(request)
 
         return answer_in_turn
 

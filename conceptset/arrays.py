@@ -9,6 +9,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from conceptset.allowance import check_allowed
+
 Ints = NDArray[np.integer[Any]]
 Floats = NDArray[np.floating[Any]]
 Flags = NDArray[np.bool_]
@@ -20,6 +22,7 @@ Rows = Ints
 
 ABSENT = -1
 NO_ROWS: Rows = np.empty(0, np.int32)
+LINKS_AT_ONCE = 2**20
 
 
 def save_arrays(folder: Path, **arrays: NDArray[Any]) -> None:
@@ -144,6 +147,7 @@ class Links:
     def slots(self, sources: Ints) -> tuple[Ints, Ints]:
         """For every link out of `sources`: the position of its source, and its own slot."""
         degrees = self.degrees(sources)
+        check_allowed(int(degrees.sum()), "links between concepts")
         owners = np.repeat(np.arange(len(sources)), degrees)
         shifts = self.starts[sources] - (np.cumsum(degrees) - degrees)
         return owners, np.arange(len(owners)) + shifts[owners]
@@ -162,4 +166,14 @@ class Links:
         """The distinct targets of all `sources`, ascending."""
         if len(sources) == 1:
             return self.of(sources[0])
-        return distinct(self.pairs(sources)[1])
+        reached = np.cumsum(self.degrees(sources))
+        if not len(sources) or reached[-1] <= LINKS_AT_ONCE:
+            return distinct(self.pairs(sources)[1])
+        # Sources may share most of their targets, so the links are never all in memory.
+        is_target = np.zeros(0, bool)
+        for block in np.split(sources, np.flatnonzero(np.diff(reached // LINKS_AT_ONCE)) + 1):
+            for targets in (self.of(block[0]), self.pairs(block[1:])[1]):
+                if (lacking := targets.max(initial=-1) + 1 - len(is_target)) > 0:
+                    is_target = np.pad(is_target, (0, lacking))
+                is_target[targets] = True
+        return np.flatnonzero(is_target).astype(self.targets.dtype)

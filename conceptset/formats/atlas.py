@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from conceptset.allowance import check_allowed
 from conceptset.arrays import ABSENT, Ints, Rows
 from conceptset.errors import InputError
 from conceptset.formats.files import parse_json
@@ -36,7 +37,8 @@ _CRITERIA = {
 
 def items_from_json(document: Any) -> tuple[Item, ...]:
     """The items of an expression, of a named set, or of a bare list of items."""
-    return tuple(_item(entry, number) for number, entry in enumerate(_entries(document), 1))
+    check_allowed(len(entries := _entries(document)), "items")
+    return tuple(_item(entry, number) for number, entry in enumerate(entries, 1))
 
 
 def sets_from_json(document: Any, name: str, source: str) -> list[ImportedSet]:
@@ -170,6 +172,7 @@ def expression_json(
     vocabulary: Vocabulary, items: Sequence[Item], details: Details | None = None
 ) -> Json:
     """An item that the vocabulary lacks is kept, with its `details` or with empty strings."""
+    check_allowed(len(items), "items")
     rows = vocabulary.rows([item.concept_id for item in items])
     known = iter(concepts_json(vocabulary, rows[rows != ABSENT]))
     return {

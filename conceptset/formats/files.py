@@ -11,6 +11,7 @@ from typing import Any
 
 import orjson
 
+from conceptset.allowance import check_allowed
 from conceptset.errors import InputError, LimitError, NotFoundError
 
 MAX_BYTES = 128 << 20
@@ -28,6 +29,7 @@ _ZIP_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, Va
 def check_limit(amount: int, limit: int, unit: str, source: str) -> None:
     if amount > limit:
         raise LimitError(f"{source} holds more than {limit:,} {unit}. Split it into smaller files.")
+    check_allowed(amount, unit)
 
 
 def read_file(path: Path) -> bytes:

@@ -127,11 +127,14 @@ class Search:
         labels = _containing(labels, self._labels.texts, stems)
         rows = self.by_name(distinct(self._labels.rows[labels]))
 
-        names = pc.utf8_lower(self._vocabulary.concepts["concept_name"].take(rows))
-        rest = names
-        for part in sorted({*words, *stems}, key=lambda part: (-len(part), part)):
-            rest = pc.replace_substring(rest, part, "")
-        uncovered = _letters(rest) / np.maximum(_letters(names), 1)
+        uncovered = np.empty(len(rows))
+        for block in (slice(begin, begin + _BLOCK) for begin in range(0, len(rows), _BLOCK)):
+            rest = names = pc.utf8_lower(
+                self._vocabulary.concepts["concept_name"].take(rows[block])
+            )
+            for part in sorted({*words, *stems}, key=lambda part: (-len(part), part)):
+                rest = pc.replace_substring(rest, part, "")
+            uncovered[block] = _letters(rest) / np.maximum(_letters(names), 1)
         return rows[np.argsort(uncovered, kind="stable")[:_LEXICAL_LIMIT]]
 
     def by_name(self, rows: Rows) -> Rows:

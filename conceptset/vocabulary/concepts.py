@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
+from conceptset.allowance import check_allowed
 from conceptset.arrays import (
     NO_ROWS,
     Flags,
@@ -157,6 +158,7 @@ class Vocabulary:
         return owners[kept], self.relations.targets[slots[kept]]
 
     def names(self, rows: Rows) -> list[str]:
+        check_allowed(len(rows), "listed concepts")
         return self.concepts["concept_name"].take(rows).to_pylist()
 
     def codes(self, rows: Rows) -> list[str]:

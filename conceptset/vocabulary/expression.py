@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from conceptset.arrays import ABSENT, Ints, Rows, distinct, positions_in
+from conceptset.arrays import ABSENT, NO_ROWS, Ints, Rows, distinct, joined, positions_in
 from conceptset.vocabulary.concepts import Vocabulary
 
 
@@ -35,7 +35,20 @@ def resolve(vocabulary: Vocabulary, items: Sequence[Item]) -> Rows:
 
 def expand(vocabulary: Vocabulary, items: Sequence[Item]) -> Rows:
     """The rows that the items cover, whether they include or exclude them."""
-    return distinct(coverage(vocabulary, list(set(items)))[1])
+    with_mapped = _with_descendants(vocabulary, [item for item in items if item.mapped])
+    without = _with_descendants(vocabulary, [item for item in items if not item.mapped])
+    if not len(with_mapped):
+        return without
+    return joined([without, with_mapped, vocabulary.mapped_from.union(with_mapped)])
+
+
+def _with_descendants(vocabulary: Vocabulary, items: Sequence[Item]) -> Rows:
+    if not items:
+        return NO_ROWS
+    rows = vocabulary.rows([item.concept_id for item in items]).astype(np.int32)
+    is_known, is_branch = rows != ABSENT, np.array([item.descendants for item in items])
+    below = vocabulary.descendants.union(distinct(rows[is_known & is_branch]))
+    return joined([rows[is_known], below[vocabulary.is_valid[below]]])
 
 
 def coverage(vocabulary: Vocabulary, items: Sequence[Item]) -> tuple[Ints, Rows]:

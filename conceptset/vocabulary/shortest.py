@@ -17,6 +17,9 @@ from conceptset.vocabulary.expression import ConceptSet, Item, coverage, expand,
 
 _Set = TypeVar("_Set", bound=ConceptSet)
 
+#: Past so many pairs of a member and its descendant, the largest branches are looked at first.
+MANY_PAIRS, LARGE_BRANCHES = 500_000, 5_000
+
 
 def shortest_expression(vocabulary: Vocabulary, rows: Rows) -> tuple[Item, ...]:
     """Items that resolve to exactly `rows`. Only members are ever included."""
@@ -52,6 +55,8 @@ class _Branches:
         self.vocabulary, self.rows = vocabulary, rows
         sizes = vocabulary.descendants.degrees(rows)
         self.heads = rows[sizes > 1][np.argsort(-sizes[sizes > 1], kind="stable")]
+        if sizes.sum() > MANY_PAIRS:
+            self.heads = _without_covered(vocabulary, self.heads, rows)
         owners, below = vocabulary.descendants.pairs(self.heads)
         if not (kept := vocabulary.is_valid[below]).all():
             kept |= below == self.heads[owners]
@@ -87,6 +92,17 @@ class _Branches:
         np.minimum.at(largest, self.places[pairs], self.owners[pairs])
         alone = largest == len(self.heads)
         return np.sort(self.heads[distinct(largest[~alone])]), self.rows[alone]
+
+
+def _without_covered(vocabulary: Vocabulary, heads: Rows, members: Rows) -> Rows:
+    """Nothing under a large branch that is wholly in the set would be chosen in its place."""
+    is_outside, is_covered = vocabulary.is_valid.copy(), np.zeros(len(vocabulary), bool)
+    is_outside[members] = False
+    for head in heads[:LARGE_BRANCHES]:
+        if not is_covered[head] and not is_outside[below := vocabulary.descendants.of(head)].any():
+            is_covered[below] = True
+            is_covered[head] = False
+    return heads[~is_covered[heads]]
 
 
 def _worth_exclusions(members: _Branches, listed: Rows) -> Flags:
