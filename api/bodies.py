@@ -11,21 +11,21 @@ from pydantic_core import SchemaValidator, core_schema, from_json
 MAX_NESTING = 200  # Fixed by pydantic's parser.
 #: These, more than bytes, decide what a body costs. An item from ATLAS has 16 values in 2 objects.
 MAX_VALUES = 2_000_000
-MAX_OBJECTS = 250_000
+MAX_OBJECTS = 260_000
 #: One object with a million fields takes a second to build, and nothing else runs meanwhile.
 MAX_FIELDS, FIELDS_AN_OBJECT = 10_000, 50
 
 
 def parse(body: bytes) -> Any:
     # Counted first, because tiny values take thirty times their size once they are parsed.
-    containers = body.count(b"{") + body.count(b"[")
-    if body.count(b",") > MAX_VALUES or containers > MAX_OBJECTS:
+    objects = body.count(b"{")
+    if body.count(b",") > MAX_VALUES or max(objects, body.count(b"[")) > MAX_OBJECTS:
         raise HTTPException(
             413,
-            f"The JSON holds over {MAX_VALUES:,} values, or over {MAX_OBJECTS:,} objects and "
+            f"The JSON holds over {MAX_VALUES:,} values, or over {MAX_OBJECTS:,} objects or "
             "lists. Send it in parts, or use the command line.",
         )
-    if body.count(b'":') > MAX_FIELDS + FIELDS_AN_OBJECT * containers:
+    if body.count(b'":') > MAX_FIELDS + FIELDS_AN_OBJECT * objects:
         raise HTTPException(413, "The JSON's objects have more fields than any route takes.")
     # FastAPI's own parser lets deep nesting, NaN and half a surrogate pair through to the routes.
     try:

@@ -21,16 +21,19 @@ SMALL_BYTES = 2**20
 #: How long a client may keep the server waiting, and the slowest upload that is not stalled.
 PATIENCE_SECONDS = 15
 MIN_BYTES_A_SECOND = 10_000
-#: After a request that held more, freed memory is returned to the system.
-LARGE_BYTES = 8 * 2**20
+#: After a request that took longer or held more, freed memory is returned to the system.
+LONG_SECONDS, LARGE_BYTES = 0.5, 8 * 2**20
 
 #: The most that one step of a request may take, which keeps its memory under 512 MiB.
 ALLOWANCE = {
     "items": 125_000,
     "listed concepts": 200_000,
+    "concepts in a set": 2_500_000,
     "links between concepts": 6_000_000,
+    "rows in a workbook": 125_000,
     # Of an uploaded file:
     "bytes unpacked": MAX_BODY_BYTES,
+    "bytes to read a workbook": 400 * 2**20,
     "rows": 250_000,
     "ids or codes": 125_000,
     "cells": 2_000_000,
@@ -71,11 +74,12 @@ class ByteLimits:
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
         self.in_flight = 0
+        self._tidying: asyncio.Task[None] | None = None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
-        exchange = _Exchange(self, scope, receive, send)
+        exchange, started = _Exchange(self, scope, receive, send), time.monotonic()
         try:
             refused = None if scope["method"] in ("GET", "HEAD") else await exchange.take_body()
             await (refused or self._app)(scope, exchange.receive, exchange.send)
@@ -83,8 +87,13 @@ class ByteLimits:
             return None
         finally:
             self.in_flight -= exchange.held
-            if exchange.held > LARGE_BYTES:
-                asyncio.get_running_loop().run_in_executor(None, give_back_memory)
+            if exchange.held > LARGE_BYTES or time.monotonic() - started > LONG_SECONDS:
+                self._tidying = self._tidying or asyncio.create_task(self._tidy())
+
+    async def _tidy(self) -> None:
+        await asyncio.sleep(1)  # Once for all the requests that end meanwhile.
+        self._tidying = None
+        await asyncio.to_thread(give_back_memory)
 
 
 class _Exchange:

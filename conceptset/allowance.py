@@ -22,12 +22,12 @@ def allowing(amounts: Mapping[str, int]) -> Iterator[None]:
         _allowed.reset(before)
 
 
-def allowed(unit: str) -> int | None:
-    return (_allowed.get() or {}).get(unit)
+def allowance() -> Mapping[str, int]:
+    return _allowed.get() or {}
 
 
 def check_allowed(amount: int, unit: str) -> None:
-    if (most := allowed(unit)) is not None and amount > most:
+    if (most := allowance().get(unit)) is not None and amount > most:
         raise LimitError(
             f"This takes over {most:,} {unit}, which is the server's limit for one request. "
             "Send it in parts, or use the command line."

@@ -17,6 +17,7 @@ import orjson
 from defusedxml import ElementTree
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
+from conceptset.allowance import allowing
 from conceptset.errors import InputError, LimitError
 from conceptset.formats.files import MAX_BYTES, MAX_ROWS, MAX_VALUES, check_limit, unzip, write_zip
 
@@ -124,7 +125,9 @@ def _answer(data: bytes, filename: str, main: str | None) -> dict[str, object]:
 
 if __name__ == "__main__":
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    filename, main, amounts = orjson.loads(sys.argv[1])
+    memory = amounts.get("bytes to read a workbook", MAX_MEMORY)
     with suppress(ValueError):  # The cap is lower already, or the system has none.
-        resource.setrlimit(resource.RLIMIT_AS, (MAX_MEMORY, MAX_MEMORY))
-    filename, main = orjson.loads(sys.argv[1])
-    sys.stdout.buffer.write(orjson.dumps(_answer(sys.stdin.buffer.read(), filename, main)))
+        resource.setrlimit(resource.RLIMIT_AS, (memory, memory))
+    with allowing(amounts):
+        sys.stdout.buffer.write(orjson.dumps(_answer(sys.stdin.buffer.read(), filename, main)))

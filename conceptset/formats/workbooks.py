@@ -9,6 +9,7 @@ from datetime import datetime
 
 import orjson
 
+from conceptset.allowance import allowance
 from conceptset.errors import InputError, LimitError
 from conceptset.formats.files import MAX_ROWS, MAX_VALUES, check_limit
 
@@ -19,7 +20,7 @@ _IS_LONG = re.compile("name|description", re.IGNORECASE)
 
 def read_sheets(data: bytes, filename: str, main: str | None) -> dict[str, list[list[str]]]:
     """The sheet whose title's letters are `main`, or else all visible ones, as Excel shows them."""
-    arguments = orjson.dumps([filename.encode(errors="replace").decode(), main])
+    arguments = orjson.dumps([filename.encode(errors="replace").decode(), main, allowance()])
     command = [sys.executable, "-P", "-m", "conceptset.formats.sheets", arguments.decode()]
     reader = subprocess.run(command, input=data, capture_output=True)
     if reader.returncode < 0:

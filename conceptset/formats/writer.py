@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import orjson
 
+from conceptset.allowance import check_allowed
 from conceptset.arrays import Rows, distinct
 from conceptset.counts import Counts
 from conceptset.errors import InputError
@@ -165,6 +166,7 @@ def _xlsx(subject: _Subject) -> bytes:
             ]
         return [titles, *zip(*columns, strict=True)]
 
+    check_allowed(len(subject.items) + len(subject.mapped), "rows in a workbook")
     expression = [[subject.name, *row] for row in subject.expression_rows()]
     return write_xlsx(
         {

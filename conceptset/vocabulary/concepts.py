@@ -162,6 +162,7 @@ class Vocabulary:
         return self.concepts["concept_name"].take(rows).to_pylist()
 
     def codes(self, rows: Rows) -> list[str]:
+        check_allowed(len(rows), "listed concepts")
         return self.concepts["concept_code"].take(rows).to_pylist()
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from conceptset.allowance import check_allowed
 from conceptset.arrays import ABSENT, NO_ROWS, Ints, Rows, distinct, joined, positions_in
 from conceptset.vocabulary.concepts import Vocabulary
 
@@ -36,10 +37,11 @@ def resolve(vocabulary: Vocabulary, items: Sequence[Item]) -> Rows:
 def expand(vocabulary: Vocabulary, items: Sequence[Item]) -> Rows:
     """The rows that the items cover, whether they include or exclude them."""
     with_mapped = _with_descendants(vocabulary, [item for item in items if item.mapped])
-    without = _with_descendants(vocabulary, [item for item in items if not item.mapped])
-    if not len(with_mapped):
-        return without
-    return joined([without, with_mapped, vocabulary.mapped_from.union(with_mapped)])
+    rows = _with_descendants(vocabulary, [item for item in items if not item.mapped])
+    if len(with_mapped):
+        rows = joined([rows, with_mapped, vocabulary.mapped_from.union(with_mapped)])
+    check_allowed(len(rows), "concepts in a set")
+    return rows
 
 
 def _with_descendants(vocabulary: Vocabulary, items: Sequence[Item]) -> Rows:
