@@ -34,6 +34,7 @@ ALLOWANCE = {
     # Of an uploaded file:
     "bytes unpacked": MAX_BODY_BYTES,
     "bytes to read a workbook": 400 * 2**20,
+    "bytes of text": 80 * 2**20,
     "rows": 250_000,
     "ids or codes": 125_000,
     "cells": 2_000_000,

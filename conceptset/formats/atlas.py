@@ -139,7 +139,7 @@ def _named_set(document: Any, name: str, source: str) -> ImportedSet:
         items = items_from_json(entries)
     except InputError as error:
         place = f'{source}, set "{own_name}"' if isinstance(own_name, str) else source
-        raise InputError(f"{place}: {error}") from None
+        raise type(error)(f"{place}: {error}") from None
     details = {}
     for item, entry in zip(items, entries, strict=True):
         concept = _field(entry, "concept", entry)

@@ -3,6 +3,7 @@
 import gzip
 import io
 import logging
+import sys
 import zipfile
 import zlib
 from collections.abc import Callable, Mapping
@@ -51,6 +52,7 @@ def decode(data: bytes, filename: str) -> str:
     if b"\0" in data:
         raise InputError(f"{filename} is not UTF-8 text. {remedy}")
     text = data.decode("utf-8-sig", "replace")
+    check_allowed(sys.getsizeof(text), "bytes of text")  # One rare letter widens all the others.
     if "\ufffd" in text:
         log.warning("%r is not UTF-8, so some letters are lost. %s", filename, remedy)
     return text

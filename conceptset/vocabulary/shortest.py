@@ -95,13 +95,15 @@ class _Branches:
 
 
 def _without_covered(vocabulary: Vocabulary, heads: Rows, members: Rows) -> Rows:
-    """Nothing under a large branch that is wholly in the set would be chosen in its place."""
+    """The heads, less those under a large branch that is wholly in the set."""
     is_outside, is_covered = vocabulary.is_valid.copy(), np.zeros(len(vocabulary), bool)
     is_outside[members] = False
     for head in heads[:LARGE_BRANCHES]:
         if not is_covered[head] and not is_outside[below := vocabulary.descendants.of(head)].any():
-            is_covered[below] = True
+            is_covered[below[vocabulary.is_valid[below]]] = True
             is_covered[head] = False
+    # Ancestry is not quite transitive, so a covered head may be over a member that is not.
+    is_covered[vocabulary.ancestors.union(members[~is_covered[members]])] = False
     return heads[~is_covered[heads]]
 
 

@@ -186,6 +186,34 @@ def test_one_tokens_slow_requests_take_only_its_share(running):
     assert sum(each.result().is_success for each in asked) == turns.MAX_OF_A_CALLER
 
 
+@pytest.mark.parametrize(
+    ("unit", "path", "file"),
+    [
+        ("items", "/v1/check", None),
+        ("concepts in a set", "/v1/codes", None),
+        ("listed concepts", "/v1/exports?format=fhir", None),
+        ("links between concepts", "/v1/proposals", None),
+        ("rows in a workbook", "/v1/exports?format=xlsx", None),
+        ("items", "/v1/imports", "codelist"),
+        ("rows", "/v1/imports", "codelist"),
+        ("bytes of text", "/v1/imports", "codelist"),
+        ("values", "/v1/imports", "atlas"),
+        ("bytes unpacked", "/v1/imports", "atlas-zip"),
+        ("cells", "/v1/imports", "xlsx"),
+    ],
+)
+def test_a_step_past_the_allowance_is_refused(running, snapshot, monkeypatch, unit, path, file):
+    client = running.client
+    items = [{"CONCEPT_ID": each.concept_id} for each in snapshot.library[0].items]
+    body = {"json": {"expression": {"items": items}}}
+    if file:
+        body = {"content": client.post(f"/v1/exports?format={file}", **body).content}
+    assert unit in limits.ALLOWANCE and client.post(path, **body).is_success
+    monkeypatch.setitem(limits.ALLOWANCE, unit, 1)
+    refused = client.post(path, **body)
+    assert refused.status_code == 413 and f"over 1 {unit}" in refused.json()["detail"]
+
+
 def test_every_route_keeps_the_limits(running):
     routes = [each.original_route for each in iter_route_contexts(running.app.routes)]
     others = {

@@ -53,6 +53,18 @@ def test_resolves_to_exactly_the_rows(tmp_path, seed):
         assert shortest_expression(vocabulary, draw.permutation(rows)) == items
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_passing_over_covered_branches_costs_no_items(tmp_path, seed, monkeypatch):
+    vocabulary, draw = random_vocabulary(tmp_path, seed), random.Random(seed)
+    sets = [resolve(vocabulary, random_items(vocabulary, draw)) for _ in range(40)]
+    usual = sum(len(shortest_expression(vocabulary, rows)) for rows in sets)
+    monkeypatch.setattr("conceptset.vocabulary.shortest.MANY_PAIRS", 0)
+    written = [shortest_expression(vocabulary, rows) for rows in sets]
+    for items, rows in zip(written, sets, strict=True):
+        assert resolve(vocabulary, items).tolist() == rows.tolist()
+    assert sum(map(len, written)) <= usual
+
+
 @pytest.mark.parametrize("seed", range(8))
 def test_no_expression_is_shorter_in_a_tree(tmp_path, seed):
     draw = random.Random(seed)
