@@ -10,7 +10,7 @@ from conceptset.vocabulary.systems import other_words
 TOKEN = re.compile(r"""[^\s,;|()\[\]{}"'\u2018-\u2021\u200b]+""")
 EXCLUDING = re.compile(
     r"\b(except|exclu|excl\b|but not|not in\b|not (?:to )?(?:inclu|use)|minus|omit|remove"
-    r"|drop(ped)?\b|rejected\b)",
+    r"|drop(ped)?\b|rejected\b|le(?:ave|ft) out)",
     re.IGNORECASE,
 )
 LIKE_A_CODE = re.compile(r"(?<![\w.])[A-Z]?\d{2,}(?:\.\w+)?(?!\w)")
@@ -18,6 +18,8 @@ LIKE_A_CODE = re.compile(r"(?<![\w.])[A-Z]?\d{2,}(?:\.\w+)?(?!\w)")
 _CODE = re.compile(rf"[a-zA-Z]{{0,4}}\d(?:[\w.*%/]|{DASH}){{0,30}}#?")
 _NAMED_CODE = re.compile(r"[a-zA-Z][\w-]{0,30}:\w[^:]{0,50}")
 _PLAIN = re.compile(r"[A-Z]?\d[\w.]{0,30}")
+#: As pandas writes a column of numbers that has a gap.
+_LONG_NUMBER = re.compile(r"\d{4,}\.0")
 _SPACED_RANGE = re.compile(rf"(?<![\w.])([\w.*%]{{3,9}}) (?:{DASH}|--|to|through|thru) ([\w.*%]+)")
 _FILLERS = frozenset({"and", "or", "&", "code", "codes", "code:", "codes:"})
 #: What people put round a code so that a spreadsheet leaves it alone: ="0389", '0389', 0389#.
@@ -57,7 +59,7 @@ def split_codes(text: str) -> list[str]:
 def cell_codes(cell: str) -> list[str]:
     """What cannot be split stays whole, to be reported as unknown."""
     if _PLAIN.fullmatch(cell):
-        return [cell]
+        return [cell[:-2] if cell.endswith(".0") and _LONG_NUMBER.fullmatch(cell) else cell]
     # A spreadsheet that took 250.1 for a number writes 250,1 in much of Europe.
     if re.fullmatch(r"\d{1,3},\d\d?", cell):
         return [cell.replace(",", ".")]

@@ -31,7 +31,7 @@ from conceptset.vocabulary.systems import IDS, UNSTATED, System, only
 Found = Mapping[Code, list[int]]
 
 _DIAGNOSES, _PROCEDURES = "ICD9CM", "ICD9Proc"
-_LIKE_A_PROCEDURE = re.compile(r"\d\d\.?\d{0,2}")
+_LIKE_A_PROCEDURE = re.compile(r"\d+|\d\d\.\d*")
 #: A list that names no vocabulary is refused if more of its names than this are unlike ours.
 _MAX_UNLIKE = 0.2
 _NAMES_CHECKED = 500

@@ -16,7 +16,6 @@ from conceptset.formats.evidence import (
     weigh,
 )
 from conceptset.formats.imported import NoSetsError, some
-from conceptset.formats.tables import whole_number
 from conceptset.vocabulary.codes import narrower_codes
 from conceptset.vocabulary.concepts import Vocabulary
 from conceptset.vocabulary.patterns import is_pattern
@@ -42,17 +41,20 @@ def _nothing_known(vocabulary: Vocabulary, codes: Sequence[Code], source: str) -
         if system.label and system != IDS
         if set(system.vocabularies).isdisjoint(vocabulary.vocabularies.names)
     ]
-    other = weigh(vocabulary, [Code(code.text, name=code.name) for code in sample(codes)])
+    other = weigh(
+        vocabulary,
+        [Code(c.text, name=c.name) for c in sample(codes) if not c.system.kind],
+    )
     if lacking:
         remedy = (
             f"It lacks {some(lacking)}. If that is misspelt, give {option('code_system', 'NAME')}."
         )
     elif 2 * other.known > len(other.found) and not other.is_denied:
         remedy = f"If they are {other.holder} codes, give {option('code_system', other.holder)}."
-    elif all(whole_number(code.text) is not None for code in codes):
+    elif all(code.system == IDS for code in codes):
         remedy = f"To keep them as concept ids, give {option('code_system', IDS.label)}."
     else:
-        remedy = f"If another column holds the concepts, give {option('column', 'TITLE')}."
+        remedy = f"If it should have them, name their vocabulary: {option('code_system', 'NAME')}."
     listed = some(dict.fromkeys(map(str, codes)), 5)
     return NoSetsError(f"{source} holds no concept that this vocabulary has: {listed}. {remedy}")
 

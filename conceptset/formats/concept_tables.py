@@ -1,7 +1,7 @@
 """Concept sets in tables: the exports of ATLAS and of libraries, and lists made by hand."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -10,12 +10,14 @@ from conceptset.formats.cells import EXCLUDING, is_entry
 from conceptset.formats.choices import Choices
 from conceptset.formats.code_lists import Found, look_up
 from conceptset.formats.code_notes import code_notes, require_known
+from conceptset.formats.column_notes import column_notes, concept_roles
 from conceptset.formats.columns import Column, Columns
-from conceptset.formats.evidence import Code, sample
+from conceptset.formats.evidence import Code
 from conceptset.formats.files import MAX_SETS, check_limit
 from conceptset.formats.flag_columns import FlagColumns, read_flags
-from conceptset.formats.imported import DETAILS, ImportedSet, some
-from conceptset.formats.layout import Layout, find_layout
+from conceptset.formats.imported import DETAILS, ImportedSet, NoSetsError, some
+from conceptset.formats.layout import find_layout
+from conceptset.formats.pasted_lines import NEEDS_HEADER
 from conceptset.formats.set_columns import group_rows, stated
 from conceptset.formats.tables import EMPTY, Table, whole_number
 from conceptset.vocabulary.concepts import Vocabulary
@@ -49,12 +51,15 @@ def sets_from_table(
         require_known(vocabulary, found, table.source, choices)
 
     used = [*layout.main, *spare, *layout.refused]
-    roles = _roles(columns, used, layout, vocabulary, found)
+    roles = concept_roles(columns, used, layout, vocabulary, found)
     names = {column.names for column in used}
     own_name, description = stated(cells for _, cells in table.asides)
     grouping = group_rows(table, listed_rows, own_name or name, roles, names, choices)
     check_limit(len(grouping.sets), MAX_SETS, "concept sets", table.source)
-    flags = read_flags(table, listed_rows, {*roles, *grouping.roles}, names)
+    concepts = {at for column in used for at in (column.position, column.end)}
+    flags = read_flags(table, listed_rows, {*concepts, *names, *grouping.roles})
+    if not any(table.header) and (names == {None} or flags.has_unapplied):
+        raise NoSetsError(f"{table.source} has columns, but no header. {NEEDS_HEADER}")
     details = _detail_columns(table) if layout.main[0].holds_ids else {}
     roles = (
         dict.fromkeys(details.values(), "details")
@@ -63,7 +68,7 @@ def sets_from_table(
         | flags.roles
         | grouping.roles
     )
-    notes = [*_account(table, roles, layout), *flags.notes, *grouping.notes]
+    notes = [*column_notes(table, roles, layout), *flags.notes, *grouping.notes]
     if skipped := [table.lines[row] for row in empty if not entries[row] and not refused[row]]:
         notes.append(f"Lines with no concept id or code were skipped: {some(skipped)}.")
     notes += code_notes(vocabulary, found)
@@ -98,7 +103,7 @@ def _entries(columns: Columns, read: list[Column], rows: Sequence[int] | None = 
         entries.append([])
         for column in read:
             codes = columns.codes(column, row)
-            if any(c.system is IDS and whole_number(c.text) is None for c in codes):
+            if column.holds_ids and any(whole_number(code.text) is None for code in codes):
                 raise InputError(
                     f'{table.place(row)}: "{table.rows[row][column.position][:60]}" under '
                     f'"{table.header[column.position]}" is not a concept id. Write the id in '
@@ -125,47 +130,6 @@ def _refuse_heading_of_exclusions(table: Table, entries: Entries) -> None:
                 f'{table.source}, line {line}: "{text[:60]}" seems to head rows that are '
                 'excluded. Mark them in a column called "Exclude", and delete this row.'
             )
-
-
-def _roles(
-    columns: Columns, used: list[Column], layout: Layout, vocabulary: Vocabulary, found: Found
-) -> dict[int, str]:
-    """How the columns of concepts were taken, and those that they draw on."""
-    roles = {}
-    for column in used:
-        codes = [c for row in columns.filled(column.position) for c in columns.codes(column, row)]
-        rows = vocabulary.rows([found[code][0] for code in sample(codes) if found.get(code)])
-        holders = "/".join(sorted(set(vocabulary.vocabularies.of(rows[rows >= 0])))) or "unknown"
-        role = "concept ids" if column.holds_ids else f"{holders} codes"
-        roles[column.position] = role + " to leave out" * (column in layout.refused)
-        if column.end is not None:
-            roles[column.end] = "the ends of their ranges"
-        if not column.holds_ids:
-            if columns.kinds is not None and any(c.text[:2].isdigit() for c in codes):
-                roles[columns.kinds] = "diagnosis or procedure"
-            if column.systems is not None:
-                roles[column.systems] = "their vocabulary"
-    return roles
-
-
-def _account(table: Table, roles: dict[int, str], layout: Layout) -> list[str]:
-    """How each column was taken. Ids that are what their title says need no word."""
-    left = [at for at in range(len(table.header)) if at not in roles and any(table.cells(at))]
-    [first, *_] = layout.main
-    is_plain = (
-        first.title.says_ids if first.holds_ids else first.title.is_system and not table.header[1:]
-    )
-    if is_plain and not left and not layout.refused:
-        return []
-
-    def listed(positions: Iterable[int]) -> str:
-        return some(f'"{table.header[at]}"' if table.header[at] else at + 1 for at in positions)
-
-    taken = "; ".join(
-        f"{listed(at for at in sorted(roles) if roles[at] == role)} as {role}"
-        for role in dict.fromkeys(roles[at] for at in sorted(roles))
-    )
-    return [f"Columns read: {taken}." + f" Not used: {listed(left)}." * bool(left)]
 
 
 def _detail_columns(table: Table) -> dict[str, int]:

@@ -89,6 +89,8 @@ def _respelled(text: str, system: System) -> str:
     """OMOP has a Read code with its term's number, and an NDC in eleven digits."""
     if system.vocabularies == ("Read",) and len(text) == 5:
         return f"{text}00"
+    if system.vocabularies == ("SNOMED",) and re.fullmatch(r"[A-Za-z]\d{6,}", text):
+        return text[1:]  # The letter keeps a spreadsheet from rounding it.
     if system.vocabularies == ("NDC",) and re.fullmatch(r"\d{4,5}-\d{3,4}-\d\d?", text):
         return "".join(map(str.zfill, text.split("-"), (5, 4, 2)))
     return text

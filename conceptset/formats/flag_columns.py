@@ -8,8 +8,9 @@ from itertools import compress
 from conceptset.errors import InputError
 from conceptset.formats.cells import holds_codes
 from conceptset.formats.choices import option
-from conceptset.formats.imported import some
+from conceptset.formats.imported import counted, some
 from conceptset.formats.tables import EMPTY, Table
+from conceptset.formats.titles import title_of
 
 _YES = "y yes t true 1 1.0 x \u2713 \u2714 wahr vrai verdadero waar ja oui si s\u00ed"
 _NO = "n no f false 0 0.0 falsch faux falso onwaar nein nee non"
@@ -17,11 +18,14 @@ _ANSWERS = dict.fromkeys(_YES.split(), True) | dict.fromkeys(_NO.split(), False)
 _KEEP = "include included inclusion incl keep accept accepted approve approved"
 _DROP = "exclude excluded exclusion excl omit drop remove reject rejected"
 _VERDICTS = dict.fromkeys(_KEEP.split(), True) | dict.fromkeys(_DROP.split(), False)
+#: Verdicts only under a title that asks for one.
+_INITIALS = {"i": True, "e": False}
 
 #: A cell that turns its row down, whatever the column's title and its other cells say.
 _TURNS_DOWN = re.compile(
-    r"(to |for )?(exclu(de|ded|sions?|sionary)|excl\.?|not included|do not (include|use)|rejected)"
-    r"( (codes?|criteri\w+|diagnos[ie]s|list))?"
+    r"(to |for )?(exclu(de|ded|sionary)|excl\.?|not included|do not (include|use)|rejected)"
+    r"( codes?| ?[,;(-].*| (as|because) .*)?"
+    r"|(?!not? |non)([\w-]+ ){0,3}exclusions?( (codes?|criteri\w+|diagnos[ie]s|list))?"
 )
 
 _DESCENDANTS = re.compile(
@@ -43,6 +47,7 @@ class FlagColumns:
     excluded: set[int]
     mapped: set[int]
     kept: set[int]
+    has_unapplied: bool
     roles: dict[int, str]
     notes: list[str]
 
@@ -62,9 +67,7 @@ def _with_rows(table: Table, rows: list[int]) -> Table:
     )
 
 
-def read_flags(
-    table: Table, rows: list[int], taken: Collection[int], names: Collection[int | None]
-) -> FlagColumns:
+def read_flags(table: Table, rows: list[int], taken: Collection[int | None]) -> FlagColumns:
     """Only `rows` name a concept: a heading or a total needs no answer."""
     table = _with_rows(table, rows)
     flags: dict[re.Pattern[str], list[bool]] = {}
@@ -74,7 +77,7 @@ def read_flags(
     notes: list[str] = []
     unapplied: list[str] = []
     for column, title in enumerate(table.keys):
-        if column in taken or column in names:
+        if column in taken:
             continue
         flag = next((f for f in (_DESCENDANTS, _EXCLUDED, _MAPPED) if f.fullmatch(title)), None)
         values = _values(table, column)
@@ -85,9 +88,10 @@ def read_flags(
         elif _is_review(title, values):
             kept = _agreed(table, column, kept, _kept(table, column, notes))
             roles[column] = "a verdict"
-        elif marks := set(filter(_TURNS_DOWN.fullmatch, values)):
+        elif marks := _turning_down(table.header[column], values):
             marked = set(compress(rows, (cell.lower() in marks for cell in table.cells(column))))
-            notes.append(f'The column "{table.header[column]}" leaves out {len(marked):,} rows.')
+            count = counted(len(marked), "row")
+            notes.append(f'The column "{table.header[column]}" leaves out {count}.')
             turned_down |= marked
             roles[column] = "a verdict"
         elif _looks_like_answers(table, column, values):
@@ -103,6 +107,7 @@ def read_flags(
         excluded=set(compress(rows, flags.get(_EXCLUDED, []))),
         mapped=set(compress(rows, flags.get(_MAPPED, []))),
         kept=set(compress(rows, kept) if kept else rows) - turned_down,
+        has_unapplied=bool(unapplied),
         roles=roles,
         notes=notes,
     )
@@ -113,12 +118,19 @@ def _values(table: Table, column: int) -> set[str]:
 
 
 def _is_review(title: str, values: set[str]) -> bool:
-    if _IS_REMARK.search(title) or "descend" in title or "mapped" in title:
+    is_remark = _IS_REMARK.search(title) and not ("criteri" in title and are_answers(values))
+    if is_remark or "descend" in title or "mapped" in title:
         return False
     if _SAYS_DROP.search(title) or _SAYS_KEEP.search(title):
         # "includedConceptIds" asks nothing, and lists concepts.
         return are_answers(values) or not values or not all(map(holds_codes, values))
     return bool(values) and values <= _VERDICTS.keys()
+
+
+def _turning_down(title: str, values: set[str]) -> set[str]:
+    """A name may end in "exclusion", and so may what every row says of its list."""
+    marks = set() if title_of(title).says_names else set(filter(_TURNS_DOWN.fullmatch, values))
+    return marks if marks != values or any(mark.startswith("excl") for mark in marks) else set()
 
 
 def _looks_like_answers(table: Table, column: int, values: set[str]) -> bool:
@@ -134,7 +146,7 @@ def _answers(table: Table, column: int, says_drop: bool) -> list[bool | None]:
     meanings: dict[str, bool | None] = {
         **dict.fromkeys(EMPTY),
         **_ANSWERS,
-        **{word: keeps != says_drop for word, keeps in _VERDICTS.items()},
+        **{word: keeps != says_drop for word, keeps in (_VERDICTS | _INITIALS).items()},
     }
     cells = [cell.lower() for cell in table.cells(column)]
     for row, cell in enumerate(cells):
@@ -155,7 +167,7 @@ def _kept(table: Table, column: int, notes: list[str]) -> list[bool]:
     given = set(answers)
     # In "Include/Exclude", a bare yes could mean either.
     asks_both = says_drop and _SAYS_KEEP.search(_SAYS_DROP.sub("", title))
-    if asks_both and not _values(table, column) <= _VERDICTS.keys():
+    if asks_both and not _values(table, column) <= (_VERDICTS | _INITIALS).keys():
         raise InputError(
             f'{table.source}: write "include" or "exclude" under "{table.header[column]}", or '
             'rename it "Include".'

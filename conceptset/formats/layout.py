@@ -1,6 +1,7 @@
 """Which columns hold a table's concepts. Their values decide, and their titles break ties."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -24,6 +25,8 @@ class Layout:
     spare: list[Column]
     #: Concepts to leave out, as under "Excluded codes".
     refused: list[Column]
+    #: All whose values are concepts, whether they are read or not.
+    fitting: Sequence[Column] = ()
 
 
 def position_of(table: Table, title: str) -> int:
@@ -47,9 +50,16 @@ def find_layout(columns: Columns, vocabulary: Vocabulary, choices: Choices) -> L
         return Layout(
             [_as_chosen(columns, c) for c in weighed if c.position in chosen], [], refused
         )
-    if len(refused) == len(fitting):
-        refused = []
-    weighed, fitting = ([c for c in each if c not in refused] for each in (weighed, fitting))
+    layout = _by_evidence(columns, vocabulary, weighed, [] if refused == fitting else refused)
+    return replace(layout, fitting=fitting)
+
+
+def _by_evidence(
+    columns: Columns, vocabulary: Vocabulary, weighed: list[Column], refused: list[Column]
+) -> Layout:
+    table = columns.table
+    weighed = [each for each in weighed if each not in refused]
+    fitting = list(filter(_fits, weighed))
     fitting = [each for each in fitting if each.title.rank] or fitting
     ids = _best(table, [each for each in fitting if each.holds_ids], "concept ids")
     is_coded = [each for each in fitting if not each.holds_ids]
@@ -94,8 +104,9 @@ def _fits(column: Column) -> bool:
         return evidence.known > 0 and not is_denied
     proof = max(evidence.agreeing * evidence.is_named, evidence.telling * (not evidence.is_denied))
     if title.rank == HINTED:
-        is_stated = not column.holds_ids and (column.forced or column.systems is not None)
-        return proof > 0 or bool(is_stated and 2 * evidence.known > len(evidence.found))
+        is_stated = column.forced or column.systems is not None or column.has_dots
+        is_known = 2 * evidence.known > len(evidence.found) and not column.holds_ids
+        return proof > 0 or bool(is_stated and is_known and not evidence.is_denied)
     return 2 * proof > len(evidence.found) or proof > 5
 
 
@@ -116,7 +127,7 @@ def _best(table: Table, found: list[Column], what: str) -> list[Column]:
         widest = max(rivals, key=lambda each: len(each.evidence.rows))
         others = (each.evidence for each in rivals if each is not widest)
         if not all(each.known and each.rows <= widest.evidence.rows for each in others):
-            titles = [f'"{table.header[each.position] or each.position + 1}"' for each in rivals]
+            titles = [table.label(each.position) for each in rivals]
             raise NoSetsError(
                 f"{table.source} has several columns of {what} ({some(titles)}). Choose with "
                 f"{option('column', titles[0])}, which may be repeated."
@@ -153,7 +164,7 @@ def _with_ranges(columns: Columns, weighed: list[Column]) -> list[Column]:
 
 
 def _are_ranges(columns: Columns, start: Column, end: Column) -> bool:
-    rows = (columns.table.rows[row] for row in columns.filled(end.position))
+    rows = (columns.table.rows[row] for row in columns.filled[end.position])
     pairs = [(unguarded(cells[start.position]), unguarded(cells[end.position])) for cells in rows]
     ranges = sum(
         low[:1].isdigit() == high[:1].isdigit() and is_pattern(f"{low}-{high}")

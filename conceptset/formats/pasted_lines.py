@@ -48,6 +48,7 @@ class Line(NamedTuple):
 
 
 def without_markers(text: str) -> str:
+    text = re.sub(r"\bICD (?=9\b|10\b)", "ICD-", text)
     first = _POSITION.search(text)
     if first and "1" in first.groups():
         text = _POSITION.sub("", text)

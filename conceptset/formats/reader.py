@@ -7,7 +7,7 @@ from functools import partial
 from itertools import chain, islice
 from pathlib import PurePosixPath
 
-from conceptset.errors import InputError, NotFoundError
+from conceptset.errors import InputError, LimitError, NotFoundError
 from conceptset.formats.atlas import is_atlas, sets_from_json
 from conceptset.formats.choices import NO_CHOICES, Choices
 from conceptset.formats.concept_tables import sets_from_table
@@ -27,7 +27,14 @@ from conceptset.formats.pasted import pasted_set
 from conceptset.formats.pasted_lines import MayExcludeError
 from conceptset.formats.set_columns import stated
 from conceptset.formats.strategus import is_specification, sets_from_specification
-from conceptset.formats.tables import MAX_TITLE_ROWS, key, sheet_tables, text_header, text_table
+from conceptset.formats.tables import (
+    MAX_TITLE_ROWS,
+    blank_header,
+    key,
+    sheet_tables,
+    text_header,
+    text_table,
+)
 from conceptset.formats.titles import Rating, rate_header
 from conceptset.formats.workbooks import read_sheets
 from conceptset.vocabulary.concepts import Vocabulary
@@ -159,6 +166,9 @@ def _workbook_sets(
 ) -> list[ImportedSet]:
     sheets = read_sheets(data, filename, _EXPRESSION)
     tables = sheet_tables(sheets, filename, rate_header)
+    if not tables and len(filled := [rows for rows in sheets.values() if rows]) == 1:
+        text = "\n".join("\t".join(" ".join(cell.split()) for cell in row) for row in filled[0])
+        return _text_sets(text, name, filename, vocabulary, choices)
     readers = {
         str(table.sheet): partial(sets_from_table, table, str(table.sheet), vocabulary, choices)
         for table in tables
@@ -182,27 +192,27 @@ def _text_sets(
     text: str, name: str, filename: str, vocabulary: Vocabulary, choices: Choices
 ) -> list[ImportedSet]:
     """A table if its header says so. Else pasted text; failing that, a table after all."""
-    header = text_header(text, filename, rate_header)
-    if header is None:
-        return [pasted_set(text, name, filename, vocabulary, choices)]
-
-    def as_table() -> list[ImportedSet]:
-        return sets_from_table(text_table(text, filename, header), name, vocabulary, choices)
-
-    rating = Rating._make(header.rating)
-    if rating.is_certain or (rating.is_titled and rating.cells > 1) or choices.columns:
-        return as_table()
-    try:
-        return [pasted_set(text, name, filename, vocabulary, choices)]
-    except MayExcludeError:
-        if rating.cells == 1:
-            raise
-        return as_table()
-    except NoSetsError as as_text:
+    header = text_header(text, filename, rate_header) or blank_header(text)
+    rating = Rating._make(header.rating) if header.rating else Rating()
+    as_text = None
+    if not (rating.is_certain or (rating.is_titled and rating.cells > 1) or choices.columns):
         try:
-            return as_table()
-        except InputError as error:
-            is_cause = isinstance(error, NoSetsError) and rating.cells > 1
-            if rating.is_titled or is_cause:  # Prose is no damaged table.
+            return [pasted_set(text, name, filename, vocabulary, choices)]
+        except NoSetsError as error:
+            may_exclude = isinstance(error, MayExcludeError) and rating.cells < 2
+            if may_exclude or not (header.rating or header.line[1][1:]):
                 raise
+            as_text = error
+    try:
+        table = text_table(text, filename, header)
+    except InputError as error:
+        if isinstance(error, LimitError) or rating.is_certain or (rating.is_likely and not as_text):
+            raise
+        raise as_text or NoSetsError(str(error)) from None  # Prose is no damaged table.
+    try:
+        return sets_from_table(table, name, vocabulary, choices)
+    except InputError as error:
+        is_table = rating.is_titled or rating.cells > 1
+        if as_text and not is_table and (isinstance(error, NoSetsError) or not header.rating):
             raise as_text from None
+        raise

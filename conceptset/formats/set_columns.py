@@ -14,12 +14,12 @@ from conceptset.formats.tables import EMPTY, Table, key
 _SET = "(conceptset(expression)?|codeset|codelist|valueset|set|list)"
 _PHENOTYPE = "(phenotype|comorbidity|comorbidities|disease|condition|outcome|cohort|algorithm)"
 _ID = re.compile("(conceptset|codeset|codelist|valueset|phenotype)(id|oid)")
-_NAME = re.compile(f"{_SET}(name|title)|conceptset|codeset|codelist|valueset")
+_NAME = re.compile(f"{_SET}(name|title)|{_SET}")
 _SUBJECT = re.compile(f"{_PHENOTYPE}(name)?")
 _DESCRIPTION = re.compile(
     f"({_SET}|{_PHENOTYPE})(description|definition|purpose)|intention|(purpose)?clinicalfocus"
 )
-_PART = re.compile("(category|group|grouping|variable|indication)$")
+_PART = re.compile(f"(category|group|grouping|variable|indication|{_PHENOTYPE}|{_SET})(name)?$")
 #: These repeat in any one set.
 _DETAIL = re.compile("domain|vocab|standard|valid|concept(name|class)|foundfrom|version|system|tty")
 
@@ -56,6 +56,8 @@ def group_rows(
         return next((at for at in free if pattern.fullmatch(table.keys[at])), None)
 
     set_ids, set_names = titled(_ID), titled(_NAME)
+    if set_names is not None and are_answers(table.cells(set_names)):  # "In list"
+        set_names = None
     if set_names is None and set_ids is not None:
         set_names = titled(re.compile(f"name|{_PHENOTYPE}name"))
     if set_names is None and (subject := titled(_SUBJECT)) is not None:

@@ -81,6 +81,10 @@ class Table:
     def cells(self, position: int) -> list[str]:
         return [row[position] for row in self.rows]
 
+    def label(self, position: int) -> str:
+        """A column as a message names it: by its title, or else by its number."""
+        return f'"{self.header[position]}"' if self.header[position] else str(position + 1)
+
     def place(self, row: int) -> str:
         return f"{self.source}, line {self.lines[row]}"
 
@@ -153,20 +157,30 @@ def text_header(text: str, filename: str, rate: Rate) -> Header | None:
     return max(headers, key=lambda header: (header.rating, len(header.line[1])), default=None)
 
 
+def blank_header(text: str) -> Header:
+    """For a table that has none."""
+    top = re.split("\r\n|\r|\n", text[: 1 << 18].strip())[:MAX_TITLE_ROWS]
+    widths = {s: [len(cells) for _, cells in _loose_lines(top, s) if any(cells)] for s in "\t,;|"}
+    separator = max(widths, key=lambda each: min(widths[each], default=0))
+    width = min(max(widths[separator], default=1), MAX_COLUMNS)
+    return Header((), (0, [""] * width), [], separator)
+
+
 def text_table(text: str, filename: str, found: Header) -> Table:
     header, separator = found.line, found.separator
-    body = io.StringIO(text, newline=None).readlines()[header[0] - 1 :]
+    first = max(header[0], 1)
+    body = io.StringIO(text, newline=None).readlines()[first - 1 :]
     try:
-        lines = list(_quoted_lines(body, separator, header[0]))
+        lines = list(_quoted_lines(body, separator, first))
     except csv.Error:
-        lines = list(_loose_lines(body, separator, header[0]))
+        lines = list(_loose_lines(body, separator, first))
         for number, cells in lines:
             if any(cells) and len(cells) != len(header[1]):
                 raise InputError(
                     f"{filename}, line {number}, has an unmatched quote or is cut short. "
                     "Correct it, or export the file again."
                 ) from None
-    return _table(filename, None, found._replace(line=lines[0]), lines)
+    return _table(filename, None, found._replace(line=lines[0]) if header[0] else found, lines)
 
 
 def _quoted_lines(lines: Iterable[str], separator: str, first: int) -> Iterator[Line]:

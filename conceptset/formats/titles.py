@@ -19,13 +19,17 @@ _HINT = re.compile(r"\b(codes?|concepts?|dx|diagnos[ie]s|procedures?)\b")
 _ABOUT_CODES = re.compile(
     r"\b(parent|ancestor|chapter|block|group|category|set|list|type|version|system|count|date)\b"
 )
-_NAMES = re.compile(r"name|term|desc(?!end)|label|display|title|rubric|text|meaning|^(pt|fsn|str)$")
+_NAMES = re.compile(
+    r"name|term|desc(?!end)|label|display|title|rubric|text|meaning|fsn$|^(pt|str)$"
+)
 _SYSTEMS = re.compile(r"vocab|system|terminolog|scheme|version|type|coding")
 _USUAL_SYSTEMS = re.compile(
     r"(source)?vocab(ulary)?(id)?|(code|coding)?system|terminology|codetype"
 )
-_END = re.compile(r"\b(end|ending|to|high|max|last|thru|through|stop|upper)\b|^end|end$")
-_START = re.compile(r"\b(start|starting|from|low|min|first|begin|beginning|lower)\b|^start|start$")
+_END = re.compile(r"\b(end|ending|to|high|hi|until|max|last|thru|through|stop|upper)\b|^end|end$")
+_START = re.compile(
+    r"\b(start|starting|from|low|lo|min|first|begin|beginning|lower)\b|^start|start$"
+)
 _YEAR = re.compile(r"\b(19|20)\d\d\b")
 
 
@@ -76,12 +80,12 @@ def title_of(text: str) -> Title:
 class Rating(NamedTuple):
     """The header is the first of the top rows that rates highest."""
 
-    is_likely: bool
-    is_titled: bool
-    is_above_data: bool
-    cells: int
+    is_likely: bool = False
+    is_titled: bool = False
+    is_above_data: bool = False
+    cells: int = 0
     #: It has a title such as "concept_id" or "code", which no other row would have.
-    is_certain: bool
+    is_certain: bool = False
 
 
 def rate_header(rows: list[list[str]], position: int) -> Rating | None:

@@ -73,7 +73,7 @@ _NAMES = {
     "cpt(?: 4)?": ("CPT4",),
     "hcpcs?(?: level (?:ii?|[12]))?": ("HCPCS", "CPT4"),
     "opcs(?: 4)?": ("OPCS4",),
-    "read(?: v)?(?: [23])?|ctv 3": ("Read",),
+    "read(?: v? ?[23]|(?= code|$))|ctv 3": ("Read",),
     "dm ?d": ("dm+d",),
     "(?:ms ?)?drg": ("DRG",),
     "med ?dra": ("MedDRA",),
@@ -85,7 +85,8 @@ _NAMES = {
 _NAME = re.compile("|".join(rf"\b({pattern})\b" for pattern in _NAMES))
 _KINDS: dict[Kind, re.Pattern[str]] = {
     "diagnosis": re.compile(r"\b(diagnos[ie]s|diagnostic|diag|dx)\b"),
-    "procedure": re.compile(r"\b(procedures?|procedural|proc|px|pr|surgery|surgical)\b"),
+    # Not as in "Procedure complications", which are diagnoses.
+    "procedure": re.compile(r"\b(procedures?|proc|px|pr)\b(?= *$| +(?:codes?|icd|for|of|\d))"),
 }
 _FILLER = re.compile(r"\b(codes?|concepts?|ids?|and|or|us|uk|edition|(19|20)\d\d)\b")
 
