@@ -205,12 +205,16 @@ class Client:
         *dictionaries: Path | str,
         labelled: Path | str | None = None,
         classes: Path | str | None = None,
+        assist: bool | Assistant = False,
     ) -> "DataFrame":
         """A class for each study variable, learnt from `labelled` variables, `classes` or both."""
+        from conceptset.variables.assisted import assisted
         from conceptset.variables.files import map_files
 
         examples, names = (Path(path) if path else None for path in (labelled, classes))
         mapped = map_files(list(map(Path, dictionaries)), examples, names, self.snapshot)
+        if assist:
+            mapped = assisted(mapped, self._endpoint if assist is True else assist)
         header, *rows = mapped.rows()
         return frame({title: [row[n] for row in rows] for n, title in enumerate(header)})
 

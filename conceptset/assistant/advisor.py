@@ -69,7 +69,9 @@ class Advisor:
         [recalled] = assistant.ask([first])
         known, doubtful = self.grounder.ground(recalled.content.parts, recalled.content.name)
         reading, decision = self._read(query, recalled.content, known)
-        draft = self._draft(decision, recalled.content, known, doubtful)
+        advised = query.model_copy(update={"advice": Advice(model="", reading=reading)})
+        ours = self.proposer.built_in(advised, decision).sets["balanced"]
+        draft = self._draft(decision, ours, recalled.content, known, doubtful)
 
         outlines = lay_out(vocabulary, choose_lines(vocabulary, draft), draft.members)
         instructions = prompts.for_judging(vocabulary.vocabularies.names)
@@ -78,7 +80,7 @@ class Advisor:
         )
         replies = assistant.ask([Prompt(instructions, text, Corrections) for text in texts])
 
-        judgement = Judgement(vocabulary, draft.members, draft.ours)
+        judgement = Judgement(vocabulary, draft.members, joined([ours, decision.sets["balanced"]]))
         for lines, reply in zip(outlines, replies, strict=True):
             judgement.correct(lines, reply.content.changes, self.grounder)
         judgement.settle(self.grounder.mapper.with_headings(judgement.members))
@@ -125,21 +127,16 @@ class Advisor:
             with suppress(NotFoundError):
                 decision = self.proposer.decide(self.proposer.request(advised))
                 own = decision.case.reading
-                if (
-                    name == names[-1]
-                    or own.has_seeds
-                    or not len(known)
-                    or among(known, own.subtree).any()
-                ):
+                if name == names[-1] or not own.is_guess or among(known, own.subtree).any():
                     return reading, decision
         raise AssistantError("nothing that it named is in this vocabulary")
 
     def _draft(
-        self, decision: Decision, recalled: Recollection, known: Rows, doubtful: Rows
+        self, decision: Decision, ours: Rows, recalled: Recollection, known: Rows, doubtful: Rows
     ) -> Draft:
         """What the model knows, with the seeds' branches. If it knows nothing, our own set."""
-        reading, answers, ours = decision.case.reading, decision.answers, decision.sets["balanced"]
-        members = ours
+        reading, answers = decision.case.reading, decision.answers
+        members = decision.sets["balanced"]
         if len(known):
             seeded = reading.subtree if reading.has_seeds else NO_ROWS
             members = joined([known, seeded])

@@ -12,6 +12,7 @@ from conceptset.assistant.chat import Form, Prompt, Reply, request_id
 from conceptset.assistant.ledger import Ledger
 from conceptset.assistant.settings import AssistantSettings
 from conceptset.errors import AssistantError, InputError
+from conceptset.tls import system_trust
 
 NOT_SET_UP = (
     "This site has no assistant. Whoever runs it can name one, in the settings assistant_url "
@@ -78,7 +79,9 @@ class Endpoint:
             # Without a key of ours, the client would send one from its own variables.
             "api_key": self._key or "none",
             "timeout": settings.assistant_timeout,
-            "http_client": openai.DefaultAsyncHttpxClient(follow_redirects=False),
+            "http_client": openai.DefaultAsyncHttpxClient(
+                follow_redirects=False, verify=system_trust()
+            ),
         }
         client = (
             openai.AsyncAzureOpenAI(azure_endpoint=self._url, api_version=version, **shared)
@@ -101,6 +104,8 @@ class Endpoint:
             raise AssistantError(f"it took over {settings.assistant_timeout:g} s") from None
         except openai.APIStatusError as error:
             raise AssistantError(f"it answered with HTTP status {error.status_code}") from None
-        except Exception:  # While the body is read, the HTTP library's own errors come through.
+        except Exception as error:  # While the body is read, the HTTP library's come through.
+            if "CERTIFICATE_VERIFY_FAILED" in str(error.__cause__):
+                raise AssistantError("this machine does not trust its certificate") from None
             raise AssistantError("it cannot be reached") from None
         return received.decode(errors="replace")

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from conceptset.arrays import (
-    ABSENT,
     Flags,
     Floats,
     Rows,
@@ -57,14 +56,19 @@ class Draft:
     #: Other operations on the body parts of its procedure codes.
     cousins: Rows
 
+    def probability(self, rows: Rows) -> Floats:
+        return np.append(self.probabilities, 0)[positions_in(self.scored, rows)]
+
 
 def choose_lines(vocabulary: Vocabulary, draft: Draft) -> Rows:
     """Ascending. There are more than MAX_LINES only if the set needs two outlines."""
     branches, worth = _branches(vocabulary, draft)
     ranked = np.argsort(-worth, kind="stable")[: min((worth >= LEAST_WORTH).sum(), 20 * MAX_LINES)]
-    ranked = ranked[~_is_repeated(vocabulary, branches[ranked], draft.members)]
+    is_repeated = _is_repeated(vocabulary, branches[ranked], draft.members)
+    repeated = vocabulary.children.union(vocabulary.parents.union(branches[ranked[is_repeated]]))
+    ranked = ranked[~is_repeated]
     needed = branches[ranked[worth[ranked] >= NEEDED_WORTH]]
-    near = _near_misses(vocabulary, draft, np.sort(needed))
+    near = _near_misses(vocabulary, draft, joined([needed, repeated]))
     most = MAX_LINES * (2 if len(needed) > 1.5 * MAX_LINES else 1) - len(near)
     return joined([branches[ranked[:most]], near])
 
@@ -150,16 +154,11 @@ def _near_misses(vocabulary: Vocabulary, draft: Draft, shown: Rows) -> Rows:
     # A member that a search found may be a kind that was to be ruled out.
     is_suspect = among(draft.found, rows) & ~vocabulary.vocabularies.among(rows, CODE_SYSTEMS)
     rows = rows[is_suspect | ~among(joined([draft.members, draft.ours]), rows)]
-    places = positions_in(draft.scored, rows)
-    ours = np.where(places == ABSENT, 0, draft.probabilities[places])
     chance = FOUND * among(draft.found, rows) + SIBLING * among(siblings, rows)
     # What merely follows a parent needs no line of its own.
     owners, above = vocabulary.parents.pairs(rows)
-    places = positions_in(draft.scored, above)
-    inherited = group_max(
-        owners[places != ABSENT], draft.probabilities[places[places != ABSENT]], len(rows)
-    )
-    chance += np.minimum(np.maximum(ours - inherited, 0), DISPUTED)
+    inherited = group_max(owners, draft.probability(above), len(rows))
+    chance += np.clip(draft.probability(rows) - inherited, 0, DISPUTED)
     sizes, size = vocabulary.descendants.degrees(rows), len(draft.members) + 1
     worth = chance * np.sqrt(sizes * size) / (size + sizes)
     rows = rows[np.argsort(-worth, kind="stable")[: (worth > LEAST_NEAR).sum()]]

@@ -45,6 +45,13 @@ something is missing, or one rule holds under many lines, {"add": PART} or {"rem
 applied after the lines.
 """
 
+_SNOMED_HABIT = """\
+In SNOMED an author picks a few concepts with their descendants, cuts what is ruled out, and does \
+not hunt for strays. So bring in a - line only if the name or the description asks for that very \
+concept, and not because it is one more kind, synonym or complication of something that is in. \
+Where the description lists what counts, a separate branch that it does not list is out.
+"""
+
 _PART = "A PART is an object with those of these fields that apply. One part is usually enough."
 
 _PATTERNS = """\
@@ -54,9 +61,9 @@ range, ? is any one character (0DB??ZX, S72???A), and !N18.1 leaves codes out.""
 #: The fields of a part, by the vocabulary that a site must have for them to be of use.
 _FIELDS = {
     "SNOMED": """\
-"concepts": SNOMED names of the top concepts, each of which brings its descendants. List too what \
-is wanted but may lie elsewhere in the hierarchy. "except": names of the kinds that are ruled out. \
-"maybe_concepts": doubtful ones.""",
+"concepts": SNOMED names of the few top concepts that an author would pick, each of which brings \
+its descendants: just those that the name or the description asks for outright. "except": names \
+of the kinds that are ruled out. "maybe_concepts": other kinds, near synonyms and doubtful ones.""",
     "ICD10CM": """\
 "icd10cm": ICD-10-CM patterns, with the combination codes of other chapters that say the same. \
 "maybe": doubtful ones.""",
@@ -84,7 +91,7 @@ def for_reading(vocabularies: Collection[str]) -> str:
 
 
 def for_judging(vocabularies: Collection[str]) -> str:
-    return f"{_JUDGE}\n{_fields(vocabularies)}"
+    return f"{_JUDGE}{_SNOMED_HABIT * ('SNOMED' in vocabularies)}\n{_fields(vocabularies)}"
 
 
 def _fields(vocabularies: Collection[str]) -> str:

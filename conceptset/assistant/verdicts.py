@@ -72,7 +72,8 @@ class Judgement:
         owners, below = vocabulary.descendants.pairs(rows)
         differs = (keys[below] != keys[rows][owners]) & vocabulary.is_current(below)
         whole = rows[np.bincount(owners, differs, len(rows)) == 0]
-        heads, singles = vocabulary.tops(whole), rows[~among(whole, rows) & ~among(settled, rows)]
+        heads = vocabulary.tops(whole)
+        singles = rows[~among(joined([vocabulary.descendants.union(heads), settled]), rows)]
         for row in np.union1d(heads, singles).tolist():
             yield Verdict(
                 concept_id=vocabulary.ids.item(row),

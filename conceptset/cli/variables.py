@@ -10,6 +10,7 @@ from typing import Annotated, Literal
 
 import typer
 
+from conceptset.cli.assistant import Assist, AssistantFiles, ShowSent, reached
 from conceptset.cli.options import StorePath, open_snapshot
 from conceptset.errors import InputError
 
@@ -66,8 +67,12 @@ def map_variables(
     method: Method = "classifier",
     glossary: GlossarySource = None,
     encoder: EncoderSource = None,
+    assist: Assist = False,
+    assistant_files: AssistantFiles = None,
+    show_sent: ShowSent = False,
 ) -> None:
     """Give each variable a class and a confidence, or no class."""
+    from conceptset.variables.assisted import assisted
     from conceptset.variables.files import map_files
 
     _check_out(out, [*dictionaries, labelled, classes, glossary])
@@ -75,6 +80,8 @@ def map_variables(
     export = map_files(
         dictionaries, labelled, classes, snapshot, method=method, glossary=glossary, encoder=encoder
     )
+    with reached(store, assist, assistant_files, show_sent) as assistant:
+        export = assisted(export, assistant) if assistant else export
     out.write_bytes(export.to(_format(out, file_format)))
     labels = export.mapping.labels
     log.info("%d of %d variables have a class. Wrote %s.", sum(map(bool, labels)), len(labels), out)

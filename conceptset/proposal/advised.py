@@ -22,7 +22,10 @@ IF_ACCEPTED, IF_REJECTED = (0.7, 0.97), (0.01, 0.3)
 
 
 class Advised:
-    def __init__(self, evidence: Evidence, own: Decision, query: Query, advice: Advice) -> None:
+    def __init__(
+        self, evidence: Evidence, own: Decision, built_in: Decision, query: Query, advice: Advice
+    ) -> None:
+        """`own` is our decision on the assistant's reading, and `built_in` that on our own."""
         self._evidence, self._own, self._query, self._advice = evidence, own, query, advice
         rows, numbers = _covered(evidence.vocabulary, advice.verdicts)
         is_accepted = np.array([each.accepted for each in advice.verdicts], bool)[numbers]
@@ -43,7 +46,7 @@ class Advised:
             cut: joined([members[~among(rejected, members)], self._accepted])
             for cut, members in own.sets.items()
         }
-        ours, members = own.sets[query.cut], self.sets[query.cut]
+        ours, members = built_in.sets[query.cut], self.sets[query.cut]
         self._added, self._removed = members[~among(ours, members)], ours[~among(members, ours)]
 
     @cached_property
@@ -57,10 +60,11 @@ class Advised:
         return np.concatenate(tops)[np.argsort(-np.concatenate(sizes), kind="stable")]
 
     def ranked(self, own: list[Candidate], questions: Rows) -> list[Candidate]:
-        """With the concepts that only the assistant brought in."""
+        """With the concepts that only the assistant moved."""
         vocabulary = self._evidence.vocabulary
         listed = vocabulary.rows([each.concept_id for each in own])
-        more = np.setdiff1d(np.append(upper_part(self._evidence, self._added), questions), listed)
+        moved = (upper_part(self._evidence, rows) for rows in (self._added, self._removed))
+        more = np.setdiff1d(joined([*moved, questions]), listed)
         places = positions_in(self._rows, np.append(listed, more)).tolist()
         found = [
             each if at == ABSENT else self._judged(each, self._advice.verdicts[self._numbers[at]])

@@ -1,12 +1,14 @@
 """From a query to a proposal."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from copy import copy
 
 import numpy as np
 
 from conceptset.active.stakes import best_questions
 from conceptset.arrays import Flags, Floats, Rows, among, first_of_each
+from conceptset.errors import NotFoundError
 from conceptset.features.table import DIRECTIONS
 from conceptset.formats.atlas import expression_json
 from conceptset.model.related import Related
@@ -16,7 +18,7 @@ from conceptset.proposal.advised import Advised
 from conceptset.proposal.case import open_case
 from conceptset.proposal.decision import Decision, decide
 from conceptset.proposal.notes import notes
-from conceptset.proposal.query import CutSummary, Proposal, Query
+from conceptset.proposal.query import AdvisedReading, CutSummary, Proposal, Query
 from conceptset.proposal.questions import worth_asking
 from conceptset.proposal.ranking import rank
 from conceptset.proposal.request import Answers, Request, read_request
@@ -59,6 +61,13 @@ class Proposer:
         # Score them, grow the set down the hierarchy, and cut it.
         return decide(self._evidence, self._model, case, request.answers)
 
+    def built_in(self, query: Query, advised: Decision) -> Decision:
+        """Our decision without an assistant's reading, unless only that makes one possible."""
+        if query.advice and query.advice.reading != AdvisedReading():
+            with suppress(NotFoundError):
+                return self.decide(self.request(query.model_copy(update={"advice": None})))
+        return advised
+
     def propose(self, query: Query) -> Proposal:
         snapshot, evidence, vocabulary = self.snapshot, self._evidence, self.snapshot.vocabulary
         request = self.request(query)
@@ -71,7 +80,9 @@ class Proposer:
         is_settled = bool(values[best].max(initial=0) < SETTLED_BELOW)
         ranked = rank(evidence, decision, decision.chosen[query.cut], best)
         # An assistant's verdicts go over our own decision, and under a person's.
-        advised = query.advice and Advised(evidence, decision, query, query.advice)
+        advised = query.advice and Advised(
+            evidence, decision, self.built_in(query, decision), query, query.advice
+        )
         if advised:
             sets, disputed = advised.sets, advised.disputed[:MAX_QUESTIONS]
             questions = first_of_each(np.append(disputed, questions))[:MAX_QUESTIONS]

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import astuple, dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from conceptset.formats.tables import write_csv
 from conceptset.formats.workbooks import Cell, write_xlsx
@@ -24,6 +24,12 @@ UNMAPPED = Concept(0, "Unmapped", "", "")
 NEAR = 0.05
 
 
+class ModelAnswer(NamedTuple):
+    label: str
+    model: str
+    reason: str
+
+
 @dataclass(frozen=True)
 class Export:
     task: Task
@@ -34,6 +40,8 @@ class Export:
     encode: Encode | None
     omitted: Collection[int] = ()
     renamed: Renamed = field(default_factory=dict)
+    #: By position, if an assistant was asked.
+    model_answers: dict[int, ModelAnswer] | None = None
 
     def to(self, file_format: str) -> bytes:
         if file_format == "xlsx":
@@ -46,6 +54,7 @@ class Export:
         yield [
             *("variable_id", "class", "confidence", "answered", "nearest_class"),
             *("study", "name", "description", *(CONCEPT_COLUMNS if self.snapshot else ())),
+            *(() if self.model_answers is None else ("assistant", "assistant_reason")),
         ]
         for row in self._positions():
             variable, label = self.task.variables[row], self.mapping.labels[row]
@@ -58,6 +67,7 @@ class Export:
                 *(variable.id, label, self._confidence(row), "yes" if answered else "no"),
                 *(nearest, variable.study, variable.name, variable.description),
                 *(concept if self.snapshot else ()),
+                *(() if self.model_answers is None else self._model_and_reason(row)),
             ]
 
     @cached_property
@@ -70,6 +80,10 @@ class Export:
 
     def _positions(self) -> list[int]:
         return [row for row in range(len(self.task.variables)) if row not in self.omitted]
+
+    def _model_and_reason(self, row: int) -> tuple[str, str]:
+        answer = (self.model_answers or {}).get(row)
+        return (answer.model, answer.reason) if answer else ("", "")
 
     def _confidence(self, row: int) -> float:
         return float(self.mapping.confidence[row])
@@ -109,7 +123,7 @@ class Export:
                 "conceptName": concept.concept_name,
                 "domainId": concept.domain_id,
                 "mappingType": "MAPS_TO",
-                "comment": "",
+                "comment": ": ".join(filter(None, self._model_and_reason(row))),
                 "createdBy": "conceptset",
                 "createdOn": 0,
                 "assignedReviewer": "",

@@ -1,10 +1,6 @@
 """Tokens as Entra ID, Okta and Keycloak shape them."""
 
-import ssl
-import subprocess
-import sys
 
-import certifi
 import pytest
 from conceptset.api.callers import Identity, UnknownCallerError
 from conceptset.api.oidc import Issuer
@@ -12,6 +8,7 @@ from conceptset.api.settings import ServeSettings
 
 from conceptset.errors import InputError
 from tests.api.issuer import running_issuer
+from tests.certificates import SiteAuthority
 
 WRITE = "conceptset:write"
 
@@ -74,21 +71,10 @@ def test_the_issuer_must_go_by_the_name_in_the_settings(issuer, monkeypatch):
         trusting(issuer.url)
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere the store is not a folder")
 def test_an_authority_in_the_systems_folder_is_trusted(tmp_path, monkeypatch):
-    key, certificate, folder = tmp_path / "key", tmp_path / "site.pem", tmp_path / "authorities"
-    make = "openssl req -x509 -nodes -newkey rsa:2048 -subj /CN=site -addext"
-    files = ["-keyout", key, "-out", certificate]
-    subprocess.run([*make.split(), "subjectAltName=IP:127.0.0.1", *files], check=True)
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(certificate, key)
-    folder.mkdir()
-    # OpenSSL reads both places, where httpx by itself would read only the file.
-    monkeypatch.setenv("SSL_CERT_FILE", certifi.where())
-    monkeypatch.setenv("SSL_CERT_DIR", str(folder))
-    with running_issuer(tls) as issuer:
+    authority = SiteAuthority(tmp_path, monkeypatch)
+    with running_issuer(authority.tls) as issuer:
         with pytest.raises(InputError, match="CERTIFICATE_VERIFY_FAILED"):
             trusting(issuer.url)
-        certificate.rename(folder / certificate.name)
-        subprocess.run(["openssl", "rehash", folder], check=True)
+        authority.install()
         assert trusting(issuer.url).identify(issuer.sign()).name == "someone"

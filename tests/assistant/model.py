@@ -75,10 +75,13 @@ class Handler(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def model_server():
+def model_server(tls=None):
     """Set its `answer` to a function from a request's body to a status and a document."""
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.calls, server.url = [], f"http://127.0.0.1:{server.server_port}/v1"
+        server.calls = []
+        server.url = f"{'https' if tls else 'http'}://127.0.0.1:{server.server_port}/v1"
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
         server.answer = lambda body: (200, Script().complete(body))
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         try:

@@ -85,6 +85,16 @@ def test_what_the_model_rules_out_is_shown_as_its_own_phrase(advisor):
     assert names(proposal) == branch("nasal cyst") - {"recurrent nasal cyst"}
     written = {part.text: part.assistant for part in proposal.reading if not part.in_name}
     assert written["recurrent"] == MODEL
+    [removed] = [each for each in proposal.candidates if each.name == "Recurrent nasal cyst"]
+    assert removed.assistant == MODEL
+    assert removed.concept_id in proposal.questions[:2]
+
+
+def test_a_wrong_memory_does_not_replace_a_name_that_we_know(advisor):
+    query = Query(name="Renal ulcer")
+    proposal = propose(advisor, advisor.advise(query, Script(taken=(), dropped=())), query)
+    assert proposal.advice.reading.name is None
+    assert {NAME[each] for each in proposal.questions[:2]} == {"renal ulcer", "nasal cyst"}
 
 
 def test_the_model_reads_a_name_that_we_cannot(advisor):

@@ -12,7 +12,8 @@ from conceptset.assistant.settings import AssistantSettings
 from conceptset.client import Client
 from conceptset.errors import InputError
 from conceptset.proposal.query import Query
-from tests.assistant.model import NAME, Script, answer_files, completion
+from tests.assistant.model import NAME, Script, answer_files, completion, model_server
+from tests.certificates import SiteAuthority
 from tests.clinic import ID
 from tests.servers import app_client
 from tests.support import invoke
@@ -49,6 +50,15 @@ def test_azure_gets_its_own_path_and_header(advisor, model):
     assert headers["api-key"] == model.key
 
 
+def test_the_sites_own_authority_is_trusted(advisor, model, tmp_path, monkeypatch):
+    authority = SiteAuthority(tmp_path, monkeypatch)
+    with model_server(authority.tls) as server:
+        site = endpoint(assistant_url=server.url)
+        assert "does not trust its certificate" in advisor.advise(QUERY, site).notes[0]
+        authority.install()
+        assert advisor.advise(QUERY, site).verdicts
+
+
 def test_another_services_key_is_never_sent(advisor, model, monkeypatch):
     monkeypatch.delenv("CONCEPTSET_ASSISTANT_KEY")
     monkeypatch.setenv("OPENAI_API_KEY", "sk-of-another-service")
@@ -71,7 +81,7 @@ def test_another_services_key_is_never_sent(advisor, model, monkeypatch):
 def test_a_failure_leaves_a_note_without_the_key_and_is_not_cached(
     advisor, model, caplog, answer, cause
 ):
-    caplog.set_level(logging.INFO)
+    caplog.set_level(logging.DEBUG)
     working, model.answer = model.answer, lambda _body: answer
     advice = advisor.advise(QUERY, endpoint())
     assert cause in advice.notes[0]

@@ -2,12 +2,13 @@ import argparse
 import json
 
 from conceptset.progress import configure_logging
-from tests.benchmarks.quality import ablations, audits, dev
+from tests.benchmarks.quality import ablations, assisted, audits, dev
 from tests.benchmarks.quality.corpora import BUILD
 
 PARTS = {
     "dev": dev.scores,
     "descriptions": dev.descriptions,
+    "assistant": assisted.scores,
     "review": dev.review,
     "recommended": dev.recommended,
     "audits": audits.planted_branches,
