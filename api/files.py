@@ -68,7 +68,8 @@ def import_file(
         str | None, Query(max_length=200, description="The codes' vocabulary, or OMOP for ids.")
     ] = None,
     sets_by: Annotated[
-        str | None, Query(max_length=200, description="The column that names each set, or none.")
+        str | None,
+        Query(max_length=200, description="The column that names each set, none, or columns."),
     ] = None,
 ) -> Response:
     """Reads a file of any known format, or pasted ids or codes. Nothing is saved."""

@@ -53,7 +53,9 @@ CodeSystem = Annotated[
 SetsBy = Annotated[
     str | None,
     typer.Option(
-        metavar="TITLE", help="The column that names each set, or none.", rich_help_panel=_TABLES
+        metavar="TITLE",
+        help="The column that names each set; none; or columns, for a set from each.",
+        rich_help_panel=_TABLES,
     ),
 ]
 

@@ -77,8 +77,12 @@ def _criteria(cohort: Json) -> Iterator[tuple[int, str]]:
 
 
 def is_atlas(document: Any) -> bool:
-    """Whether the JSON is meant as concept sets, however faulty."""
+    """Whether the JSON is meant as concept sets or as one cohort, however faulty."""
     first = document[0] if isinstance(document, list) and document else document
+    if first is not document and _field(_expression(first), "ConceptSets") is not None:
+        return False
+    if _field(document, "cohortDefinitions") is not None:
+        return False
     return any(
         _field(first, name) is not None
         for name in ("items", "expression", "ConceptSets", "concept", "CONCEPT_ID")

@@ -10,7 +10,7 @@ from conceptset.vocabulary.systems import other_words
 TOKEN = re.compile(r"""[^\s,;|()\[\]{}"'\u2018-\u2021\u200b]+""")
 EXCLUDING = re.compile(
     r"\b(except|exclu|excl\b|but not|not in\b|not (?:to )?(?:inclu|use)|minus|omit|remove"
-    r"|drop(ped)?\b|rejected\b|le(?:ave|ft) out)",
+    r"|drop(ped)?\b|rejected\b|(?:leave|left|ruled?)[ -]out|do(?:n't| not)\b|disqualif|ineligible)",
     re.IGNORECASE,
 )
 LIKE_A_CODE = re.compile(r"(?<![\w.])[A-Z]?\d{2,}(?:\.\w+)?(?!\w)")
@@ -23,7 +23,8 @@ _LONG_NUMBER = re.compile(r"\d{4,}\.0")
 _SPACED_RANGE = re.compile(rf"(?<![\w.])([\w.*%]{{3,9}}) (?:{DASH}|--|to|through|thru) ([\w.*%]+)")
 _FILLERS = frozenset({"and", "or", "&", "code", "codes", "code:", "codes:"})
 #: What people put round a code so that a spreadsheet leaves it alone: ="0389", '0389', 0389#.
-_GUARDS = "'\"`#\u200b\u2019 "
+#: A plus stands for ICD-10's dagger.
+_GUARDS = "'\"`#_+\u200b\u2019 "
 #: "DX " or "ICD-10: " before a cell's codes.
 _LEAD = re.compile(r"[A-Za-z]{2}[\w -]{0,30}?[: ] ?(?=[A-Z]?\d{2}[\w.])")
 _BRACKETED = re.compile(r"\([^()]{0,300}\)")

@@ -7,17 +7,19 @@ from typing import NamedTuple
 class Choices(NamedTuple):
     """What settles a file that can be read in several ways."""
 
-    #: The titles of the columns that hold the concepts.
-    columns: Sequence[str] = ()
+    #: The titles, or the positions from 0, of the columns that hold the concepts.
+    columns: Sequence[str | int] = ()
     #: The codes' vocabulary, or OMOP for concept ids.
     code_system: str | None = None
-    #: The title of the column that splits the rows into sets, or "none".
+    #: The title of the column that splits the rows into sets, "none", or EACH_COLUMN.
     sets_by: str | None = None
     #: A library keeps a set whose ids are all unknown, since a later vocabulary may have them.
     keeps_unknown_ids: bool = False
 
 
 NO_CHOICES = Choices()
+#: For a table that has a column of concepts for each set.
+EACH_COLUMN = "columns"
 
 
 def option(name: str, value: object) -> str:

@@ -22,16 +22,17 @@ from conceptset.formats.evidence import (
 from conceptset.formats.files import check_limit
 from conceptset.formats.imported import NoSetsError, some
 from conceptset.formats.tables import whole_number
-from conceptset.vocabulary.codes import EXACT, split_code, system_at_site
+from conceptset.vocabulary.codes import EXACT, narrower_codes, split_code, system_at_site
 from conceptset.vocabulary.concepts import Vocabulary
 from conceptset.vocabulary.patterns import is_pattern
-from conceptset.vocabulary.systems import IDS, UNSTATED, System, only
+from conceptset.vocabulary.systems import IDS, UNSTATED, System, only, system_within
 
 #: The concept ids of each code or pattern: none if it is unknown.
 Found = Mapping[Code, list[int]]
 
 _DIAGNOSES, _PROCEDURES = "ICD9CM", "ICD9Proc"
 _LIKE_A_PROCEDURE = re.compile(r"\d+|\d\d\.\d*")
+_PADDED = re.compile(r"\w{4}\.|\w{3}\.\.")
 #: A list that names no vocabulary is refused if more of its names than this are unlike ours.
 _MAX_UNLIKE = 0.2
 _NAMES_CHECKED = 500
@@ -50,7 +51,7 @@ def look_up(
             found.update(zip(listed, ([] if n is None else [n] for n in numbers), strict=True))
             continue
         matches = matches_of(vocabulary, [code.text for code in listed], system)
-        _choose(vocabulary, listed, matches, source)
+        _choose(vocabulary, listed, matches, source, is_settled)
         if not is_settled:
             _check_names(vocabulary, listed, matches, source)
         rows = [[row for match in each.values() for row in match.rows] for each in matches]
@@ -79,12 +80,17 @@ def coded_seed(vocabulary: Vocabulary, text: str) -> Rows | None:
     return vocabulary.rows(ids) if ids else None
 
 
-def _choose(vocabulary: Vocabulary, codes: list[Code], found: list[Matches], source: str) -> None:
+def _choose(
+    vocabulary: Vocabulary, codes: list[Code], found: list[Matches], source: str, is_settled: bool
+) -> None:
     """Leave each code in one vocabulary: by its kind, its name, and the list's other codes."""
     system = codes[0].system
     doubts = [n for n, each in enumerate(found) if len(each) > 1 or _PROCEDURES in each]
     verdicts = agreeing(vocabulary, [codes[n].name for n in doubts], [found[n] for n in doubts])
     named = dict(zip(doubts, verdicts, strict=True))
+    is_open = _DIAGNOSES in system.vocabularies and not system.kind and not is_settled
+    if is_open and not any(True in each.values() for each in verdicts):
+        _refuse_if_procedures_fit(vocabulary, codes, found, source)
     _part_icd9(vocabulary, codes, found, named)
     for position, verdict in named.items():
         if fitting := {name: match for name, match in found[position].items() if verdict.get(name)}:
@@ -109,8 +115,8 @@ def _choose(vocabulary: Vocabulary, codes: list[Code], found: list[Matches], sou
         found[position] = {name: matches[name]}
 
 
-def _refuse(code: Code, matches: Matches, source: str) -> set[str]:
-    likeliest = min(matches, key=lambda name: (not name.endswith("CM"), name))
+def _refuse(code: Code, matches: Matches, source: str, likeliest: str = "") -> set[str]:
+    likeliest = likeliest or min(matches, key=lambda name: (not name.endswith("CM"), name))
     raise InputError(
         f'{source}: "{code.text}" is a code in {some(sorted(matches))}. Write it as '
         f"{likeliest}:{code.text}, or read a file of them with {option('code_system', likeliest)}."
@@ -141,6 +147,18 @@ def _part_icd9(
                 del found[position][_PROCEDURES]
 
 
+def _refuse_if_procedures_fit(
+    vocabulary: Vocabulary, codes: list[Code], found: list[Matches], source: str
+) -> None:
+    """Claims hold whole codes. As diagnoses, 3610 and 3611 would be only headings."""
+    known = [each for each in found if each]
+    both = [n for n, each in enumerate(found) if {_DIAGNOSES, _PROCEDURES} <= each.keys()]
+    if both and all(_PROCEDURES in each for each in known):
+        rows = np.array([found[position][_DIAGNOSES].rows[0] for position in both])
+        if 2 * len(set(narrower_codes(vocabulary, rows)[0].tolist())) > len(rows):
+            _refuse(codes[both[0]], found[both[0]], source, _PROCEDURES)
+
+
 def _check_names(
     vocabulary: Vocabulary, codes: list[Code], found: list[Matches], source: str
 ) -> None:
@@ -166,6 +184,12 @@ def _check_names(
         and 0 < len(loose) == len(known) < len(codes) / 2
     ):
         position, cause = known[0], "most of the list's codes are unknown"
+    elif not system.vocabularies and loose and _are_read_codes(codes):
+        position, cause = loose[0], "the list is padded with dots, as Read codes are"
+    elif not any(True in each.values() for each in verdicts) and (
+        doubted := _against_its_title(vocabulary, codes, found, source, guessed)
+    ):
+        position, cause = doubted[0], "the name of its file or sheet says otherwise"
     else:
         return
     [(holder, match)] = found[position].items()
@@ -176,6 +200,23 @@ def _check_names(
         f'each code\'s in a column "vocabulary" (ICD9Proc, CPT4), or, if {holder} is right, give '
         f"{option('code_system', holder)}."
     )
+
+
+def _against_its_title(
+    vocabulary: Vocabulary, codes: list[Code], found: list[Matches], source: str, guessed: set[int]
+) -> list[int]:
+    """The codes that would be diagnoses in "procedures.csv", or ICD-10's in "opcs4.csv"."""
+    system, said = codes[0].system, system_within(re.sub(r"\.\w+$", "", source))
+    is_lacking = set(said.vocabularies).isdisjoint(vocabulary.vocabularies.names)
+    if said.vocabularies and is_lacking and not system.vocabularies:
+        return [n for n, each in enumerate(found) if each and not _is_snomed(codes[n], each)]
+    is_procedures = said.kind == "procedure" and not system.kind
+    return [n for n in sorted(guessed) if is_procedures and _DIAGNOSES in found[n]]
+
+
+def _are_read_codes(codes: list[Code]) -> bool:
+    """One final dot may only end a sentence."""
+    return sum(bool(_PADDED.fullmatch(code.text)) for code in codes) > 1
 
 
 def _is_snomed(code: Code, matches: Matches) -> bool:

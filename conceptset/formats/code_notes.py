@@ -15,7 +15,7 @@ from conceptset.formats.evidence import (
     sample,
     weigh,
 )
-from conceptset.formats.imported import NoSetsError, some
+from conceptset.formats.imported import ImportedSet, NoSetsError, some
 from conceptset.vocabulary.codes import narrower_codes
 from conceptset.vocabulary.concepts import Vocabulary
 from conceptset.vocabulary.patterns import is_pattern
@@ -26,9 +26,23 @@ _NAMES_COMPARED = 100
 
 def require_known(vocabulary: Vocabulary, found: Found, source: str, choices: Choices) -> None:
     ids = [each[0] for each in found.values() if each]
-    keeps_ids = choices.keeps_unknown_ids or chosen_system(vocabulary, choices) == IDS
-    if not ids or not (keeps_ids or (vocabulary.rows(ids) != ABSENT).any()):
+    if not ids or not _has_any(vocabulary, ids, choices):
         raise _nothing_known(vocabulary, list(found), source)
+
+
+def require_known_ids(
+    vocabulary: Vocabulary, sets: Sequence[ImportedSet], source: str, choices: Choices
+) -> None:
+    ids = [item.concept_id for each in sets for item in each.items]
+    if not ids and any(each.rejected for each in sets) and not choices.keeps_unknown_ids:
+        raise NoSetsError(f"{source} turns down every concept that it lists. Check its verdicts.")
+    if not _has_any(vocabulary, ids, choices):
+        raise _nothing_known(vocabulary, [Code(str(each), IDS) for each in ids], source)
+
+
+def _has_any(vocabulary: Vocabulary, ids: list[int], choices: Choices) -> bool:
+    keeps_ids = choices.keeps_unknown_ids or chosen_system(vocabulary, choices) == IDS
+    return keeps_ids or bool((vocabulary.rows(ids) != ABSENT).any())
 
 
 def _nothing_known(vocabulary: Vocabulary, codes: Sequence[Code], source: str) -> NoSetsError:
@@ -46,11 +60,12 @@ def _nothing_known(vocabulary: Vocabulary, codes: Sequence[Code], source: str) -
         [Code(c.text, name=c.name) for c in sample(codes) if not c.system.kind],
     )
     if lacking:
-        remedy = (
-            f"It lacks {some(lacking)}. If that is misspelt, give {option('code_system', 'NAME')}."
-        )
+        how = option("code_system", "NAME")
+        remedy = f"It lacks {some(lacking)}. If another is meant, give {how}."
     elif 2 * other.known > len(other.found) and not other.is_denied:
         remedy = f"If they are {other.holder} codes, give {option('code_system', other.holder)}."
+    elif all(code.system.kind == "procedure" for code in codes):
+        remedy = "The file calls them procedures, and the site may lack their vocabulary."
     elif all(code.system == IDS for code in codes):
         remedy = f"To keep them as concept ids, give {option('code_system', IDS.label)}."
     else:
@@ -77,7 +92,10 @@ def code_notes(vocabulary: Vocabulary, found: Found) -> list[str]:
         )
         # A spreadsheet turns 250.10 into 250.1, which is another code. Only the user can tell.
         has_zeros = any(re.search(r"^0|\.\d*0$", code.text) for code in found)
-        if not has_zeros and any(re.fullmatch(r"\d+\.\d", code) for code in headings):
+        bare = {c.text for c in found if not c.system.kind and not c.name and len(c.text) == 4}
+        if any(code[0].isdigit() and code.replace(".", "") in bare for code in headings):
+            notes[-1] += f" If they are procedures, give {option('code_system', 'ICD9Proc')}."
+        elif not has_zeros and any(re.fullmatch(r"\d+\.\d", code) for code in headings):
             notes[-1] += " If a spreadsheet dropped final zeros, format the codes as text."
     return notes
 

@@ -1,13 +1,12 @@
 """Concept sets in tables: the exports of ATLAS and of libraries, and lists made by hand."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
 
 from conceptset.errors import InputError
 from conceptset.formats.cells import EXCLUDING, is_entry
-from conceptset.formats.choices import Choices
+from conceptset.formats.choices import EACH_COLUMN, Choices
 from conceptset.formats.code_lists import Found, look_up
 from conceptset.formats.code_notes import code_notes, require_known
 from conceptset.formats.column_notes import column_notes, concept_roles
@@ -16,15 +15,13 @@ from conceptset.formats.evidence import Code
 from conceptset.formats.files import MAX_SETS, check_limit
 from conceptset.formats.flag_columns import FlagColumns, read_flags
 from conceptset.formats.imported import DETAILS, ImportedSet, NoSetsError, some
-from conceptset.formats.layout import find_layout
+from conceptset.formats.layout import concept_columns, find_layout
 from conceptset.formats.pasted_lines import NEEDS_HEADER
 from conceptset.formats.set_columns import group_rows, stated
 from conceptset.formats.tables import EMPTY, Table, whole_number
 from conceptset.vocabulary.concepts import Vocabulary
 from conceptset.vocabulary.expression import Item, resolve
 from conceptset.vocabulary.systems import IDS
-
-_EXPORTED = re.compile("domain|^vocabularyid$|^standardconcept$|descendants$")
 
 #: The ids or codes of each row.
 Entries = list[list[Code]]
@@ -34,6 +31,24 @@ def sets_from_table(
     table: Table, name: str, vocabulary: Vocabulary, choices: Choices
 ) -> list[ImportedSet]:
     columns = Columns(table, vocabulary)
+    if (choices.sets_by or "").lower() == EACH_COLUMN:
+        return [
+            each
+            for at in concept_columns(columns, vocabulary, choices)
+            for each in _sets(
+                columns,
+                table.header[at] or f"{name} {at + 1}",
+                vocabulary,
+                choices._replace(columns=[at], sets_by=EACH_COLUMN),
+            )
+        ]
+    return _sets(columns, name, vocabulary, choices)
+
+
+def _sets(
+    columns: Columns, name: str, vocabulary: Vocabulary, choices: Choices
+) -> list[ImportedSet]:
+    table = columns.table
     layout = find_layout(columns, vocabulary, choices)
     entries, spare = _entries(columns, layout.main), []
     if empty := [row for row, listed in enumerate(entries) if not listed]:
@@ -46,18 +61,19 @@ def sets_from_table(
 
     codes = [code for listed in (*entries, *refused) for code in listed]
     found = look_up(vocabulary, codes, table.source, is_settled=choices.code_system is not None)
-    # An export says itself that its numbers are concept ids, which another site may have.
-    if not (layout.main[0].holds_ids and any(map(_EXPORTED.search, table.keys))):
-        require_known(vocabulary, found, table.source, choices)
+    require_known(vocabulary, found, table.source, choices)
 
     used = [*layout.main, *spare, *layout.refused]
     roles = concept_roles(columns, used, layout, vocabulary, found)
     names = {column.names for column in used}
     own_name, description = stated(cells for _, cells in table.asides)
-    grouping = group_rows(table, listed_rows, own_name or name, roles, names, choices)
+    # Words that are unlike the concepts' names, or stand beside several, may name the sets.
+    are_single = all(len(listed) < 2 for listed in entries)
+    sure = {c.names for c in used if are_single and not c.evidence.is_denied}
+    grouping = group_rows(table, listed_rows, own_name or name, roles, sure, choices)
     check_limit(len(grouping.sets), MAX_SETS, "concept sets", table.source)
     concepts = {at for column in used for at in (column.position, column.end)}
-    flags = read_flags(table, listed_rows, {*concepts, *names, *grouping.roles})
+    flags = read_flags(table, listed_rows, {*concepts, *grouping.roles}, names)
     if not any(table.header) and (names == {None} or flags.has_unapplied):
         raise NoSetsError(f"{table.source} has columns, but no header. {NEEDS_HEADER}")
     details = _detail_columns(table) if layout.main[0].holds_ids else {}
@@ -69,7 +85,8 @@ def sets_from_table(
         | grouping.roles
     )
     notes = [*column_notes(table, roles, layout), *flags.notes, *grouping.notes]
-    if skipped := [table.lines[row] for row in empty if not entries[row] and not refused[row]]:
+    skipped = [table.lines[row] for row in empty if not entries[row] and not refused[row]]
+    if skipped and choices.sets_by != EACH_COLUMN:
         notes.append(f"Lines with no concept id or code were skipped: {some(skipped)}.")
     notes += code_notes(vocabulary, found)
 

@@ -89,7 +89,8 @@ def _respelled(text: str, system: System) -> str:
     """OMOP has a Read code with its term's number, and an NDC in eleven digits."""
     if system.vocabularies == ("Read",) and len(text) == 5:
         return f"{text}00"
-    if system.vocabularies == ("SNOMED",) and re.fullmatch(r"[A-Za-z]\d{6,}", text):
+    digits = {("SNOMED",): 6, (): 8}.get(system.vocabularies)
+    if digits and len(text) > digits and text[0].isalpha() and text[1:].isdigit():
         return text[1:]  # The letter keeps a spreadsheet from rounding it.
     if system.vocabularies == ("NDC",) and re.fullmatch(r"\d{4,5}-\d{3,4}-\d\d?", text):
         return "".join(map(str.zfill, text.split("-"), (5, 4, 2)))
@@ -168,7 +169,9 @@ def is_telling(code: Code, matches: Matches) -> bool:
     """A SNOMED code ends in a partition and a check digit, which few numbers have by chance."""
     if code.system == IDS or not matches:
         return False
-    return "SNOMED" in matches if code.text.isdigit() else bool(re.search("[A-Za-z]", code.text))
+    if code.text.isdigit():
+        return "SNOMED" in matches
+    return bool(re.search(r"[A-Za-z]|^\d{3}\.\d", code.text))
 
 
 def ids_of(vocabulary: Vocabulary, rows: Sequence[list[int]]) -> list[list[int]]:

@@ -10,18 +10,25 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from conceptset.arrays import Rows
 from conceptset.errors import InputError
 from conceptset.formats.choices import Choices
-from conceptset.formats.code_lists import look_up
+from conceptset.formats.code_lists import chosen_system, look_up
 from conceptset.formats.code_notes import require_known
 from conceptset.formats.evidence import Code
 from conceptset.formats.files import MAX_SETS, MAX_VALUES, check_limit
-from conceptset.formats.imported import ImportedSet, NoSetsError, as_description
+from conceptset.formats.imported import ImportedSet, NoSetsError, as_description, some
 from conceptset.vocabulary.concepts import Vocabulary
 from conceptset.vocabulary.expression import Item
-from conceptset.vocabulary.systems import IDS, OHDSI_ADDRESS, UNSTATED, only, system_named
+from conceptset.vocabulary.systems import (
+    IDS,
+    OHDSI_ADDRESS,
+    UNSTATED,
+    only,
+    system_named,
+    system_within,
+)
 
 #: How the description of an exported set begins. It says nothing of what the set holds.
 WRITTEN_BY = "Written by conceptset"
-#: The systems whose "is-a" CONCEPT_ANCESTOR holds. It has no hierarchy for ICD codes.
+#: The systems whose "is-a" CONCEPT_ANCESTOR holds. An ICD code's spelling gives its branch.
 _HIERARCHIES = (IDS, only("SNOMED"))
 _MAX_NESTING = 10
 
@@ -36,11 +43,13 @@ class _Part(BaseModel):
 class _Concept(_Part):
     system: str = ""
     code: str = ""
+    display: str = ""
     abstract: bool = False
     contains: list["_Concept"] = []
 
 
 class _Filter(_Part):
+    property: str = "concept"
     op: str
     value: str
 
@@ -51,10 +60,21 @@ class _Rule(_Part):
     filter: list[_Filter] = []
     value_sets: list[str] = Field([], alias="valueSet")
 
-    def is_readable(self) -> bool:
-        has_hierarchy = system_named(self.system) in _HIERARCHIES
-        is_branch = [each.op for each in self.filter] == ["is-a"] and has_hierarchy
-        return not self.value_sets and (not self.filter if self.concept else is_branch)
+    def codes(self) -> list[tuple[Code, bool]] | None:
+        """Each with whether its descendants come along. None if only a server could tell."""
+        if self.value_sets or len(self.filter) != (0 if self.concept else 1):
+            return None
+        if self.concept:
+            return [(_code(each.code, self.system, each.display), False) for each in self.concept]
+        [rule] = self.filter
+        if rule.op == "in" and rule.property in ("concept", "code"):
+            return [(_code(text.strip(), self.system), False) for text in rule.value.split(",")]
+        code = _code(rule.value, self.system)
+        if rule.op == "is-a" and code.system in _HIERARCHIES:
+            return [(code, True)]
+        if rule.op == "is-a" and code.system.label.startswith("ICD"):
+            return [(code._replace(text=code.text + "*" * ("-" not in code.text)), False)]
+        return None
 
 
 class _Compose(_Part):
@@ -70,6 +90,7 @@ class _Expansion(_Part):
 class _ValueSet(_Part):
     title: str = ""
     name: str = ""
+    id: str = ""
     url: str = ""
     description: str = ""
     purpose: str = ""
@@ -91,22 +112,29 @@ def sets_from_fhir(
         raise NoSetsError(f"{source} holds no ValueSet. Give one, or a Bundle of them.")
     check_limit(len(value_sets), MAX_SETS, "concept sets", source)
     known = _Entries(value_sets, source)
-    listed = [known.of(each) for each in value_sets]
-    if lacking := [each for each, own in zip(value_sets, listed, strict=True) if own is None]:
-        which = f', ValueSet "{lacking[0].title or lacking[0].name}",' if value_sets[1:] else ""
-        raise InputError(
-            f"{source}{which} does not list all its codes. Expand it on a terminology server "
-            "($expand) and save the whole result."
-        )
-    codes = [code for entries in listed for code, _, _ in entries or ()]
-    found = look_up(vocabulary, codes, source, is_settled=True)
-    require_known(vocabulary, found, source, choices)
+    titled = [(each.title or each.name or each.id or name, each) for each in value_sets]
+    listed = [(title, each, known.of(each)) for title, each in titled]
+    lacking = [f'"{title}"' for title, _, entries in listed if entries is None]
+    advice = "Expand it on a terminology server ($expand) and save the whole result."
+    if len(lacking) == len(listed):
+        raise NoSetsError(f"{source}: {lacking[0]} does not list all its codes. {advice}")
+    skipped = f"A ValueSet that does not list all its codes was skipped: {some(lacking)}. {advice}"
+    chosen = chosen_system(vocabulary, choices)
+    read = {
+        code: code._replace(system=chosen or code.system)
+        for _, _, entries in listed
+        for code, _, _ in entries or ()
+    }
+    looked_up = look_up(vocabulary, list(read.values()), source, is_settled=chosen is not None)
+    require_known(vocabulary, looked_up, source, choices)
+    found = {code: looked_up[reading] for code, reading in read.items()}
     return [
         ImportedSet(
-            each.title or each.name or name,
-            tuple(dict.fromkeys(Item(i, *flags) for c, *flags in own or () for i in found[c])),
+            title,
+            tuple(dict.fromkeys(Item(i, *flags) for c, *flags in own for i in found[c])),
             source,
-            unknown_codes=tuple(dict.fromkeys(str(c) for c, _, _ in own or () if not found[c])),
+            unknown_codes=tuple(dict.fromkeys(str(c) for c, _, _ in own if not found[c])),
+            notes=(skipped,) if lacking else (),
             description=as_description(
                 *(
                     text
@@ -115,7 +143,8 @@ def sets_from_fhir(
                 )
             ),
         )
-        for each, own in zip(value_sets, listed, strict=True)
+        for title, each, own in listed
+        if own is not None
     ]
 
 
@@ -128,7 +157,7 @@ def _value_sets(document: Any) -> Iterator[Any]:
         elif isinstance(part, dict) and part.get("resourceType") == "ValueSet":
             yield part
         elif isinstance(part, dict):
-            waiting += [part.get("entry"), part.get("resource")]
+            waiting += map(part.get, ("entry", "resource", "contained", "parameter"))
 
 
 def _validated(resource: Any, source: str) -> _ValueSet:
@@ -154,7 +183,9 @@ class _Entries:
             listed = list(_flattened(expansion.contains))
             if len(listed) >= expansion.total:
                 entries = [
-                    (_code(c.code, c.system), False, False) for c in listed if not c.abstract
+                    (_code(c.code, c.system, c.display), False, False)
+                    for c in listed
+                    if not c.abstract
                 ]
         self._count += 1 + len(entries or ())
         check_limit(self._count, MAX_VALUES, "codes", self._source)
@@ -164,9 +195,8 @@ class _Entries:
         entries: list[Entry] = []
         for excluded, rules in ((False, compose.include), (True, compose.exclude)):
             for rule in rules:
-                if rule.is_readable():
-                    entries += [(_code(c.code, rule.system), False, excluded) for c in rule.concept]
-                    entries += [(_code(f.value, rule.system), True, excluded) for f in rule.filter]
+                if codes := rule.codes():
+                    entries += [(code, branch, excluded) for code, branch in codes]
                     continue
                 # Several sets in one rule, or a set and a system, mean what they have in common.
                 is_whole = len(rule.value_sets) == 1 and not rule.system and depth < _MAX_NESTING
@@ -178,11 +208,14 @@ class _Entries:
         return entries
 
 
-def _code(text: str, address: str) -> Code:
+def _code(text: str, address: str, name: str = "") -> Code:
     system = system_named(address) or (only(address) if address else UNSTATED)
     # FHIR's ICD-9-CM has the procedures too, whose dot follows two digits.
-    is_procedure = system == only("ICD9CM") and re.match(r"\d\d(\.|$)", text)
-    return Code(text, only("ICD9Proc") if is_procedure else system)
+    if system == only("ICD9CM") and re.match(r"\d\d(\.|$)", text):
+        system = only("ICD9Proc")
+    elif system == only("ICD9CM") and re.fullmatch(r"\d{4}", text):
+        system = system_within("ICD-9")
+    return Code(text, system, name)
 
 
 def _flattened(concepts: list[_Concept]) -> Iterator[_Concept]:

@@ -6,27 +6,30 @@ from dataclasses import dataclass, replace
 from itertools import compress
 
 from conceptset.errors import InputError
-from conceptset.formats.cells import holds_codes
+from conceptset.formats.cells import EXCLUDING, holds_codes
 from conceptset.formats.choices import option
 from conceptset.formats.imported import counted, some
 from conceptset.formats.tables import EMPTY, Table
 from conceptset.formats.titles import title_of
 
-_YES = "y yes t true 1 1.0 x \u2713 \u2714 wahr vrai verdadero waar ja oui si s\u00ed"
-_NO = "n no f false 0 0.0 falsch faux falso onwaar nein nee non"
+_YES = "y yes t true 1 1.0 x + (+) \u2713 \u2714 wahr vrai verdadero waar ja oui si s\u00ed"
+_NO = "n no f false 0 0.0 (-) falsch faux falso onwaar nein nee non"
 _ANSWERS = dict.fromkeys(_YES.split(), True) | dict.fromkeys(_NO.split(), False)
-_KEEP = "include included inclusion incl keep accept accepted approve approved"
-_DROP = "exclude excluded exclusion excl omit drop remove reject rejected"
+_KEEP = "include included inclusion incl inc keep add accept accepted approve approved"
+_DROP = "exclude excluded exclusion excl exc omit drop remove removed delete reject rejected"
 _VERDICTS = dict.fromkeys(_KEEP.split(), True) | dict.fromkeys(_DROP.split(), False)
-#: Verdicts only under a title that asks for one.
-_INITIALS = {"i": True, "e": False}
+#: Verdicts only under a title that asks for one: "in" and "out" may as well be patients.
+_INITIALS = {"i": True, "e": False, "in": True, "out": False}
 
 #: A cell that turns its row down, whatever the column's title and its other cells say.
 _TURNS_DOWN = re.compile(
-    r"(to |for )?(exclu(de|ded|sionary)|excl\.?|not included|do not (include|use)|rejected)"
-    r"( codes?| ?[,;(-].*| (as|because) .*)?"
-    r"|(?!not? |non)([\w-]+ ){0,3}exclusions?( (codes?|criteri\w+|diagnos[ie]s|list))?"
+    r"(to |for )?(exclu(de|ded|sion|sionary)|excl\.?|not included|do not (include|use)|rejected"
+    r"|disqualif\w+)( codes?| ?[,;:(-].*| (as|because|from|of) .*)?"
+    r"|(?!.*\b(not?|non|never|inclu\w+)\b)([\w-]+[ _]){0,3}"
+    r"(excluded|exclusions?([ _](codes?|criteri\w+|diagnos[ie]s|list))?)"
 )
+#: The same, written after a concept's name.
+_NAME_TURNED_DOWN = re.compile(r".*(\(|\[| - )(exclude|excluded|exclusion)[)\]]?")
 
 _DESCENDANTS = re.compile(
     r"(includes?|incl|with|use|add)?(all)?(descend[ae]nts?|children)(included)?"
@@ -67,7 +70,9 @@ def _with_rows(table: Table, rows: list[int]) -> Table:
     )
 
 
-def read_flags(table: Table, rows: list[int], taken: Collection[int | None]) -> FlagColumns:
+def read_flags(
+    table: Table, rows: list[int], taken: Collection[int | None], names: Collection[int | None]
+) -> FlagColumns:
     """Only `rows` name a concept: a heading or a total needs no answer."""
     table = _with_rows(table, rows)
     flags: dict[re.Pattern[str], list[bool]] = {}
@@ -79,23 +84,29 @@ def read_flags(table: Table, rows: list[int], taken: Collection[int | None]) -> 
     for column, title in enumerate(table.keys):
         if column in taken:
             continue
+        is_names = column in names or title_of(table.header[column]).says_names
         flag = next((f for f in (_DESCENDANTS, _EXCLUDED, _MAPPED) if f.fullmatch(title)), None)
         values = _values(table, column)
         if flag:
             answers = _answers(table, column, says_drop=flag is _EXCLUDED)
             flags[flag] = _agreed(table, column, flags.get(flag), list(map(bool, answers)))
             roles[column] = "flags"
-        elif _is_review(title, values):
+        elif column not in names and _is_review(title, values):
             kept = _agreed(table, column, kept, _kept(table, column, notes))
             roles[column] = "a verdict"
-        elif marks := _turning_down(table.header[column], values):
+        elif marks := _turning_down(values, is_names):
             marked = set(compress(rows, (cell.lower() in marks for cell in table.cells(column))))
             count = counted(len(marked), "row")
             notes.append(f'The column "{table.header[column]}" leaves out {count}.')
             turned_down |= marked
-            roles[column] = "a verdict"
-        elif _looks_like_answers(table, column, values):
+            roles |= {} if column in names else {column: "a verdict"}
+        elif column not in names and _looks_like_answers(table, column, values):
             unapplied.append(f'"{table.header[column]}"')
+        elif not is_names and (lines := _lines_of_exclusions(table, column, values)):
+            notes.append(
+                f"The column {table.label(column)} speaks of leaving something out (line "
+                f'{some(lines)}), and was not applied. Mark such rows in a column "Exclude".'
+            )
     if unapplied:
         notes.append(
             f'Yes or no under {some(unapplied)} was not applied. Rename a column "Include", '
@@ -127,10 +138,17 @@ def _is_review(title: str, values: set[str]) -> bool:
     return bool(values) and values <= _VERDICTS.keys()
 
 
-def _turning_down(title: str, values: set[str]) -> set[str]:
+def _turning_down(values: set[str], is_names: bool) -> set[str]:
     """A name may end in "exclusion", and so may what every row says of its list."""
-    marks = set() if title_of(title).says_names else set(filter(_TURNS_DOWN.fullmatch, values))
+    pattern = _NAME_TURNED_DOWN if is_names else _TURNS_DOWN
+    marks = {text for text in values if len(text) < 300 and pattern.fullmatch(text)}
     return marks if marks != values or any(mark.startswith("excl") for mark in marks) else set()
+
+
+def _lines_of_exclusions(table: Table, column: int, values: set[str]) -> list[int]:
+    marks = {text for text in values if EXCLUDING.search(text.replace("_", " "))}
+    cells = table.cells(column) if marks else []
+    return list(compress(table.lines, (cell.lower() in marks for cell in cells)))
 
 
 def _looks_like_answers(table: Table, column: int, values: set[str]) -> bool:
@@ -138,7 +156,8 @@ def _looks_like_answers(table: Table, column: int, values: set[str]) -> bool:
         return False
     is_question = table.header[column].endswith("?")
     is_constant = len(values) == 1 and values <= {"0", "1"}
-    return bool(values) and (is_question or (are_answers(values) and not is_constant))
+    is_either = values in ({"i", "e"}, {"in", "out"})
+    return bool(values) and (is_question or is_either or (are_answers(values) and not is_constant))
 
 
 def _answers(table: Table, column: int, says_drop: bool) -> list[bool | None]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from conceptset.formats.cells import unguarded
-from conceptset.formats.choices import Choices, option
+from conceptset.formats.choices import EACH_COLUMN, Choices, option
 from conceptset.formats.code_lists import chosen_system
 from conceptset.formats.columns import Column, Columns
 from conceptset.formats.imported import NoSetsError, some
@@ -29,8 +29,10 @@ class Layout:
     fitting: Sequence[Column] = ()
 
 
-def position_of(table: Table, title: str) -> int:
+def position_of(table: Table, title: str | int) -> int:
     """The column that a user names, by its title or by its number."""
+    if isinstance(title, int):
+        return title
     if key(title) and (position := table.find(title)) is not None:
         return position
     if title.isdecimal() and len(title) < 6 and 0 < int(title) <= len(table.header):
@@ -39,10 +41,22 @@ def position_of(table: Table, title: str) -> int:
     raise NoSetsError(f'{table.source} has no column "{title[:60]}". It has {titles}.')
 
 
+def concept_columns(columns: Columns, vocabulary: Vocabulary, choices: Choices) -> list[int]:
+    """Those that the user names, or else all of whose values most are ids or codes here."""
+    system = chosen_system(vocabulary, choices)
+    return [position_of(columns.table, title) for title in choices.columns] or [
+        at
+        for at in columns.coded
+        for evidence in (columns.weighed(at, way).evidence for way in {system, system or IDS})
+        if 2 * evidence.known > len(evidence.found)
+    ]
+
+
 def find_layout(columns: Columns, vocabulary: Vocabulary, choices: Choices) -> Layout:
     table, system = columns.table, chosen_system(vocabulary, choices)
     chosen = [position_of(table, title) for title in choices.columns]
-    weighed = [columns.weighed(at, system) for at in sorted({*columns.coded, *chosen})]
+    others = () if choices.sets_by == EACH_COLUMN else columns.coded
+    weighed = [columns.weighed(at, system) for at in sorted({*others, *chosen})]
     weighed = _with_ranges(columns, weighed)
     fitting = [each for each in weighed if _fits(each)]
     refused = [each for each in fitting if each.title.excludes and each.position not in chosen]
@@ -130,7 +144,8 @@ def _best(table: Table, found: list[Column], what: str) -> list[Column]:
             titles = [table.label(each.position) for each in rivals]
             raise NoSetsError(
                 f"{table.source} has several columns of {what} ({some(titles)}). Choose with "
-                f"{option('column', titles[0])}, which may be repeated."
+                f"{option('column', titles[0])}, which may be repeated. If each is a set, give "
+                f"{option('sets_by', EACH_COLUMN)}."
             )
         best.append(widest)
     return best
@@ -142,8 +157,9 @@ def _numbers_the_list(vocabulary: Vocabulary, ids: Column, codes: Column) -> boo
     related = {*coded.tolist(), *vocabulary.maps_to.union(coded).tolist()}
     if not own.known or own.is_named or not related.isdisjoint(own.rows):
         return False
-    repeats = 2 * len(own.rows) <= own.known
-    return codes.evidence.is_named or (repeats and len(coded) > len(own.rows))
+    repeats = 2 * len(own.rows) <= own.known and len(coded) > len(own.rows)
+    domains = [set(vocabulary.domains.of(np.array(list(rows)))) for rows in (own.rows, related)]
+    return codes.evidence.is_named or repeats or domains[0].isdisjoint(domains[1])
 
 
 def _with_ranges(columns: Columns, weighed: list[Column]) -> list[Column]:

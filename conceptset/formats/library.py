@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import orjson
@@ -42,7 +43,9 @@ def read_library(
     distinct: dict[frozenset[Item], ImportedSet] = {}
     for concept_set in found:
         if concept_set.items:
-            distinct.setdefault(frozenset(concept_set.items), concept_set)
+            first = distinct.setdefault(items := frozenset(concept_set.items), concept_set)
+            if concept_set.description and not first.description:
+                distinct[items] = replace(first, description=concept_set.description)
     if incomplete := sum(bool(unknown_ids(vocabulary, each)) for each in distinct.values()):
         log.info("%d of %d sets name concepts that the vocabulary lacks", incomplete, len(distinct))
     return list(distinct.values())

@@ -26,6 +26,7 @@ from conceptset.formats.pasted_lines import (
     is_long,
     lines_of,
     not_a_list,
+    without_blanks,
     without_markers,
 )
 from conceptset.formats.tables import whole_number
@@ -44,7 +45,7 @@ def pasted_set(
     """Ids, codes and patterns between commas, spaces or line breaks, with or without names."""
     counted = islice(TOKEN.finditer(text), MAX_ROWS + 1)
     check_limit(sum(1 for _ in counted), MAX_ROWS, "ids or codes", source)
-    text = without_markers(unicodedata.normalize("NFKC", text))
+    text, blanks = without_blanks(without_markers(unicodedata.normalize("NFKC", text)))
     lines = list(lines_of(text, source, vocabulary))
     if not lines:
         raise NoSetsError(f"{source} is empty. Give concept ids, codes or an ATLAS export.")
@@ -67,7 +68,7 @@ def pasted_set(
         tuple(map(Item, dict.fromkeys(each for code in codes for each in found[code]))),
         source,
         unknown_codes=tuple(str(read[code]) for code in codes if not found[code]),
-        notes=(*notes, *more, *code_notes(vocabulary, {read[c]: found[c] for c in codes})),
+        notes=(*blanks, *notes, *more, *code_notes(vocabulary, {read[c]: found[c] for c in codes})),
     )
 
 
@@ -75,7 +76,12 @@ def _readings(
     codes: list[Code], chosen: System | None, vocabulary: Vocabulary
 ) -> tuple[dict[Code, Code], list[str]]:
     """Each entry as an id or as a code. Digits are ids, unless the evidence says otherwise."""
-    read = {c: c._replace(system=chosen) if chosen and c.system == UNSTATED else c for c in codes}
+    read = {
+        code: code._replace(system=chosen._replace(kind=chosen.kind or code.system.kind))
+        if chosen and (chosen != IDS or code.system == UNSTATED)
+        else code
+        for code in codes
+    }
     bare = [code for code in codes if code.system == UNSTATED]
     numbers = {c: Code(str(n), IDS, c.name) for c in bare if (n := _as_id(c.text)) is not None}
     if len(numbers) < len(bare) and chosen != IDS:

@@ -13,7 +13,7 @@ from conceptset.formats.cells import (
     with_closed_ranges,
 )
 from conceptset.formats.evidence import Code
-from conceptset.formats.imported import NoSetsError
+from conceptset.formats.imported import NoSetsError, counted
 from conceptset.vocabulary.codes import system_at_site
 from conceptset.vocabulary.concepts import Vocabulary
 from conceptset.vocabulary.systems import UNSTATED, System, only
@@ -30,6 +30,12 @@ _WRAPPING = re.compile(
 )
 #: The number of an entry: "1." or "1)", or the position that R prints, "[1]".
 _POSITION = re.compile(r"^ {0,9}(?:(\d{1,7})[.)]|\[(\d{1,7})\])[ \t]+(?=\S)", re.MULTILINE)
+#: What stands for a missing entry: at the start of a line, or after a separator or a code.
+_BLANK = re.compile(
+    r"(?:^|(?<=[,;(\t])|(?<=\d ))[ \"']{0,9}(?:#?N/A|NA|NaN|NULL)\b[\"']?"
+    r"(?= {0,9}(?:[,;)\t\r]|$| \w?\d))",
+    re.MULTILINE | re.IGNORECASE,
+)
 GROUPED_DIGITS = re.compile(
     r"(?<![\w.,:])[1-9]\d{0,2}(?:(?:,\d{3}){1,3}(?!,\w)|(?: \d{3}){1,3})(?![\w.])"
 )
@@ -54,6 +60,12 @@ def without_markers(text: str) -> str:
         text = _POSITION.sub("", text)
     # "exclude <- c(...)" stays, to be refused: dropping it would turn its meaning round.
     return _WRAPPING.sub(lambda match: match[0] * _excludes(match[0]), with_closed_ranges(text))
+
+
+def without_blanks(text: str) -> tuple[str, list[str]]:
+    """The text without entries such as N/A, and a note on them."""
+    text, count = _BLANK.subn("", text)
+    return text, [f"Skipped: {counted(count, 'empty value')}, such as N/A."] if count else []
 
 
 def _excludes(words: str) -> bool:
@@ -123,7 +135,7 @@ def _has_cells(name: str) -> bool:
 
 
 def not_a_list(source: str, number: int, words: str) -> NoSetsError:
-    shown = words.strip(",;|\t -")[:60]
+    shown = words.strip(",;|\t ").removeprefix("- ")[:60]
     error, remedy = NoSetsError, NEEDS_HEADER
     if _excludes(words):
         error = MayExcludeError

@@ -10,6 +10,7 @@ from pathlib import PurePosixPath
 from conceptset.errors import InputError, LimitError, NotFoundError
 from conceptset.formats.atlas import is_atlas, sets_from_json
 from conceptset.formats.choices import NO_CHOICES, Choices
+from conceptset.formats.code_notes import require_known_ids
 from conceptset.formats.concept_tables import sets_from_table
 from conceptset.formats.fhir import is_fhir, sets_from_fhir
 from conceptset.formats.files import (
@@ -26,7 +27,7 @@ from conceptset.formats.imported import UNNAMED, ImportedSet, NoSetsError, gap_n
 from conceptset.formats.pasted import pasted_set
 from conceptset.formats.pasted_lines import MayExcludeError
 from conceptset.formats.set_columns import stated
-from conceptset.formats.strategus import is_specification, sets_from_specification
+from conceptset.formats.studies import sets_from_study
 from conceptset.formats.tables import (
     MAX_TITLE_ROWS,
     blank_header,
@@ -41,6 +42,7 @@ from conceptset.vocabulary.concepts import Vocabulary
 
 _SUFFIXES = (".json", ".csv", ".tsv", ".txt", ".xlsx", ".zip")
 _JSON_START = re.compile(r"\s*(?:(?://|#|/\*).*\n\s*+){0,20}(\{(?!\s*\d)|\[\s*[\[{])")
+_XML_START = re.compile(r"\s*<[?!a-zA-Z]")
 _MARKDOWN_FENCE = re.compile(rb"^```\w*(?=\r?$)", re.MULTILINE)
 _OFFICE_PART = "[Content_Types].xml"
 _OLD_OFFICE_START = b"\xd0\xcf\x11\xe0"
@@ -62,6 +64,7 @@ def read_sets(
             f"{filename} holds no concept set. Give an ATLAS export, or a table of ids or codes."
         )
     check_limit(len(sets), MAX_SETS, "concept sets", filename)
+    require_known_ids(vocabulary, sets, filename, choices)
     return [replace(each, notes=(*each.notes, *gap_notes(vocabulary, each))) for each in sets]
 
 
@@ -134,7 +137,7 @@ def _of_parts(
         except NoSetsError as error:
             skipped[name] = error
     if skipped and not sets:
-        raise [*skipped.values()][-1]
+        raise NoSetsError(" ".join(map(str, islice(skipped.values(), 3))))
     notes = [f"{what} that give no concept set were skipped: {some(skipped)}."] if skipped else []
     notes += map(str, islice(skipped.values(), 3))
     return [replace(each, notes=(*each.notes, *notes)) for each in sets]
@@ -149,30 +152,36 @@ def _sets(
     if is_zip(data):
         return _workbook_sets(data, name, filename, vocabulary, choices)
     text = decode(_MARKDOWN_FENCE.sub(b"", data), filename)
+    if _XML_START.match(text):
+        raise NoSetsError(f"{filename} is XML or a web page. Download it as JSON, CSV or xlsx.")
     if not _JSON_START.match(text):
         return _text_sets(text, name, filename, vocabulary, choices)
     document = parse_json(text, filename)
     if is_fhir(document):
         return sets_from_fhir(document, name, filename, vocabulary, choices)
-    if is_specification(document):
-        return sets_from_specification(document, name, filename)
     if is_atlas(document):
         return sets_from_json(document, name, filename)
-    raise NoSetsError(f'{filename} holds no concept set: an ATLAS expression has "items".')
+    if sets := sets_from_study(document, name, filename):
+        return sets
+    raise NoSetsError(
+        f'{filename} holds no ATLAS expression (which has "items"), cohort definition or FHIR '
+        "ValueSet. Give one of those, or a table."
+    )
 
 
 def _workbook_sets(
     data: bytes, name: str, filename: str, vocabulary: Vocabulary, choices: Choices
 ) -> list[ImportedSet]:
     sheets = read_sheets(data, filename, _EXPRESSION)
-    tables = sheet_tables(sheets, filename, rate_header)
-    if not tables and len(filled := [rows for rows in sheets.values() if rows]) == 1:
-        text = "\n".join("\t".join(" ".join(cell.split()) for cell in row) for row in filled[0])
-        return _text_sets(text, name, filename, vocabulary, choices)
-    readers = {
-        str(table.sheet): partial(sets_from_table, table, str(table.sheet), vocabulary, choices)
-        for table in tables
-    }
+    tables = {table.sheet: table for table in sheet_tables(sheets, filename, rate_header)}
+
+    def read(sheet: str) -> list[ImportedSet]:
+        if sheet in tables:
+            return sets_from_table(tables[sheet], sheet, vocabulary, choices)
+        text = "\n".join("\t".join(" ".join(cell.split()) for cell in row) for row in sheets[sheet])
+        return _text_sets(text, sheet, f'{filename}, sheet "{sheet}"', vocabulary, choices)
+
+    readers = {sheet: partial(read, sheet) for sheet, rows in sheets.items() if any(map(any, rows))}
     sets = _of_parts(readers, "Sheets")
     if len({each.source for each in sets}) > 1:
         return sets

@@ -5,23 +5,25 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
-from conceptset.formats.choices import Choices, option
+from conceptset.formats.choices import EACH_COLUMN, Choices, option
 from conceptset.formats.flag_columns import are_answers, marked_rows
 from conceptset.formats.imported import as_description
 from conceptset.formats.layout import position_of
 from conceptset.formats.tables import EMPTY, Table, key
 
-_SET = "(conceptset(expression)?|codeset|codelist|valueset|set|list)"
+_SET = "(conceptset(expression)?|codeset|codelist|valueset|refset|cluster|set|list)"
 _PHENOTYPE = "(phenotype|comorbidity|comorbidities|disease|condition|outcome|cohort|algorithm)"
-_ID = re.compile("(conceptset|codeset|codelist|valueset|phenotype)(id|oid)")
-_NAME = re.compile(f"{_SET}(name|title)|{_SET}")
+_ID = re.compile("(conceptset|codeset|codelist|valueset|cluster|phenotype)(id|oid)")
+_NAME = re.compile(f"{_SET}(name|title)|{_SET}|clusterdesc(ription)?")
 _SUBJECT = re.compile(f"{_PHENOTYPE}(name)?")
 _DESCRIPTION = re.compile(
     f"({_SET}|{_PHENOTYPE})(description|definition|purpose)|intention|(purpose)?clinicalfocus"
 )
-_PART = re.compile(f"(category|group|grouping|variable|indication|{_PHENOTYPE}|{_SET})(name)?$")
+_PART = re.compile(
+    f"(category|group|grouping|variable|indication|measure|{_PHENOTYPE}|{_SET})(name)?$"
+)
 #: These repeat in any one set.
-_DETAIL = re.compile("domain|vocab|standard|valid|concept(name|class)|foundfrom|version|system|tty")
+_DETAIL = re.compile("domain|vocab|standard|valid|conceptclass|foundfrom|version|system|tty")
 
 
 @dataclass
@@ -65,7 +67,7 @@ def group_rows(
         is_set = subject not in names or table.keys[subject].startswith("phenotype")
         set_names = subject if is_set and not are_answers(table.cells(subject)) else None
     if choices.sets_by is not None:
-        is_off = choices.sets_by.lower() == "none"
+        is_off = choices.sets_by.lower() in ("none", EACH_COLUMN)
         set_ids, set_names = None, None if is_off else position_of(table, choices.sets_by)
 
     if set_names is not None and choices.sets_by and are_answers(table.cells(set_names)):
@@ -73,8 +75,10 @@ def group_rows(
     else:
         sets = _split(table, set(rows), name, set_ids, set_names)
     described = titled(_DESCRIPTION)
+    described = None if described == set_names else described
     if described is None and set_names is not None:
         described = _once_a_set(table, titled(re.compile("description|definition")), sets)
+        described = None if described in names else described
     roles = {set_ids: "the set's id", set_names: "the set's name", described: "its description"}
     grouping = Grouping(
         sets,
@@ -110,7 +114,7 @@ def _said(table: Table, column: int, rows: list[int]) -> list[str]:
 
 def _once_a_set(table: Table, column: int | None, sets: list[tuple[str, list[int]]]) -> int | None:
     """The column, if it describes the sets and not their codes."""
-    if column is None or all(len(rows) < 2 for _, rows in sets):
+    if column is None:
         return None
     return column if all(len(_said(table, column, rows)) < 2 for _, rows in sets) else None
 

@@ -25,6 +25,8 @@ EMPTY = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "\\n", "-"})
 NO_ID = EMPTY | {"total", "sum", "grand total"}
 
 _SEPARATORS = ",;\t|"
+#: What Markdown and a database's client print under a table's header, or after its rows.
+_RULE = re.compile(r"[-:=+ ]{3,}|\(\d+ rows?( affected)?\)")
 _FORMULA = re.compile(r"'*(?:[=@\t\r]|[+-](?![\d.]*$))")
 _WHOLE_NUMBER = re.compile(r"(\d{1,18}|\d{1,3}(?:[,.'\u2019\s]\d{3}){1,5})(?:[.,]00?)?", re.ASCII)
 _R_EXPONENT = re.compile(r"\d(\.\d{1,6})?e\+(0[5-9]|1[0-4])", re.ASCII)
@@ -210,6 +212,8 @@ def _table(source: str, sheet: str | None, header: Header, lines: Iterable[Line]
     for number, cells in lines:
         row = [_unescaped(cell) if cell[:1] == "'" else cell.strip() for cell in cells]
         if number <= header.line[0] or not any(row) or row == titles:
+            continue
+        if row[0][:1] in "-:=(+" and _RULE.fullmatch("".join(row)):
             continue
         if row[0].startswith("# ") and not any(row[1:]):
             table.asides.append((number, row))

@@ -15,18 +15,21 @@ _IDS = re.compile(r".*conceptids?(omop)?|omop(ids?|concepts?)")
 _USUAL_IDS = ("targetconceptid", "standardconceptid", "conceptid")
 _USUAL_CODES = ("sourcecode", "vocabularyconceptcode", "codes", "code", "conceptcode")
 _CODES = re.compile(r"(vocabularyconcept|concept|source|dx|diagnosis|procedure|icd)?codes?")
-_HINT = re.compile(r"\b(codes?|concepts?|dx|diagnos[ie]s|procedures?)\b")
+_HINT = re.compile(r"\b(codes?|cd|concepts?|dx|diagnos[ie]s|procedures?)\b")
 _ABOUT_CODES = re.compile(
     r"\b(parent|ancestor|chapter|block|group|category|set|list|type|version|system|count|date)\b"
+    r"|. source$"
 )
 _NAMES = re.compile(
-    r"name|term|desc(?!end)|label|display|title|rubric|text|meaning|fsn$|^(pt|str)$"
+    r"name|term|desc(?!end)|label|display|title|string|rubric|text|meaning|fsn$|^(pt|str)$"
 )
 _SYSTEMS = re.compile(r"vocab|system|terminolog|scheme|version|type|coding")
 _USUAL_SYSTEMS = re.compile(
     r"(source)?vocab(ulary)?(id)?|(code|coding)?system|terminology|codetype"
 )
-_END = re.compile(r"\b(end|ending|to|high|hi|until|max|last|thru|through|stop|upper)\b|^end|end$")
+_END = re.compile(
+    r"\b(end|ending|to|high|hi|until|max|last|thru|through|upto|stop|upper)\b|^end|end$"
+)
 _START = re.compile(
     r"\b(start|starting|from|low|lo|min|first|begin|beginning|lower)\b|^start|start$"
 )

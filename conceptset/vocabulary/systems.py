@@ -61,7 +61,7 @@ _NAMES = {
     "icd 10 gm": ("ICD10GM", "ICD10"),
     "who icd 10|icd 10 who": ("ICD10",),
     "icd 10(?: cm pcs| am| ca)?": _ICD10,
-    "icd 9 (?:proc|pcs)": ("ICD9Proc",),
+    "icd 9(?: cm)? (?:pcs|(?:vol|volume) (?:3|iii))|icd 9 proc": ("ICD9Proc",),
     "icd 0?9(?: cm)?": _ICD9,
     "icd 11": ("ICD11",),
     "icd 8": ("ICD8",),
@@ -80,13 +80,17 @@ _NAMES = {
     "icpc(?: 2)?": ("ICPC2",),
     "med(?= code)": ("medcode",),
     "prod(?= code)": ("prodcode",),
+    "phe(?= code)": ("phecode",),
     **{name.lower(): (name,) for name in ("NDC", "ATC", "CDT", "CVX", "BNF", "OXMIS", "Gemscript")},
 }
 _NAME = re.compile("|".join(rf"\b({pattern})\b" for pattern in _NAMES))
 _KINDS: dict[Kind, re.Pattern[str]] = {
-    "diagnosis": re.compile(r"\b(diagnos[ie]s|diagnostic|diag|dx)\b"),
+    "diagnosis": re.compile(r"\b(diagnos[ie]s|diagnostic|diag|dgns|dx)\b"),
     # Not as in "Procedure complications", which are diagnoses.
-    "procedure": re.compile(r"\b(procedures?|proc|px|pr)\b(?= *$| +(?:codes?|icd|for|of|\d))"),
+    "procedure": re.compile(
+        r"\b(procedures?|procedural|proc|prcdr|px|pr|sg|surgery|surgeries|surgical|operations?)\b"
+        r"(?= *$| +(?:codes?|cd|icd|for|of|\d))"
+    ),
 }
 _FILLER = re.compile(r"\b(codes?|concepts?|ids?|and|or|us|uk|edition|(19|20)\d\d)\b")
 
@@ -101,7 +105,7 @@ def spaced(text: str) -> str:
 @lru_cache(4096)
 def system_named(text: str) -> System | None:
     """The well-known system that the whole text names, by an address, an OID or in words."""
-    address = re.sub(r"^(https?://|urn:oid:)|/$|\|.*", "", text.strip().lower())
+    address = re.sub(r"^(https?://|urn:oid:)|/$|\|.*|(?<=/sct)/.*", "", text.strip().lower())
     if address in _ADDRESSES:
         return only(_ADDRESSES[address])
     if _FILLER.sub("", spaced(text)).strip() in ("omop", "ohdsi"):

@@ -34,6 +34,7 @@ CONCEPTS = {
     24: ("ICD9CM", "401.9", "Unspecified essential hypertension"),
     25: ("ICD9CM", "038.9", "Unspecified septicemia"),
     26: ("ICD9CM", "361.1", "Retinoschisis and retinal cysts"),
+    27: ("ICD9CM", "361.00", "Retinal detachment with retinal defect, unspecified"),
     30: ("ICD9Proc", "36.10", "Aortocoronary bypass for heart revascularization"),
     31: ("ICD9Proc", "38.9", "Puncture of vessel"),
     40: ("RxNorm", "4019", "Ergotamine"),
@@ -154,7 +155,7 @@ LISTS = {
     "initials": ("icd10,Inclusion/Exclusion\nI21.4,I\nI25.2,E", [12]),
     "kinds as headings": ("ICD9,Note\nProcedures,\n3610,\nRetina,\n3611,", [30, 26]),
     "kinds as letters": ("ICD9,dx_pr\n3610,P\n3611,D", [30, 26]),
-    "complications are diagnoses": ("ICD9,Group\n3610,Procedure complications", [20]),
+    "complications are diagnoses": ("ICD9,Group\n3611,Procedure complications", [26]),
     "a system of the body": ("code,name,system\nJ45.20,Mild asthma,Respiratory", [10]),
     "SNOMED as numbers": (
         'SNOMED,n\n195967001.0,\n"44,054,006",\nx230690007,',
@@ -165,6 +166,30 @@ LISTS = {
     "pasted SNOMED": ("195967001 |Asthma|\n44054006 |Type 2 diabetes|", [ASTHMA, DIABETES]),
     "bare SNOMED": ("195967001, 44054006", [ASTHMA, DIABETES]),
     "headed SNOMED": ("SNOMED CT\n195967001\tAsthma", [ASTHMA]),
+    "QOF": (
+        "Cluster_ID,Cluster_Description,SNOMED_code\nA_COD,Airway,195967001\nD_COD,Sugar,44054006",
+        {"Airway": [ASTHMA], "Sugar": [DIABETES]},
+    ),
+    "phecodes are no diagnoses": ("ICD9,PheCode,Excl. Phecodes\n410*,411.2,410-414.99", [21, 22]),
+    "ids in a cell": (
+        "cohortName,conceptIds\nBoth,317009;201826\nStroke,381316",
+        {"Both": [ASTHMA, DIABETES], "Stroke": [STROKE]},
+    ),
+    "plus and minus": ("code,is_included\nI21.4,+\nI22.0,(+)\nI25.2,-", [12, 16]),
+    "add and delete": ("code,action\nI21.4,add\nI25.2,delete", [12]),
+    "a category that excludes": ("code,Category\nI21.4,Diagnosis\nI25.2,Infarct excluded", [12]),
+    "a group that excludes": ("code,group\nI21.4,not excluded\nI25.2,MI_exclusion", [12]),
+    "a name that excludes": ("code,term\nI21.4,Infarction\nI25.2,Old infarction (excluded)", [12]),
+    "volume 3": ("Code,Code Type\n3610,ICD-9-CM Vol. 3\n3611,ICD-9-CM", [30, 26]),
+    "surgery": ("ICD9,domain\n3610,Surgery\n3611,Condition", [30, 26]),
+    "more guards": ("code\n_195967001\na44054006\nI21.4+", [ASTHMA, DIABETES, 12]),
+    "a query's result": (" concept_id | n\n------+---\n 317009 | 5\n(1 row)", [ASTHMA]),
+    "a missing id": ("317009\nN/A\n#N/A\nNULL\n201826", [ASTHMA, DIABETES]),
+    "a missing code": ("c(NA, I21.4, n/a, I25.2 N/A)", [12, 13]),
+    "sheets with and without a header": (
+        write_xlsx({"Airway": [["code"], ["J45.20"]], "Heart": [["I21.4"], ["I25.2"]], "C": []}),
+        {"Airway": [10], "Heart": [12, 13]},
+    ),
     "pasted procedures": ("ICD-9 procedure codes: 3610\nCPT: 80061\nICD-9: 41001", [30, 21]),
 }
 
@@ -187,6 +212,9 @@ def test_lists_as_people_have_them(sets, kind):
         ("code,term\nK40.1,Coronary graft", "hernia", {"code_system": "ICD10CM"}, [14]),
         ("code\n80061\n81001\n80053", "most of the list", {"code_system": "ICD9CM"}, [23]),
         ("code\n4019", "ICD9CM, RxNorm.*--code-system", {"code_system": "RxNorm"}, [40]),
+        ("ICD9\n3610", "--code-system ICD9Proc", {"code_system": "ICD9Proc"}, [30]),
+        ("code\nI214.\nK401.", "Read codes", {"code_system": "ICD10CM"}, [12, 14]),
+        ('{"items": [{"CONCEPT_ID": 77}]}', "--code-system OMOP", {"code_system": "OMOP"}, [77]),
         ("41001\n41011", "If they are ICD9CM codes", {"code_system": "ICD9CM"}, [21, 22]),
         ("concept_id\n77", "--code-system OMOP", {"code_system": "OMOP"}, [77]),
         ("code,system\nI21.4,Ward", "It lacks Ward", {"code_system": "ICD10"}, [12]),
@@ -210,6 +238,10 @@ def test_a_refusal_names_the_option_that_settles_it(sets, text, cause, choices, 
         ("CPT4\n80061", "It lacks CPT4"),
         ("80061 Lipid panel", "no concept that this vocabulary has"),
         ("code,vocabulary\n", "lists no concept"),
+        ('{"items": []}', "lists no concept"),
+        ("code,Keep\nI21.4,n", "turns down every concept"),
+        ("<ValueSet><code value='195967001'/></ValueSet>", "is XML"),
+        ("code\nI21.4\nRule out\nI25.2", "line 3: .* seems to head"),
         ("Inclusion codes\nICD10CM\nI21.4\nExclusion codes\nI25.2", "line 4: .* seems to head"),
         ("code,name\nI21.4,Infarct\nNot included,\nICD-10,\nI25.2,Old", "line 3: .* seems to head"),
         ("code,name\nI21.4,Infarct\n# Excluded\nI25.2,Old", "line 3: .* seems to head"),
@@ -227,6 +259,39 @@ def test_a_site_without_procedures_takes_none_for_a_diagnosis(sets):
     assert (ids([found]), found.unknown_codes) == ({"list": [21]}, ("ICD9CM:3610",))
     with pytest.raises(InputError, match=r"361\.0 .* calls it \"Coronary bypass\""):
         sets("ICD9,Description\n3610,Coronary bypass\n41001,Infarction\n41011,Infarction", site=1)
+
+
+def test_a_name_of_a_file_or_a_sheet_may_deny_a_reading(sites):
+    for name, content in (
+        ("bypass-opcs4.csv", b"code\nK401"),
+        ("heart_procedures.txt", b"ICD9\n3611"),
+        ("book.xlsx", write_xlsx({"Procedures": [["ICD9"], ["3611"]]})),
+    ):
+        with pytest.raises(InputError, match="name of its file or sheet says otherwise"):
+            read_sets(content, name, sites[1])
+        assert read_sets(content, name, sites[1], Choices(code_system="ICD"))[0].items
+
+
+@pytest.mark.parametrize(
+    ("text", "note"),
+    [
+        ("code,Notes\nI21.4,\nI25.2,Ann would exclude this", "leaving something out (line 3)"),
+        ("code,type\nI21.4,in\nI25.2,out", 'under "type" was not applied'),
+        ("Concept Name,ICD10\nHeart,I21.4\nHeart,I25.2\nLung,J45.20", '--sets-by "Concept Name"'),
+        ("ICD9\n3610\n41001", "If they are procedures"),
+        ("317009, N/A", "Skipped: 1 empty value"),
+    ],
+)
+def test_what_may_have_been_meant_otherwise_gets_a_note(sets, text, note):
+    assert note in " ".join(sets(text)[0].notes)
+
+
+def test_each_column_can_be_a_set(sets):
+    text = "No.,Heart,Airway,Ids\n1,410.01,J45.20,317009\n2,410.11,,"
+    with pytest.raises(InputError, match="--sets-by columns"):
+        sets(text.replace("Ids", "More"))
+    found = sets(text, sets_by="Columns")
+    assert ids(found) == {"Heart": [21, 22], "Airway": [10], "Ids": [ASTHMA]}
 
 
 def test_the_notes_say_how_each_column_was_taken(sets):
@@ -293,12 +358,23 @@ def test_a_bundle_gives_each_value_set(sets):
     found = sets(bundle({"resourceType": "Measure"}, bundle(airway), grouping))
     assert ids(found) == {"Airway": [ASTHMA], "Group": [ASTHMA]}
     assert found[0].notes[0].endswith(":X17.")
-    for document, cause in (
-        (bundle(), "holds no ValueSet"),
-        (bundle(grouping | {"url": "Airway"}, airway | {"url": ""}), '"Group", does not list'),
+    with pytest.raises(InputError, match="holds no ValueSet"):
+        sets(bundle())
+    [listed] = sets(bundle(grouping | {"url": "Airway"}, airway | {"url": ""}))
+    assert 'was skipped: "Group"' in listed.notes[0]
+
+
+def test_cohorts_are_found_wherever_a_study_holds_them(sets):
+    items = {"items": [{"concept": {"CONCEPT_ID": STROKE}}]}
+    cohort = {"ConceptSets": [{"id": 0, "name": "Stroke", "expression": items}]}
+    boxed = [{"cohortName": ["A"], "cohortDefinition": [json.dumps(cohort)]}, {"cohortName": "B"}]
+    for document in (
+        {"sharedResources": [{"cohortDefinitions": boxed}, {"negativeControlOutcomes": {}}]},
+        {"cohortDefinitions": [{"name": "A", "expression": cohort}], "conceptSets": []},
+        [{"name": "A", "expression": json.dumps(cohort)}],
+        [{"cohortName": "A", "json": json.dumps(cohort)}],
     ):
-        with pytest.raises(InputError, match=cause):
-            sets(document)
+        assert ids(sets(json.dumps(document))) == {"Stroke": [STROKE]}
 
 
 def test_any_of_them_can_be_a_library_with_descriptions(sites, tmp_path, caplog):
@@ -311,6 +387,7 @@ def test_any_of_them_can_be_a_library_with_descriptions(sites, tmp_path, caplog)
         "a.json": json.dumps(bundle(airway)),
         "b.json": specification,
         "c.csv": "Phenotype,Description,ICD10\nInfarct,Any age,I21.4\nInfarct,Any age,I22.0",
+        "f.csv": "Set,Description,concept_id\nAgain,Of the brain,381316\nAche,Not migraine,900",
         "d.csv": "Readcode,Descr\nH33..00,Asthma",
         "README.txt": "Read me\nThese lists are new, and ours\nVersion 2, of May",
         "notes.txt": "Code lists, by the team\nAsk us, or write, if in doubt",
@@ -319,7 +396,10 @@ def test_any_of_them_can_be_a_library_with_descriptions(sites, tmp_path, caplog)
     for name, text in files.items():
         (tmp_path / name).write_text(text)
     library = {each.name: each.description for each in read_library(tmp_path, sites[0])}
-    assert library == {"Airway": "Wheezy", "Stroke": "", "Infarct": "Any age", "e": ""}
+    assert library == {
+        **{"Airway": "Wheezy", "Stroke": "Of the brain", "Infarct": "Any age"},
+        **{"e": "", "Ache": "Not migraine"},
+    }
     assert "It lacks Read" in caplog.text
     assert len(read_sets(specification.encode(), "b.json", sites[0])) == 1
 

@@ -266,7 +266,7 @@ def test_any_other_column_of_answers_is_pointed_out(read):
         ('{"items": [{"concept": {"CONCEPT_ID": true}}]}', "Item 1 needs a whole number"),
         ('[{"CONCEPT_ID": 1, "isExcluded": "maybe"}]', 'true or false as "isExcluded"'),
         ('{\n"items": [', "line 2, is not valid JSON"),
-        ('{"name": "A package"}', "holds no concept set"),
+        ('{"name": "A package"}', "holds no ATLAS expression"),
         (b"\xd0\xcf\x11\xe0", "is an .xls file"),
         (write_zip({"a.csv": b"1"})[:-30], "damaged or cut short"),
     ],
@@ -302,9 +302,12 @@ def test_value_sets_by_rule_or_by_expansion(read):
     whole_system = {"include": [{"system": icd}]}
     listed = [{"abstract": True, "contains": [{"system": icd, "code": "Q11.9"}]}]
     assert ids(read(value_set(compose=whole_system, expansion={"contains": listed}))) == [10]
-    icd_branch = {"include": [branch | {"system": icd}]}  # CONCEPT_ANCESTOR has no such branch.
+    for op, value in (("is-a", "Q11"), ("in", "Q11.9, Q99.9")):
+        rule = {"system": icd, "filter": [{"op": op, "value": value}]}
+        assert read(value_set(compose={"include": [rule]})).items == (Item(10),)
+    lab_branch = {"include": [branch | {"system": "http://loinc.org"}]}
     cut_short = {"total": 9, "contains": listed}
-    for parts in ({"compose": whole_system}, {"compose": icd_branch}, {"expansion": cut_short}):
+    for parts in ({"compose": whole_system}, {"compose": lab_branch}, {"expansion": cut_short}):
         with pytest.raises(InputError, match="does not list all its codes"):
             read(value_set(**parts))
 
@@ -328,8 +331,7 @@ REAL_FILES = {
 
 @pytest.mark.parametrize("name", REAL_FILES)
 def test_files_that_people_saved(shared_data, vocabulary, name):
-    # Nothing in a bare list says that ids which this vocabulary lacks are ids.
-    choices = Choices(code_system="OMOP" if name == "omopgenerics-codelist.csv" else None)
+    choices = Choices(keeps_unknown_ids=True)
     sets = read_sets((shared_data / "formats" / name).read_bytes(), name, vocabulary, choices)
     assert REAL_FILES[name] == [
         (len(s.items), sum(i.descendants for i in s.items), sum(i.excluded for i in s.items))

@@ -41,14 +41,14 @@ def test_what_is_written_is_read_back(drawn, format):
     draw = random.Random(1)
     for items in [[], *(random_items(drawn, draw) for _ in range(15))]:
         file = export(ConceptSet("=Moon, été", tuple(items)), format, drawn)
-        if format not in LOSSLESS and not len(resolve(drawn, items)):
+        if not items or (format not in LOSSLESS and not len(resolve(drawn, items))):
             with pytest.raises(InputError, match="lists no concept"):
                 read_sets(file.data, file.filename, drawn)
             continue
         [found] = read_sets(file.data, file.filename, drawn)
         assert resolve(drawn, found.items).tolist() == resolve(drawn, items).tolist()
         assert set(found.items) == set(items) or format not in LOSSLESS
-        assert found.name == "=Moon, été" or not items
+        assert found.name == "=Moon, été"
 
 
 @pytest.mark.parametrize("format", WRITERS)
@@ -83,8 +83,8 @@ def test_a_workbook_shows_counts_and_hides_small_ones(vocabulary, tmp_path):
 
 
 def test_an_unknown_concept_keeps_its_name(vocabulary, read):
-    found = read("concept_id,concept_name,domain_id\n99,From elsewhere,Drug")
-    [item] = json.loads(export(found, "atlas", vocabulary).data)["items"]
+    found = read("concept_id,concept_name,domain_id\n99,From elsewhere,Drug\n1,,")
+    [_, item] = json.loads(export(found, "atlas", vocabulary).data)["items"]
     assert item["concept"]["CONCEPT_NAME"] == "From elsewhere"
 
 
