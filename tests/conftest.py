@@ -8,7 +8,6 @@ from pathlib import Path
 
 import pytest
 
-from conceptset.store.snapshots import Store
 from tests.support import built_once, require
 
 pytest_plugins = ["tests.encoder", "tests.postgres", "tests.servers"]
@@ -19,6 +18,9 @@ SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 for variable in list(os.environ):
     if variable.startswith("CONCEPTSET_") and not variable.startswith("CONCEPTSET_TEST_"):
         del os.environ[variable]
+# The cores are shared among pytest's workers, where threads would spin waiting for each other.
+# numpy reads this when it is imported, so nothing above may import it.
+os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1")
 
 
 @pytest.fixture(scope="session")
@@ -51,6 +53,8 @@ def small_store(tmp_path_factory, tiny_cdm):
 
 @pytest.fixture(scope="session")
 def snapshot(small_store):
+    from conceptset.store.snapshots import Store
+
     return Store(small_store).current()
 
 

@@ -85,7 +85,7 @@ def _score(evidence: Evidence, result: HeldOut, seed: int) -> Scored:
         ranked = ranked[~among(result.subtree, candidates.rows[ranked])][: metrics.RANKING_DEPTH]
         ranking, probabilities = candidates.rows[ranked], decision.probabilities[ranked]
         is_kept = candidates.is_inside & ~candidates.is_seed
-        moves = np.abs(np.where(is_kept[:, None], scores.keep_moves, scores.entry_moves))
+        moves = np.abs(scores.moves(decision.case, is_kept))
         moved = decision.probabilities @ moves / decision.probabilities.sum()
     outcomes = {OURS: Outcome.of(result, result.members, ranking)}
     for method, rank in baselines(evidence).items():

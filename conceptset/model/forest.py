@@ -1,4 +1,4 @@
-"""LightGBM's trees as arrays, which give a score and its causes in one walk.
+"""LightGBM's trees as arrays, which give scores and their causes.
 
 LightGBM's own contributions take some ten times as long as its scores, and a server would have
 to import it, with scikit-learn and pandas, for nothing else.
@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 LEAF = -1
 #: Further from zero than any feature's value.
 FAR = 1e9
+#: So many rows go through a tree together, and stay in the processor's cache.
+BLOCK = 256
 
 
 @dataclass(frozen=True)
@@ -85,10 +87,12 @@ class Forest:
     def rescaled(self, factor: float, offset: float) -> "Forest":
         return replace(self, value=self.value * factor) + Forest.constant(offset)
 
-    def explain(self, features: Floats) -> tuple[Floats, Floats]:
-        """Each row's log odds, and how far each feature moved them from the average row's."""
-        moves = _walk(features, self.roots, self.feature, self.threshold, self.left, self.value)
-        return moves.sum(axis=1) + self.value[self.roots].sum(), moves
+    def log_odds(self, features: Floats) -> Floats:
+        return _sum_leaves(features, *vars(self).values())
+
+    def moves(self, features: Floats) -> Floats:
+        """How far each feature moved each row's log odds from the average row's."""
+        return _walk(features, *vars(self).values())
 
 
 def as_matrix(features: Mapping[str, Numbers], directions: Mapping[str, int]) -> Floats:
@@ -96,6 +100,34 @@ def as_matrix(features: Mapping[str, Numbers], directions: Mapping[str, int]) ->
     matrix = np.array([features[name] for name in directions], np.float32).T.copy()
     unknown = np.where(np.array(list(directions.values())) < 0, FAR, -FAR).astype(np.float32)
     return np.where(np.isnan(matrix), unknown, matrix)
+
+
+@numba.njit(cache=True, nogil=True)
+def _sum_leaves(
+    features: Floats, roots: Ints, feature: Ints, threshold: Floats, left: Ints, value: Floats
+) -> Floats:
+    """Each split is put to a whole block of rows. That is more comparisons than walking each row
+    down, but the processor makes many at once, and has no turn to guess."""
+    scores = np.zeros(len(features))
+    for start in range(0, len(features), BLOCK):
+        columns = features[start : start + BLOCK].T.copy()
+        at = np.empty(columns.shape[1], np.int32)
+        pending = np.empty(len(feature), np.int32)
+        for root in roots:
+            at[:], pending[0], count = root, root, 1
+            while count:
+                count -= 1
+                node = pending[count]
+                column, limit, child = feature[node], threshold[node], left[node]
+                if column != LEAF:
+                    for row in range(len(at)):
+                        below = np.int32(child + (columns[column, row] > limit))
+                        at[row] = below if at[row] == node else at[row]
+                    pending[count], pending[count + 1] = child, child + 1
+                    count += 2
+            for row in range(len(at)):
+                scores[start + row] += value[at[row]]
+    return scores
 
 
 @numba.njit(cache=True, nogil=True)

@@ -8,7 +8,7 @@ from conceptset.arrays import ABSENT, NO_ROWS, Flags, Floats, Rows, among, joine
 from conceptset.features.evidence import Evidence
 from conceptset.model.set_model import SetModel
 from conceptset.proposal.case import Case
-from conceptset.proposal.cut import LEAST_PROBABILITY, Cut, best_cuts, followers
+from conceptset.proposal.cut import LEAST_PROBABILITY, RECALL_WEIGHTS, Cut, best_cuts, followers
 from conceptset.proposal.feedback import look_alike_shifts
 from conceptset.proposal.growth import Growth
 from conceptset.proposal.request import Answers
@@ -41,20 +41,27 @@ class Decision:
         self.shifts = look_alike_shifts(evidence, case, scores.log_odds, *seen)
         growth = Growth.of(candidates, scores.log_odds + self.shifts[:, None])
         self.growth = growth.given(*seen).fixed(is_in, is_out)
-        # Limits come last, so that ruling something out can add nothing. And an ingredient, which
-        # has no route, still leads to the products that have the right one.
-        leaning = self.growth.leaning(scores.leaning)
-        grown = leaning.probabilities()
-        is_meant = candidates.is_seed & ~is_out
-        grown[is_meant] = np.maximum(grown[is_meant], LEAST_PROBABILITY)
-        self.taken = best_cuts(leaning, grown, scores.entry_spread)
-        if not answers.may_grow:
-            self.taken = dict.fromkeys(self.taken, is_in)
-        self.chosen = {cut: taken & ~self.is_barred for cut, taken in self.taken.items()}
         scale = np.select(
             [self.is_barred, self.is_open & case.reading.is_guess], [BARRED, GUESSED], 1
         )
         self.probabilities: Floats = self.growth.probabilities() * scale
+
+    @cached_property
+    def taken(self) -> dict[Cut, Flags]:
+        """Limits come last, so that ruling something out can add nothing. And an ingredient, which
+        has no route, still leads to the products that have the right one."""
+        candidates, answers = self.case.candidates, self.answers
+        if not answers.may_grow:
+            return dict.fromkeys(RECALL_WEIGHTS, among(answers.included, candidates.rows))
+        leaning = self.growth.leaning(self.scores.leaning)
+        grown = leaning.probabilities()
+        is_meant = candidates.is_seed & ~among(answers.excluded, candidates.rows)
+        grown[is_meant] = np.maximum(grown[is_meant], LEAST_PROBABILITY)
+        return best_cuts(leaning, grown, self.scores.entry_spread)
+
+    @cached_property
+    def chosen(self) -> dict[Cut, Flags]:
+        return {cut: taken & ~self.is_barred for cut, taken in self.taken.items()}
 
     @property
     def sets(self) -> dict[Cut, Rows]:

@@ -51,7 +51,7 @@ def _covariance(evidence: Evidence, case: Case, answered: Ints) -> Floats:
     children, parents = evidence.vocabulary.parents.pairs(candidates.rows)
     covariance += SIBLINGS * _cosines(children, parents, np.ones(len(parents)), size, answered)
     if names.meaning is not None:
-        vectors = np.nan_to_num(names.meaning.vectors(candidates.rows))
+        vectors = names.meaning.vectors(candidates.rows, unknown=0)
         covariance += MEANING * np.exp((vectors @ vectors[answered].T - 1) / MEANING_REACH)
     return covariance * (candidates.is_inside[:, None] == candidates.is_inside[answered])
 

@@ -53,8 +53,7 @@ class Reasons:
         self._dropped_parents = dict(
             zip(children[both].tolist(), parents[both].tolist(), strict=True)
         )
-        moves = np.where(self._follows_parent[:, None], scores.keep_moves, scores.entry_moves)
-        self._moves = moves @ _IS_OF_THEME
+        self._moves = scores.moves(case, self._follows_parent) @ _IS_OF_THEME
         self._strongest = np.argsort(-np.abs(self._moves), axis=1, kind="stable").tolist()
         self._wordings: list[Callable[[int, bool], str | None]] = [
             getattr(self, f"_{theme}") for theme in _THEMES

@@ -43,13 +43,21 @@ SHIPPED_DOMAINS = ("Condition", "Drug", "Procedure")
 class Scores:
     #: One column for each state of a candidate's parents.
     log_odds: Floats
-    #: How far each feature moved them.
-    entry_moves: Floats
-    keep_moves: Floats
+    #: What gave them, and what the name added for entry and for being kept.
+    forests: Forests
+    by_name: tuple[Floats, Floats]
     #: What the cut adds to the log odds of entry.
     leaning: Floats
     #: How far those log odds may all be off together.
     entry_spread: float
+
+    def moves(self, case: Case, is_kept: Flags) -> Floats:
+        """How far each feature moved a candidate's log odds of being kept, or else of entry."""
+        moves = np.empty(case.features.shape)
+        moves[is_kept] = self.forests.keep.moves(case.features[is_kept])
+        moves[~is_kept] = self.forests.entry.moves(case.features[~is_kept])
+        moves[:, COLUMNS["in_meant"]] += np.where(is_kept, self.by_name[1], self.by_name[0])
+        return moves
 
 
 def domain_of(vocabulary: Vocabulary, reading: Reading) -> str:
@@ -79,14 +87,9 @@ def forests_for(vocabulary: Vocabulary, model: SetModel, reading: Reading) -> Fo
 
 def score(vocabulary: Vocabulary, model: SetModel, case: Case) -> Scores:
     forests = forests_for(vocabulary, model, case.reading)
-    entry, entry_moves = forests.entry.explain(case.features)
-    keep, keep_moves = forests.keep.explain(case.features)
-    for odds, moves, shifts in zip(
-        (entry, keep), (entry_moves, keep_moves), _by_name(vocabulary, case, keep), strict=True
-    ):
-        odds += shifts
-        moves[:, COLUMNS["in_meant"]] += shifts
-    log_odds = np.column_stack([entry, keep, np.full(len(entry), RESCUE)])
+    entry, keep = forests.entry.log_odds(case.features), forests.keep.log_odds(case.features)
+    by_name = _by_name(vocabulary, case, keep)
+    log_odds = np.column_stack([entry + by_name[0], keep + by_name[1], np.full(len(entry), RESCUE)])
     log_odds = -np.logaddexp(-log_odds, -SURE)  # A soft minimum, which keeps the order.
 
     is_named, is_possible = _asked_for(model, case)
@@ -98,12 +101,12 @@ def score(vocabulary: Vocabulary, model: SetModel, case: Case) -> Scores:
         leaning = np.zeros(len(entry))
         is_corrected = (domain_of(vocabulary, case.reading), TASKS[0]) in model.forests
         spread = spread if is_corrected else SNOMED_SPREAD
-    return Scores(log_odds, entry_moves, keep_moves, leaning, spread)
+    return Scores(log_odds, forests, by_name, leaning, spread)
 
 
 def relatedness(model: SetModel, case: Case, chosen: Flags) -> Floats:
     """The shipped model's log odds of entry, which mean the same at every site."""
-    return model.forests[ANY, TASKS[0]].entry.explain(case.features[chosen])[0]
+    return model.forests[ANY, TASKS[0]].entry.log_odds(case.features[chosen])
 
 
 def _by_name(vocabulary: Vocabulary, case: Case, keep: Floats) -> tuple[Floats, Floats]:

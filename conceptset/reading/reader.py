@@ -189,7 +189,7 @@ class Reader:
             return []
         matrix = as_matrix(found.features, SENSE_FEATURES)
         for measure in ("f1", "precision", "recall"):
-            expected = expit(self._forests[measure].explain(matrix)[0]).tolist()
+            expected = expit(self._forests[measure].log_odds(matrix)).tolist()
             for sense, value in zip(found.senses, expected, strict=True):
                 setattr(sense, measure, value)
         return sorted(found.senses, key=lambda sense: -(sense.f1 + sense.precision / 4))

@@ -57,11 +57,11 @@ class MeaningIndex:
         """Vectors of many texts, in the form in which they are stored."""
         return _encode(Encoder(self.encoder_folder), texts, earlier)
 
-    def vectors(self, rows: Rows) -> Floats:
-        """Unit vectors of the concepts' names; NaN for a concept that was not encoded."""
+    def vectors(self, rows: Rows, unknown: float = np.nan) -> Floats:
+        """Unit vectors of the concepts' names; `unknown` for a concept that was not encoded."""
         slots = self._slots[rows]
         vectors = self._vectors[slots] * np.float32(1 / SCALE)
-        vectors[slots == ABSENT] = np.nan
+        vectors[slots == ABSENT] = unknown
         return vectors
 
     def encoded_names(self, vocabulary: Vocabulary) -> Encoded:

@@ -77,7 +77,7 @@ def boost(
 def correct(shipped: Forest, decisions: Decisions, parents: int, seed: int) -> Forest:
     """A library holds a few hundred decisions that matter, and they are noisy. So it first only
     scales and shifts the shipped log odds, and then adds a few small trees."""
-    forest = shipped.rescaled(*_calibration(shipped.explain(decisions.features)[0], decisions))
+    forest = shipped.rescaled(*_calibration(shipped.log_odds(decisions.features), decisions))
     if not decisions.can_teach:
         return forest
     is_habit = np.array([feature.theme == "library" for feature in FEATURES])
@@ -85,7 +85,7 @@ def correct(shipped: Forest, decisions: Decisions, parents: int, seed: int) -> F
     is_evidence = np.array([feature.theme != "query" for feature in FEATURES])
     settings = CORRECTIONS[parents]
     for usable, own in ((is_habit, _HABITS), (is_evidence, _CAUTIOUS)):
-        start = forest.explain(decisions.features)[0]
+        start = forest.log_odds(decisions.features)
         chosen = {"feature_contri": usable.astype(int).tolist(), "seed": seed}
         forest += boost(decisions, DIRECTIONS, settings | own | chosen, start)
     return forest

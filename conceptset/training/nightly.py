@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from conceptset.model.library import build_library_index
 from conceptset.model.set_model import ANY
@@ -36,15 +37,18 @@ def train(site: Parts, folder: Path, seed: int) -> dict[str, Any]:
     """Write the model to `folder`, and return a summary for the manifest."""
     evidence, prior = site.evidence, Prior.open()
     resolved = resolve_library(site.vocabulary, site.usage, site.library)
-    trainer = Trainer(evidence, usable(resolved), prior, seed)
-    model = trainer.fit()
-    Prior(prior.senses, model).save(folder)
-    build_related(evidence, trainer.reader, model, folder / "related", seed)
+    # The products are small, and further threads would only spin between them.
+    with threadpool_limits(1, "blas"):
+        trainer = Trainer(evidence, usable(resolved), prior, seed)
+        model = trainer.fit()
+        Prior(prior.senses, model).save(folder)
+        build_related(evidence, trainer.reader, model, folder / "related", seed)
+        checked = _check(trainer, seed)
 
     corrected = {domain for domain, _ in model.forests if domain != ANY}
     present = set(site.vocabulary.domains.names)
     return {
-        **_check(trainer, seed),
+        **checked,
         "families": trainer.families,
         "calibrated_domains": sorted(corrected | present.intersection(SHIPPED_DOMAINS)),
         "coverage": coverage(site.library, resolved),

@@ -13,7 +13,7 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from conceptset.arrays import Flags, Floats, Ints, Rows
 from conceptset.features.evidence import Evidence
-from conceptset.features.pairs import CHUNK, FEATURE_NAMES
+from conceptset.features.pairs import FEATURE_NAMES
 
 _OVERLAPS = ("name_words", "alias_words", "ancestor_words", "categories", "parents")
 _MEANINGS = ("meaning", "meaning_of_lineages", "meaning_to_lineage")
@@ -45,6 +45,8 @@ PARAMETERS = {
 TREE_WEIGHT = 0.7
 #: What `steps_apart` is for concepts with no common ancestor.
 MAX_STEPS = 30
+#: The vectors of so many pairs fit the processor's cache.
+CHUNK = 64
 
 
 class PairModel:
@@ -133,7 +135,7 @@ def _meanings(evidence: Evidence, rows: Rows, a: Ints, b: Ints) -> Floats:
     below, above = evidence.vocabulary.ancestors.pairs(rows)
     ancestors, columns = np.unique(above, return_inverse=True)
     weights = csr_array((evidence.pairs.semantic.ic[above], (below, columns)))
-    own, lineage = meaning.vectors(rows), weights @ np.nan_to_num(meaning.vectors(ancestors))
+    own, lineage = meaning.vectors(rows), weights @ meaning.vectors(ancestors, unknown=0)
     lengths = np.linalg.norm(lineage, axis=1, keepdims=True)
     lineage /= np.where(lengths, lengths, np.nan)
     for start in range(0, len(a), CHUNK):

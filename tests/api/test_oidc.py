@@ -1,6 +1,5 @@
 """Tokens as Entra ID, Okta and Keycloak shape them."""
 
-
 import pytest
 from conceptset.api.callers import Identity, UnknownCallerError
 from conceptset.api.oidc import Issuer

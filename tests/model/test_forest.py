@@ -17,9 +17,11 @@ def booster():
 
 
 def test_scores_equal_lightgbms_and_are_credited_to_the_features_in_use(booster):
-    scores, moves = Forest.of(booster).rescaled(0.5, 2).explain(FEATURES)
+    forest = Forest.of(booster).rescaled(0.5, 2)
+    scores, moves = forest.log_odds(FEATURES), forest.moves(FEATURES)
 
     np.testing.assert_allclose(scores, booster.predict(FEATURES, raw_score=True) / 2 + 2, atol=1e-9)
+    assert np.ptp(scores - moves.sum(axis=1)) < 1e-9
     strong, weak, constant = np.abs(moves).mean(axis=0)
     assert strong > weak > constant == 0
 
@@ -27,7 +29,7 @@ def test_scores_equal_lightgbms_and_are_credited_to_the_features_in_use(booster)
 def test_a_saved_forest_finds_its_features_by_name_or_refuses(booster, tmp_path):
     Forest.of(booster).save(path := tmp_path / "forest.npz", NAMES)
 
-    scores, _ = Forest.open(path, NAMES[::-1]).explain(FEATURES[:, ::-1].copy())
+    scores = Forest.open(path, NAMES[::-1]).log_odds(FEATURES[:, ::-1].copy())
     np.testing.assert_allclose(scores, booster.predict(FEATURES, raw_score=True), atol=1e-9)
     with pytest.raises(OutdatedSnapshotError, match=r"weak.*snapshots upgrade"):
         Forest.open(path, ["strong", "other"])

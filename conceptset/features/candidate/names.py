@@ -142,7 +142,7 @@ def meaning_features(
         [each.vector for each in (reading.name, *reading.parts, *reading.seed_names)]
     )
     count = 1 + len(reading.parts)
-    vectors = np.nan_to_num(meaning.vectors(candidates.rows))
+    vectors = meaning.vectors(candidates.rows, unknown=0)
     cosines = vectors @ phrases.T
     name, parts, seeds = cosines[:, 0], cosines[:, 1:count], cosines[:, count:].max(axis=1)
     of_seeds = (phrases[count:] @ phrases.T).max(axis=0)
