@@ -4,7 +4,6 @@ import getpass
 import json
 import logging
 from contextlib import closing
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -186,10 +185,7 @@ def evaluate(
     results = run_experiments(examples, terms, sample, rounds, seed)
     (out / "results.json").write_text(json.dumps(results, indent=1))
     print(experiment_report.summary(results))
-    if find_spec("matplotlib"):
-        (out / "curves.svg").write_bytes(experiment_report.plot(results["curves"]))
-    else:
-        log.warning("The curves are not drawn. Install conceptset's extra `report` for that.")
+    (out / "curves.svg").write_bytes(experiment_report.plot(results["curves"]))
 
 
 def _check_out(out: Path, inputs: list[Path | str | None]) -> None:

@@ -1,7 +1,6 @@
 """Shows an evaluation on the terminal, and saves it as JSON and as one self-contained page."""
 
 import json
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -44,15 +43,12 @@ def report_json(evaluation: dict[str, Any]) -> str:
 
 def report_html(evaluation: dict[str, Any]) -> str:
     """A page with no script, which loads nothing."""
-    draw = None
-    if find_spec("matplotlib"):
-        from conceptset.evaluation.report_plots import plots
+    from conceptset.evaluation.report_plots import plots  # matplotlib is slow to import.
 
-        draw = plots
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("conceptset.evaluation", "."),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
     )
     page = templates.get_template("report.html.jinja")
-    return page.render(evaluation=evaluation, sections=sections(evaluation), draw=draw)
+    return page.render(evaluation=evaluation, sections=sections(evaluation), draw=plots)

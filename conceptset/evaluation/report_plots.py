@@ -1,4 +1,4 @@
-"""The report's plots, as SVG to put inline. This is the only module that needs matplotlib."""
+"""The report's plots, as SVG to put inline."""
 
 import io
 from typing import Any

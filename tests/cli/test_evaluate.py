@@ -1,9 +1,7 @@
 import json
-from importlib.util import find_spec
 
 import pytest
 
-from conceptset.evaluation import report_output
 from conceptset.evaluation.report_output import print_report, report_html
 from conceptset.store.snapshot import Snapshot
 from tests.support import invoke
@@ -59,14 +57,6 @@ def test_the_page_stands_alone_and_keeps_names_as_text(evaluation, tmp_path, pag
 def test_the_terminal_keeps_text_as_text(evaluation, capsys):
     print_report(evaluation | {"proposals": {"skipped": MARKUP}})
     assert MARKUP in capsys.readouterr().out
-
-
-def test_without_matplotlib_the_page_has_its_tables_and_names_the_extra(evaluation, monkeypatch):
-    monkeypatch.setattr(report_output, "find_spec", lambda name: find_spec(f"no_{name}"))
-    page = report_html(evaluation)
-    assert "<svg" not in page
-    assert ".[report]" in page
-    assert "AdaBoost" in page
 
 
 def test_the_report_goes_to_the_store_and_says_what_could_not_run(own_store):
