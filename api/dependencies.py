@@ -42,10 +42,16 @@ async def _author(request: Request) -> str:
 
 
 async def saved_work(request: Request) -> SavedWork:
+    return request.app.state.saved
+
+
+async def _saved_to_change(
+    request: Request, saved: Annotated[SavedWork, Depends(saved_work)]
+) -> SavedWork:
     # Checked here, so that a route that changes saved work cannot forget to.
     if request.method not in ("GET", "HEAD"):
         await _author(request)
-    return request.app.state.saved
+    return saved
 
 
 CurrentSnapshot = Annotated[Snapshot, Depends(_snapshot)]
@@ -53,4 +59,6 @@ CurrentProposer = Annotated[Proposer, Depends(_proposer)]
 StoreFolder = Annotated[Path, Depends(_store_folder)]
 Caller = Annotated[Identity, Depends(_caller)]
 Author = Annotated[str, Depends(_author)]
-Saved = Annotated[SavedWork, Depends(saved_work)]
+Saved = Annotated[SavedWork, Depends(_saved_to_change)]
+#: For a POST that changes nothing.
+SavedToRead = Annotated[SavedWork, Depends(saved_work)]

@@ -12,6 +12,7 @@ from conceptset import errors
 from .responses import refusal
 
 STATUSES: dict[type[Exception], int] = {
+    errors.ForbiddenError: 403,
     errors.NotFoundError: 404,
     errors.ConflictError: 409,
     errors.LimitError: 413,

@@ -21,6 +21,7 @@ from .routing import Route
 router = APIRouter(prefix="/v1", tags=["files"], route_class=Route)
 
 _BYTES = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
+BYTES_BODY = {"requestBody": {"required": True, "content": _BYTES}}
 
 
 class NamedExpression(BaseModel):
@@ -52,15 +53,10 @@ async def _body(request: Request) -> bytes:
     return await request.body()
 
 
-@router.post(
-    "/imports",
-    response_model=list[Imported],
-    openapi_extra={"requestBody": {"required": True, "content": _BYTES}},
-)
-def import_file(
-    snapshot: CurrentSnapshot,
-    data: Annotated[bytes, Depends(_body)],
-    filename: Annotated[str, Query(max_length=300, description="Names the set.")] = UNNAMED,
+Upload = Annotated[bytes, Depends(_body)]
+
+
+async def _choices(
     column: Annotated[
         list[str] | None, Query(max_length=100, description="A column that holds the concepts.")
     ] = None,
@@ -71,11 +67,22 @@ def import_file(
         str | None,
         Query(max_length=200, description="The column that names each set, none, or columns."),
     ] = None,
+) -> Choices:
+    return Choices(column or (), code_system, sets_by)
+
+
+Chosen = Annotated[Choices, Depends(_choices)]
+
+
+@router.post("/imports", response_model=list[Imported], openapi_extra=BYTES_BODY)
+def import_file(
+    snapshot: CurrentSnapshot,
+    data: Upload,
+    chosen: Chosen,
+    filename: Annotated[str, Query(max_length=300, description="Names the set.")] = UNNAMED,
 ) -> Response:
     """Reads a file of any known format, or pasted ids or codes. Nothing is saved."""
-    sets = read_sets(
-        data, filename, snapshot.vocabulary, Choices(column or (), code_system, sets_by)
-    )
+    sets = read_sets(data, filename, snapshot.vocabulary, chosen)
     check_allowed(sum(len(each.items) for each in sets), "items")
     return json_response([imported_json(snapshot.vocabulary, each) for each in sets])
 

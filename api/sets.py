@@ -1,14 +1,21 @@
 """Saved sets: versions, approval and the archive."""
 
+from dataclasses import replace
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Body, Query, Response
 from pydantic import BaseModel, ConfigDict, Field
 
 from conceptset.audit.check import Check, check
+from conceptset.audit.concepts import known_rows
+from conceptset.audit.findings import Edit
 from conceptset.audit.sources import imported_from
-from conceptset.formats.atlas import expression_json, items_from_json
-from conceptset.proposal.query import MAX_DESCRIPTION
+from conceptset.audit.versions import Held, compare_versions, repaired
+from conceptset.formats.atlas import expression_json, sets_from_json
+from conceptset.formats.imported import lacking_details
+from conceptset.proposal.query import MAX_ANSWERS, MAX_DESCRIPTION
+from conceptset.review.origins import work_behind
+from conceptset.review.view import Said, said_in
 from conceptset.review.work import Work
 from conceptset.store.saved import sets
 from conceptset.store.snapshot import Snapshot
@@ -39,6 +46,15 @@ class OpenedSet(BaseModel):
     about: sets.SetVersion
     expression: dict[str, Any]
     work: Work | None
+    said: list[Said] = Field(description="Its answers and remarks, with their concepts' names.")
+
+
+class Repairs(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    edits: list[Edit] = Field(
+        max_length=MAX_ANSWERS, description="As findings and drift give them."
+    )
 
 
 class CheckedSet(BaseModel):
@@ -47,9 +63,9 @@ class CheckedSet(BaseModel):
 
 
 @router.get("")
-def list_sets(saved: Saved) -> list[sets.SetVersion]:
-    """The latest version of each set."""
-    return sets.list_sets(saved)
+def list_sets(saved: Saved, archived: bool = False) -> list[sets.SetVersion]:
+    """The latest version of each set, or of each archived one."""
+    return sets.list_sets(saved, archived)
 
 
 @router.get("/checks", response_model=list[CheckedSet])
@@ -76,8 +92,15 @@ def open_set(
     version: Annotated[int | None, Query(ge=0, lt=2**31, description="Else the latest.")] = None,
 ) -> Response:
     found = sets.load_set(saved, set_id, version)
-    expression = expression_json(snapshot.vocabulary, found.items)
-    return json_response({"about": found.about(), "expression": expression, "work": found.work})
+    vocabulary = snapshot.vocabulary
+    return json_response(
+        {
+            "about": found.about(),
+            "expression": expression_json(vocabulary, found.items, found.details),
+            "work": found.work,
+            "said": said_in(vocabulary, work_behind(found), known_rows(snapshot, found.members)),
+        }
+    )
 
 
 @router.get("/{set_id}/check", response_model=Check)
@@ -113,13 +136,56 @@ def approve(set_id: RecordId, version: RecordId, saved: Saved, author: Author) -
     return sets.approve(saved, set_id, version, author).about()
 
 
+@router.get("/{set_id}/versions/{version}/difference/{other}", response_model=list[Held])
+def compare(
+    set_id: RecordId, version: RecordId, other: RecordId, snapshot: CurrentSnapshot, saved: Saved
+) -> Response:
+    """What each of two versions held when it was saved, and the other did not."""
+    left, right = (sets.load_set(saved, set_id, each) for each in (version, other))
+    return json_response(compare_versions(snapshot, left, right))
+
+
+@router.post("/{set_id}/versions/{version}/repairs", status_code=201)
+def repair(
+    set_id: RecordId,
+    version: RecordId,
+    repairs: Repairs,
+    snapshot: CurrentSnapshot,
+    saved: Saved,
+    author: Author,
+) -> sets.SetVersion:
+    """Saves the next version, with these edits and no other change. 409 unless it is the latest."""
+    content = repaired(snapshot, sets.load_set(saved, set_id, version), repairs.edits)
+    return sets.save_version(saved, set_id, content, author, version).about()
+
+
+@router.post("/{set_id}/versions/{version}/copy", status_code=201)
+def go_back(
+    set_id: RecordId,
+    version: RecordId,
+    base_version: Annotated[RecordId, Body(embed=True)],
+    saved: Saved,
+    author: Author,
+) -> sets.SetVersion:
+    """Saves an earlier version again, as the next. 409 unless `base_version` is the latest."""
+    content = replace(sets.load_set(saved, set_id, version).content(), note=f"As version {version}")
+    return sets.save_version(saved, set_id, content, author, base_version).about()
+
+
 @router.delete("/{set_id}", status_code=204)
 def archive(set_id: RecordId, saved: Saved, author: Author) -> None:
     """Take the set off the lists. Its versions still open by their address."""
     sets.archive_set(saved, set_id, author)
 
 
+@router.post("/{set_id}/restoration", status_code=204)
+def restore(set_id: RecordId, saved: Saved) -> None:
+    """List an archived set again, just as it was."""
+    sets.restore_set(saved, set_id)
+
+
 def _content(snapshot: Snapshot, new: NewSet) -> sets.Content:
     work = new.work.model_dump() if new.work else None
-    items = items_from_json(new.expression)
-    return sets.content_of(snapshot, new.name, items, new.description, work)
+    [found] = sets_from_json([{"expression": new.expression}], new.name, "expression")
+    content = sets.content_of(snapshot, new.name, found.items, new.description, work)
+    return replace(content, details=lacking_details(snapshot.vocabulary, found))

@@ -17,6 +17,10 @@ class LimitError(InputError):
     """An input is past a stated limit of size or nesting."""
 
 
+class ForbiddenError(InputError):
+    """The work is someone else's."""
+
+
 class ConflictError(ConceptsetError):
     """The change would overwrite someone else's work."""
 

@@ -5,7 +5,7 @@ from itertools import count, product
 
 from conceptset.refresh import refresh
 from conceptset.settings import RefreshSettings
-from tests.vocabularies import concept, invent_tables, write_cdm
+from tests.vocabularies import VERSION, concept, invent_tables, write_cdm
 
 ORGANS = ["renal", "cardiac", "hepatic", "gastric", "ocular", "spinal", "dermal", "nasal"]
 LESIONS = ["ulcer", "cyst", "fibrosis", "abscess", "atrophy", "edema"]
@@ -13,7 +13,8 @@ QUALIFIERS = ["acute", "chronic", "neonatal", "recurrent"]
 INGREDIENTS = ["alphacillin", "betacillin", "gammazole"]
 
 
-def _invent():
+def _invent(later=False):
+    """`later` is the next release: with new concepts, one retired and one gone."""
     ids, concepts, is_a, maps, numbers = {}, {}, [], [], count(1)
 
     def add(name, *parents, **details):
@@ -45,10 +46,22 @@ def _invent():
         for organ in ORGANS:
             add(f"{organ} {act}", act, domain=domain)
             add(f"repeated {organ} {act}", f"{organ} {act}", domain=domain)
-    return ids, invent_tables(concepts, is_a=is_a, maps=maps)
+    if later:
+        for number in range(60):
+            add(f"nasal cyst of type {number}", "nasal cyst")
+        retired, gone = ids["recurrent nasal ulcer"], ids["chronic nasal cyst"]
+        concepts[retired] = concept("Recurrent nasal ulcer", standard=None, invalid="U")
+        add("relapsing nasal ulcer", "nasal disorder")
+        maps.append((retired, ids["relapsing nasal ulcer"]))
+        del concepts[gone]
+        is_a = [link for link in is_a if link[0] not in (retired, gone)]
+    return ids, invent_tables(
+        concepts, is_a=is_a, maps=maps, version="v5.0 01-JUL-25" if later else VERSION
+    )
 
 
 ID, TABLES = _invent()
+LATER_ID, LATER_TABLES = _invent(later=True)
 NAME = {concept_id: name for name, concept_id in ID.items()}
 
 
@@ -80,8 +93,8 @@ LIBRARY = {
 }
 
 
-def build_store(folder, library=None, seed=0):
-    settings = {"cdm": str(write_cdm(TABLES, folder / "cdm")), "encoder": "none", "seed": seed}
+def build_store(folder, library=None, seed=0, tables=TABLES):
+    settings = {"cdm": str(write_cdm(tables, folder / "cdm")), "encoder": "none", "seed": seed}
     if library:
         sets = [{"name": name, "expression": items} for name, items in library.items()]
         (folder / "library.json").write_text(json.dumps(sets))

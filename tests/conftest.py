@@ -10,7 +10,7 @@ import pytest
 
 from tests.support import built_once, require
 
-pytest_plugins = ["tests.encoder", "tests.postgres", "tests.servers"]
+pytest_plugins = ["tests.encoder", "tests.postgres", "tests.saved_work", "tests.servers"]
 
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 
@@ -88,6 +88,17 @@ def clinic_store(tmp_path_factory):
     from tests.clinic import LIBRARY, build_store
 
     return built_once(tmp_path_factory, "clinic", lambda to: build_store(to, LIBRARY)) / "store"
+
+
+@pytest.fixture(scope="session")
+def later_clinic_store(tmp_path_factory):
+    """The same site after a new vocabulary, with a library in another order. Only read it."""
+    from tests.clinic import LATER_TABLES, LIBRARY, build_store
+
+    def build(folder):
+        build_store(folder, dict(list(LIBRARY.items())[2::-1]), tables=LATER_TABLES)
+
+    return built_once(tmp_path_factory, "later-clinic", build) / "store"
 
 
 @pytest.fixture

@@ -49,7 +49,9 @@ def invent(folder, concepts, **links):
     return build_vocabulary(reader(invent_tables(concepts, **links)), folder)
 
 
-def invent_tables(concepts, *, is_a=(), maps=(), synonyms=None, relationships=(), local_codes=()):
+def invent_tables(
+    concepts, *, is_a=(), maps=(), synonyms=None, relationships=(), local_codes=(), version=VERSION
+):
     """The vocabulary tables of `concepts`, a dict from id to a name or a `concept(...)`.
 
     `is_a` holds (child, parent), `maps` (source, target), `relationships` (id, relationship, id)
@@ -86,7 +88,7 @@ def invent_tables(concepts, *, is_a=(), maps=(), synonyms=None, relationships=()
             for kind in sorted({kind for _, kind, _ in related})
         ],
         "vocabulary": [
-            (name, f"{name} vocabulary", "Invented", VERSION, 0)
+            (name, f"{name} vocabulary", "Invented", version, 0)
             for name in sorted({"None", *(row["vocabulary_id"] for row in described)})
         ],
         "domain": [(name, name, 0) for name in sorted({row["domain_id"] for row in described})],

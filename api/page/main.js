@@ -1,11 +1,13 @@
 // The frame around every view, and the view that the address names.
 import { useRead } from "./api.js";
 import { DraftView } from "./builder/builder.js";
-import { Start } from "./builder/start.js";
+import { NewDraft, Start } from "./builder/start.js";
 import { site } from "./format.js";
 import { DriftView } from "./library/drift.js";
 import { Library } from "./library/library.js";
-import { ImportedSetView, SavedSetView } from "./library/set.js";
+import { SavedSetView } from "./library/saved.js";
+import { ImportedSetView } from "./library/set.js";
+import { resumeOutboxes } from "./parts/outbox.js";
 import { Await } from "./parts/states.js";
 import { html, render, useLayoutEffect, useState } from "./preact.js";
 import { Caller, SignIn } from "./sign-in.js";
@@ -13,12 +15,14 @@ import { Status } from "./status.js";
 import { Projects } from "./variables/projects.js";
 import { ProjectView } from "./variables/review.js";
 
+const STATUS_MILLISECONDS = 60_000;
 const TABS = { Build: "#/", Library: "#/library", Variables: "#/variables", Status: "#/status" };
 const ROUTES = [
   [/^#\/drafts\/(\w+)$/, "Build", DraftView],
-  [/^#\/library$/, "Library", Library],
-  [/^#\/library\/(\d+)$/, "Library", ImportedSetView],
-  [/^#\/sets\/(\d+)$/, "Library", SavedSetView],
+  [/^#\/new\?/, "Build", NewDraft],
+  [/^#\/library(?:\?.*)?$/, "Library", Library],
+  [/^#\/library\/([\w-]+)$/, "Library", ImportedSetView],
+  [/^#\/sets\/(\d+)(?:\/versions\/(\d+))?(?:\?.*)?$/, "Library", SavedSetView],
   [/^#\/drift$/, "Library", DriftView],
   [/^#\/variables$/, "Variables", Projects],
   [/^#\/variables\/(\w+)(?:\?.*)?$/, "Variables", ProjectView],
@@ -36,10 +40,17 @@ function App() {
   useLayoutEffect(() => {
     addEventListener("hashchange", () => setAddress(location.hash));
     addEventListener("token-needed", () => setNeedsToken(true));
+    addEventListener("focus", status.reload);
+    setInterval(status.reload, STATUS_MILLISECONDS);
   }, []);
+  useLayoutEffect(() => void (site.caller?.may_write && resumeOutboxes()), [site.caller?.name]);
+  useLayoutEffect(() => document.querySelector("main").scrollTo(0, 0), [address]);
   useLayoutEffect(() => void (document.title = `${tab} · conceptset`), [tab]);
 
-  const view = () => html`<${View} key=${address} id=${address.match(pattern)[1]} />`;
+  const [, id, version] = address.match(pattern);
+  const view = () => html`<${View} key=${address} id=${id} version=${version} />`;
+  // A later look at the status may fail; the view stays.
+  const known = status.data ? { data: status.data } : status;
   return html`
     <header class="top">
       <a class="brand" href="#/"><img src="page/icon.svg" alt="" />conceptset</a>
@@ -51,7 +62,7 @@ function App() {
       </nav>
       ${site.caller && html`<${Caller} />`}
     </header>
-    <main>${needsToken ? html`<${SignIn} />` : html`<${Await} read=${status}>${view}<//>`}</main>
+    <main>${needsToken ? html`<${SignIn} />` : html`<${Await} read=${known}>${view}<//>`}</main>
   `;
 }
 

@@ -42,6 +42,9 @@ export async function signOut() {
   await issuer?.removeUser();
 }
 
+/** Leaves nothing in the tab for whoever signs in next. */
+export const signOutForGood = () => signOut().then(() => sessionStorage.clear());
+
 let renewing = null;
 
 export async function currentToken() {

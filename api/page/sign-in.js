@@ -1,6 +1,8 @@
 // What stands in for every view while the server asks who is calling, and who that is.
 import { useAction, useRead } from "./api.js";
+import { trials } from "./builder/trials.js";
 import { ago, site } from "./format.js";
+import { forgetUnsent, hasUnsent } from "./parts/outbox.js";
 import { Failure } from "./parts/states.js";
 import { html } from "./preact.js";
 import * as session from "./session.js";
@@ -44,10 +46,17 @@ export function SignIn() {
 }
 
 export function Caller() {
-  const leave = () => session.signOut().then(() => location.reload());
+  async function leave() {
+    const hasWork = hasUnsent() || trials().length > 0;
+    if (hasWork && !confirm("Sign out? What is only in this tab will be lost.")) return;
+    forgetUnsent();
+    await session.signOutForGood();
+    location.hash = "";
+    location.reload();
+  }
   return html`
     <span class="quiet">
-      Data refreshed ${ago(site.created_at)} · ${site.caller.name}
+      <span class="age">Data refreshed ${ago(site.created_at)} · </span>${site.caller.name}
       ${!site.caller.may_write && " (read only)"}
       ${hadToken && html` · <button class="link" onClick=${leave}>Sign out</button>`}
     </span>

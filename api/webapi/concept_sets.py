@@ -3,7 +3,7 @@
 ATLAS does not say which version it started from, so its save goes on top of the latest.
 """
 
-from dataclasses import fields, replace
+from dataclasses import replace
 from datetime import datetime
 from itertools import count
 from typing import Annotated, Any
@@ -70,7 +70,7 @@ def rename(saved: Saved, author: Author, set_id: RecordId, heading: Heading) -> 
         if work and work.get("description") == latest.description:
             work = work | {"description": description}
     if (heading.name, description) != (latest.name, latest.description):
-        content = replace(_content(latest), name=heading.name, description=description, work=work)
+        content = replace(latest.content(), name=heading.name, description=description, work=work)
         latest = sets.save_version(saved, set_id, content, author, latest.version)
     return json_response(_heading(latest))
 
@@ -116,7 +116,8 @@ def save_items(
 @router.get("/{set_id}/expression")
 @router.get(f"/{{set_id}}/expression/{SOURCE_KEY}")
 def expression(snapshot: CurrentSnapshot, saved: Saved, set_id: RecordId) -> Response:
-    return json_response(expression_json(snapshot.vocabulary, sets.load_set(saved, set_id).items))
+    latest = sets.load_set(saved, set_id)
+    return json_response(expression_json(snapshot.vocabulary, latest.items, latest.details))
 
 
 @router.get("/{set_id}/version/")
@@ -145,13 +146,8 @@ def version_expression(
 def copy_version(saved: Saved, author: Author, set_id: RecordId, version: RecordId) -> Response:
     """Saves that version as a new set."""
     old = sets.load_set(saved, set_id, version)
-    content = replace(_content(old), name=_copy_name(saved, old.name))
+    content = replace(old.content(), name=_copy_name(saved, old.name))
     return json_response(_heading(sets.create_set(saved, content, author)))
-
-
-def _content(version: sets.SavedSet) -> sets.Content:
-    """With the members as they were saved, so that drift since then still shows."""
-    return sets.Content(**{it.name: getattr(version, it.name) for it in fields(sets.Content)})
 
 
 def _copy_name(saved: SavedWork, name: str) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 from conceptset.arrays import ABSENT, Rows, among, distinct
 from conceptset.audit import items, reach
 from conceptset.audit.concepts import count_text, describe
-from conceptset.audit.findings import Finding, Kind, label
+from conceptset.audit.findings import Edit, Finding, Kind, adding, label
 from conceptset.audit.frames import Tabular, columns_of, frame
 from conceptset.audit.translation import standardized
 from conceptset.formats.atlas import expression_json
@@ -57,7 +57,7 @@ def check(snapshot: Snapshot, concept_set: ConceptSet, proposer: "Proposer | Non
 
     findings = [
         *items.unknown_concepts(snapshot, concept_set, details),
-        *items.outdated_concepts(snapshot, judged, details),
+        *items.outdated_concepts(snapshot, judged, concept_set, members),
         *items.stale_details(snapshot, details),
         *_mixed_domains(snapshot, members),
     ]
@@ -82,6 +82,8 @@ def check(snapshot: Snapshot, concept_set: ConceptSet, proposer: "Proposer | Non
         findings += reach.unmapped_nearby(snapshot, reading, held)
         findings += _missing(snapshot, concept_set, members, held, proposer)
 
+    for finding in findings:
+        finding.edits = [edit for edit in finding.edits if _has_effect(snapshot, edit, members)]
     repeated = gap_notes(vocabulary, concept_set)
     gravity = {kind: rank for rank, kind in enumerate(get_args(Kind))}
     return Check(
@@ -94,6 +96,11 @@ def check(snapshot: Snapshot, concept_set: ConceptSet, proposer: "Proposer | Non
         notes=[note for note in concept_set.notes if note not in repeated],
         threshold=snapshot.counts.threshold,
     )
+
+
+def _has_effect(snapshot: Snapshot, edit: Edit, members: Rows) -> bool:
+    """A concept that only the set's source codes stand for cannot be dropped."""
+    return edit.action != "drop" or bool(among(members, snapshot.vocabulary.rows(edit.ids)).any())
 
 
 def _mixed_domains(snapshot: Snapshot, members: Rows) -> Iterator[Finding]:
@@ -109,7 +116,10 @@ def _mixed_domains(snapshot: Snapshot, members: Rows) -> Iterator[Finding]:
             for group in groups
         )
         message = f"Its concepts span domains, and a cohort criterion reads only one: {shares}."
-        yield Finding("mixed_domains", None, message, describe(snapshot, groups[1][:10]))
+        strays = vocabulary.ids[np.concatenate(groups[1:])].tolist()
+        edit = Edit("drop", f"Keep only {vocabulary.domains.of(groups[0][:1])[0]}", strays)
+        related = describe(snapshot, groups[1][:10])
+        yield Finding("mixed_domains", None, message, related, [edit])
 
 
 def _missing(
@@ -140,4 +150,4 @@ def _missing(
                 f"{label(concept)} has {candidate.records:,} records here, and may be missing "
                 f"({'; '.join(reasons)})."
             )
-            yield Finding("missing", concept.concept_id, message, [concept])
+            yield Finding("missing", concept.concept_id, message, [concept], [adding(concept)])

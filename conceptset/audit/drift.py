@@ -1,7 +1,7 @@
 """What a new snapshot changed in each saved and library set. Nothing here changes a set."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -9,9 +9,12 @@ import numpy as np
 
 from conceptset.arrays import ABSENT, Flags, Ints, among, distinct
 from conceptset.audit.concepts import Concept, describe, known_rows
+from conceptset.audit.findings import Edit
 from conceptset.audit.frames import Tabular, columns_of, frame
-from conceptset.audit.repairs import Repair, propose_repairs
+from conceptset.audit.repairs import Repair, edited, propose_repairs
+from conceptset.audit.sources import library_addresses, saved_id
 from conceptset.formats.atlas import expression_json
+from conceptset.formats.imported import counted
 from conceptset.store.snapshot import Snapshot
 from conceptset.store.snapshots import Store
 from conceptset.vocabulary.expression import ConceptSet, resolve
@@ -55,7 +58,10 @@ class Changes:
 
 @dataclass(slots=True)
 class SetDrift:
-    """`set_id` and `version` are a saved set's. `repaired` is its expression after `repairs`."""
+    """`set_id` and `version` are a saved set's, and `address` is a library set's.
+
+    `repaired` is its expression after `repairs`. `keep_out` would drop what has joined it.
+    """
 
     name: str
     set_id: int | None
@@ -68,6 +74,8 @@ class SetDrift:
     changes: list[Changes]
     repairs: list[Repair]
     repaired: dict[str, Any] | None
+    keep_out: Edit | None
+    address: str | None = None
 
 
 @dataclass(slots=True, repr=False)
@@ -118,10 +126,9 @@ def drift(
         report = set_drift(own, new, ConceptSet(each.name, each.items), limit, as_saved)
         report.set_id, report.version = each.set_id, each.version
         reports.append(report)
-    # The library also holds the approved saved sets.
-    seen = {(each.name, each.items) for each in saved}
-    library = [each for each in new.library if (each.name, each.items) not in seen]
-    reports += [set_drift(old, new, each, limit) for each in library]
+    for found, address in zip(new.library, library_addresses(new.library), strict=True):
+        if saved_id(found) is None:
+            reports.append(replace(set_drift(old, new, found, limit), address=address))
     return Drift(
         old_snapshot=old.id,
         new_snapshot=new.id,
@@ -157,9 +164,12 @@ def set_drift(
     before, old_version = as_saved or (_member_ids(old, concept_set), old.vocabulary.version)
     after = _member_ids(new, concept_set)
     changed = _changed_ids(old, new, concept_set, before, after, old_version)
-    repairs, items = propose_repairs(
-        old, new, concept_set.items, changed["retired"], changed["dropped"]
+    repairs = propose_repairs(old, new, concept_set.items, changed["retired"], changed["dropped"])
+    items = (
+        edited(new.vocabulary, concept_set.items, [it.edit for it in repairs]) if repairs else ()
     )
+    added = changed["added"].tolist()
+    keep_out = Edit("drop", f"Keep out the {counted(len(added), 'concept')} that joined", added)
     return SetDrift(
         name=concept_set.name,
         set_id=None,
@@ -172,6 +182,7 @@ def set_drift(
         changes=[_changes(old, new, kind, ids, limit) for kind, ids in changed.items() if ids.size],
         repairs=repairs,
         repaired=expression_json(new.vocabulary, items) if repairs else None,
+        keep_out=keep_out if added else None,
     )
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from conceptset.arrays import Flags, Rows, among
 from conceptset.audit.concepts import count_text, describe
-from conceptset.audit.findings import Finding, Kind, label
+from conceptset.audit.findings import Finding, Kind, dropping, label
 from conceptset.formats.imported import ImportedSet, counted
 from conceptset.proposal.candidates import upper_part
 from conceptset.proposal.proposer import Proposer
@@ -115,7 +115,8 @@ def _by_branch(snapshot: Snapshot, kind: Kind, rows: Rows, cause: str) -> Iterat
         branch = branch[among(rows, branch)]
         records = count_text(snapshot.total_records(branch), snapshot.counts.threshold)
         size = f"{counted(len(branch), 'concept')}, {records} records"
-        yield Finding(kind, concept.concept_id, f"{label(concept)} {cause} ({size}).", [concept])
+        message, ids = f"{label(concept)} {cause} ({size}).", vocabulary.ids[branch].tolist()
+        yield Finding(kind, concept.concept_id, message, [concept], [dropping(concept, ids)])
 
 
 def _dominant(
@@ -131,4 +132,5 @@ def _dominant(
     is_meant = any(members[at] in each.members for each in reading.meant if each.is_exact)
     if records[at] >= DOMINANT_SHARE * total and (is_suspect[at] or not (is_named or is_meant)):
         message = f"{label(concept)} has {records[at]:,} of the set's {total:,} records."
-        yield Finding("dominant", concept.concept_id, message, [concept])
+        edit = dropping(concept, [concept.concept_id])
+        yield Finding("dominant", concept.concept_id, message, [concept], [edit])

@@ -6,9 +6,9 @@ import numpy as np
 
 from conceptset.arrays import ABSENT, Rows, among, distinct
 from conceptset.audit.concepts import describe, describe_each, known_rows
-from conceptset.audit.findings import Finding, label, labels
+from conceptset.audit.findings import Edit, Finding, adding, label, labels, replacing
 from conceptset.formats.atlas import Json, concepts_json
-from conceptset.formats.imported import Details, unknown_ids
+from conceptset.formats.imported import Details, ImportedSet, unknown_ids
 from conceptset.formats.tables import key
 from conceptset.store.snapshot import Snapshot
 from conceptset.vocabulary.codes import find_codes
@@ -28,12 +28,15 @@ def unknown_concepts(
             [rows] = find_codes(snapshot.vocabulary, [said["concept_code"]], said["vocabulary_id"])
             if same_code := describe(snapshot, rows):
                 message += f" Its code belongs to {labels(same_code)}."
-        yield Finding("unknown", concept_id, message, same_code)
+        yield Finding("unknown", concept_id, message, same_code, [replacing(concept_id, same_code)])
 
 
-def outdated_concepts(snapshot: Snapshot, rows: Rows, details: Details) -> Iterator[Finding]:
+def outdated_concepts(
+    snapshot: Snapshot, rows: Rows, concept_set: ImportedSet, members: Rows
+) -> Iterator[Finding]:
     """Retired and non-standard concepts among `rows`, with what replaces them."""
-    vocabulary = snapshot.vocabulary
+    vocabulary, details = snapshot.vocabulary, concept_set.details
+    excluded = {item.concept_id for item in concept_set.items if item.excluded}
     is_usable = vocabulary.is_standard[rows] | vocabulary.is_classification[rows]
     rows = rows[~(is_usable & vocabulary.is_valid[rows])]
     successors = describe_each(snapshot, [replacements(vocabulary, row) for row in rows])
@@ -42,14 +45,23 @@ def outdated_concepts(snapshot: Snapshot, rows: Rows, details: Details) -> Itera
             remedy = f"Use {labels(others)}."
         else:
             remedy = explain_value(vocabulary, row) or "The vocabulary names no replacement."
+        edits = [replacing(concept.concept_id, others)] if others else []
         if not concept.valid:
+            # It often maps to its former parent, and excluding that would empty the branch.
+            heirs = vocabulary.rows([other.concept_id for other in others])
+            if (
+                concept.concept_id in excluded
+                and among(members, vocabulary.subtree(heirs)).sum() > 1
+            ):
+                edits = []
             message = f"{label(concept)} is retired. {remedy}"
-            yield Finding("retired", concept.concept_id, message, others)
+            edits.append(replacing(concept.concept_id, []))
+            yield Finding("retired", concept.concept_id, message, others, edits)
             continue
         said = details.get(concept.concept_id, {}).get("standard_concept", "")
         state = "no longer" if said.upper() in ("S", "STANDARD") else "not"
         message = f"{label(concept)} is {state} standard, so only source columns hold it. {remedy}"
-        yield Finding("non_standard", concept.concept_id, message, others)
+        yield Finding("non_standard", concept.concept_id, message, others, edits)
 
 
 def stale_details(snapshot: Snapshot, details: Details) -> Iterator[Finding]:
@@ -58,7 +70,8 @@ def stale_details(snapshot: Snapshot, details: Details) -> Iterator[Finding]:
         concept_id = concept["CONCEPT_ID"]
         if changes := "; ".join(_changes(details[concept_id], concept)):
             message = f"The file's details of {concept_id} are out of date: {changes}."
-            yield Finding("stale_details", concept_id, message)
+            edit = Edit("replace", f"Update the details of {concept_id}", [concept_id], concept_id)
+            yield Finding("stale_details", concept_id, message, edits=[edit])
 
 
 def _changes(said: Mapping[str, str], concept: Json) -> Iterator[str]:
@@ -85,12 +98,13 @@ def idle_exclusions(
     still_in = describe_each(snapshot, [t[among(members, t)] for t in targets])
     for concept, kept in zip(describe(snapshot, rows), still_in, strict=True):
         message = f"Excluding {label(concept)} has no effect"
+        edits = [replacing(concept.concept_id, kept, excluded=True)]
         if kept:
             message += f": its records come in as {labels(kept)}. Exclude that, if you mean to."
-            yield Finding("excluded_source_code", concept.concept_id, message, kept)
+            yield Finding("excluded_source_code", concept.concept_id, message, kept, edits)
         else:
             message += ", as nothing includes it."
-            yield Finding("idle_exclusion", concept.concept_id, message)
+            yield Finding("idle_exclusion", concept.concept_id, message, edits=edits)
 
 
 def cancelled_items(
@@ -123,4 +137,7 @@ def cancelled_items(
                 f"{label(concept)} is included, but the exclusion of {labels(others)} cancels it. "
                 "Narrow the exclusion, or remove the item."
             )
-            yield Finding("cancelled", concept.concept_id, message, others)
+            edits = [adding(concept)]
+            if row not in still_adding:
+                edits.append(replacing(concept.concept_id, [], excluded=False))
+            yield Finding("cancelled", concept.concept_id, message, others, edits)

@@ -7,7 +7,7 @@ import numpy as np
 
 from conceptset.arrays import Rows, among
 from conceptset.audit.concepts import describe
-from conceptset.audit.findings import Finding, label
+from conceptset.audit.findings import Finding, adding, label
 from conceptset.formats.imported import ImportedSet
 from conceptset.search.tokens import terms_of
 from conceptset.store.snapshot import Snapshot
@@ -64,4 +64,4 @@ def unmapped_nearby(snapshot: Snapshot, reading: "Reading", members: Rows) -> It
             f"{code.vocabulary}:{code.code}, {label(code)}, has {code.records:,} records here "
             "and maps to no standard concept, so the set misses them."
         )
-        yield Finding("unmapped_nearby", code.concept_id, message, [code])
+        yield Finding("unmapped_nearby", code.concept_id, message, [code], [adding(code)])

@@ -1,15 +1,17 @@
-"""Edits that would give a drifted set its meaning back."""
+"""Edits that would give a drifted set its meaning back, and the making of any edit."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
 
-from conceptset.arrays import Ints, Rows, among
+from conceptset.arrays import ABSENT, NO_ROWS, Ints, Rows, among, distinct
 from conceptset.audit.concepts import Concept, describe, describe_each, known_rows
-from conceptset.audit.findings import label, labels
+from conceptset.audit.findings import Edit, label, labels
 from conceptset.store.snapshot import Snapshot
+from conceptset.vocabulary.concepts import Vocabulary
+from conceptset.vocabulary.editing import with_concepts, without_concepts
 from conceptset.vocabulary.expression import Item, expand
 from conceptset.vocabulary.relations import replacements
 
@@ -22,35 +24,55 @@ class Repair:
     concept_id: int
     concepts: list[Concept]
     message: str
+    edit: Edit = field(init=False)
+
+    def __post_init__(self) -> None:
+        ids = [concept.concept_id for concept in self.concepts]
+        self.edit = Edit(self.action, self.message.removesuffix("."), ids, self.concept_id)
+
+
+def edited(
+    vocabulary: Vocabulary, items: Sequence[Item], edits: Sequence[Edit]
+) -> tuple[Item, ...]:
+    """The items with the edits made: first the replacements, then `add`, then `drop`."""
+    heirs = {(it.concept_id, it.excluded): it.ids for it in edits if it.action == "replace"}
+    present, result = set(items), []
+    for item in items:
+        ids = heirs.get((item.concept_id, item.excluded), heirs.get((item.concept_id, None)))
+        if ids is None or ids == [item.concept_id]:
+            result.append(item)
+            continue
+        new = [each for heir in ids if (each := replace(item, concept_id=heir)) not in present]
+        present.update(new)
+        result += new
+
+    def rows(action: str) -> Rows:
+        found = vocabulary.rows([each for it in edits if it.action == action for each in it.ids])
+        return distinct(found[found != ABSENT])
+
+    return without_concepts(
+        vocabulary, with_concepts(vocabulary, result, rows("add")), rows("drop")
+    )
 
 
 def propose_repairs(
     old: Snapshot, new: Snapshot, items: Sequence[Item], retired: Ints, dropped: Ints
-) -> tuple[list[Repair], list[Item]]:
-    """The repairs, and the items with all of them made."""
+) -> list[Repair]:
     if not retired.size and not dropped.size:
-        return [], list(items)
+        return []
     listed = np.intersect1d(retired, [item.concept_id for item in items])
-    replaced = {
-        concept.concept_id: Repair(
+    repairs = [
+        Repair(
             "replace", concept.concept_id, heirs, f"Replace {label(concept)} with {labels(heirs)}."
         )
-        for concept, heirs in _heirs(old, new, known_rows(new, listed), np.empty(0, np.int64))
-    }
-    repaired = []
-    for item in items:
-        if repair := replaced.get(item.concept_id):
-            repaired += [replace(item, concept_id=heir.concept_id) for heir in repair.concepts]
-        else:
-            repaired.append(item)
-
+        for concept, heirs in _heirs(old, new, known_rows(new, listed), NO_ROWS)
+    ]
+    decided = expand(new.vocabulary, edited(new.vocabulary, items, [it.edit for it in repairs]))
     lost = np.setdiff1d(np.concatenate([retired, dropped]), listed)
-    added = []
-    for concept, heirs in _heirs(old, new, known_rows(new, lost), expand(new.vocabulary, repaired)):
+    for concept, heirs in _heirs(old, new, known_rows(new, lost), decided):
         reason = "which left the set's branches" if heirs == [concept] else f"for {label(concept)}"
-        added.append(Repair("add", concept.concept_id, heirs, f"Add {labels(heirs)}, {reason}."))
-        repaired += [Item(heir.concept_id) for heir in heirs]
-    return [*replaced.values(), *added], list(dict.fromkeys(repaired))
+        repairs.append(Repair("add", concept.concept_id, heirs, f"Add {labels(heirs)}, {reason}."))
+    return repairs
 
 
 def _heirs(

@@ -1,9 +1,13 @@
 """The sets that a user names: a file, a folder, saved work or a library set."""
 
+import json
 import re
+from collections import Counter
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
 from difflib import get_close_matches
+from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,7 +23,7 @@ from conceptset.settings import Settings
 from conceptset.store.saved import has_saved_work
 from conceptset.store.snapshot import Snapshot
 from conceptset.vocabulary.concepts import Vocabulary
-from conceptset.vocabulary.expression import Item, expand, resolve
+from conceptset.vocabulary.expression import Item, expand, item_row, resolve
 
 if TYPE_CHECKING:
     from conceptset.store.saved.sets import SavedSet
@@ -56,8 +60,39 @@ def imported_from(vocabulary: Vocabulary, saved: "SavedSet") -> ImportedSet:
         saved.name,
         saved.items,
         f"saved:{saved.set_id}",
+        saved.details,
         rejected=tuple(vocabulary.ids[rejected].tolist()),
         description=work.get("description") or saved.description,
+    )
+
+
+def saved_id(concept_set: ImportedSet) -> int | None:
+    """The saved set that a library set is, if it joined the library by being approved."""
+    found = re.fullmatch(r"saved set (\d+)", concept_set.source)
+    return int(found[1]) if found else None
+
+
+def library_addresses(library: Sequence[ImportedSet]) -> list[str]:
+    """For each set, a key that outlasts refreshes. Items count only where the rest repeats."""
+    places = Counter((each.name, each.source) for each in library)
+
+    def address(each: ImportedSet) -> str:
+        items = sorted(map(item_row, each.items)) if places[each.name, each.source] > 1 else None
+        digest = sha256(json.dumps([each.name, each.source, items]).encode()).hexdigest()[:10]
+        words = re.findall("[a-z0-9]+", each.name[:60].lower())[:6] or ["set"]
+        return "-".join([*words, digest])
+
+    return list(map(address, library))
+
+
+def library_set_at(library: Sequence[ImportedSet], address: str) -> ImportedSet:
+    """By its address, or by its position from 0, which a refresh can change."""
+    if re.fullmatch(r"[0-9]{1,9}", address) and int(address) < len(library):
+        return library[int(address)]
+    if address in (addresses := library_addresses(library)):
+        return library[addresses.index(address)]
+    raise NotFoundError(
+        f"The library has no set {address}. It may have been renamed, moved or taken out."
     )
 
 

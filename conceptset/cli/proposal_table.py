@@ -1,5 +1,6 @@
 """A proposal as a terminal shows it."""
 
+import shlex
 from collections.abc import Iterator
 
 from rich import box
@@ -17,6 +18,13 @@ KEPT_SHARE = 3
 CLOSE, LEAST_CLOSE = 8, 0.05
 
 
+def notes_on(proposal: Proposal) -> Iterator[str]:
+    if name := proposal.library_set:
+        option = shlex.quote(f"library:{name}")
+        yield f'The library has a set "{name}". To take it as it is, give `--from {option}`.'
+    yield from proposal.notes
+
+
 def print_proposal(proposal: Proposal, threshold: int, limit: int = 20) -> None:
     """`limit` is the most lines of one list; 0 shows all."""
     console = Console(markup=False, highlight=False, emoji=False)
@@ -24,7 +32,7 @@ def print_proposal(proposal: Proposal, threshold: int, limit: int = 20) -> None:
     cuts = ", ".join(f"{cut}: {size.concepts:,}" for cut, size in proposal.cuts.items())
     items = counted(len(proposal.expression["items"]), "item")
     console.print(f"{size_text(proposal, threshold)}, written as {items}. {cuts.capitalize()}.")
-    for note in proposal.notes:
+    for note in notes_on(proposal):
         console.print(note, style="yellow")
 
     if any(not part.in_name for part in proposal.reading):

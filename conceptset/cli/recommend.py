@@ -98,7 +98,7 @@ def recommend(
 ) -> None:
     """Propose a whole concept set from a name or from seeds."""
     from conceptset.cli.batch import answer_batch
-    from conceptset.cli.proposal_table import print_proposal
+    from conceptset.cli.proposal_table import notes_on, print_proposal
     from conceptset.proposal.proposer import Proposer
 
     file_formats = get_args(Format)
@@ -145,7 +145,7 @@ def recommend(
     if output == "table":
         print_proposal(proposal, snapshot.counts.threshold, limit)
     else:
-        for note in proposal.notes:
+        for note in notes_on(proposal):
             typer.echo(note, err=True)
     if output == "json":
         print(proposal.model_dump_json())

@@ -5,23 +5,20 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from conceptset.cli.assistant import Assist, AssistantFiles, ShowSent, reached
 from conceptset.cli.options import StorePath, open_snapshot
-from conceptset.cli.recommend import (
-    Breadth,
-    Description,
-    Draft,
-    Name,
-    Seeds,
-    build_query,
-    write_proposal,
-)
+from conceptset.cli.recommend import Breadth, Description, Draft, Name, Seeds, build_query
 from conceptset.cli.saved import open_saved
-from conceptset.errors import InputError
+from conceptset.errors import ConflictError, InputError
 
 if TYPE_CHECKING:
-    from conceptset.proposal.query import Proposal
+    from pathlib import Path
+
+    from conceptset.proposal.query import Advice
+    from conceptset.review.draft import Start
     from conceptset.review.session import Review
-    from conceptset.store.saved.sets import SavedSet
+    from conceptset.review.steps import Step
+    from conceptset.review.view import DraftView
     from conceptset.store.snapshot import Snapshot
 
 app = typer.Typer()
@@ -30,7 +27,8 @@ app = typer.Typer()
 ANSWERS = {"y": (True, False), "n": (False, False), "yy": (True, True), "nn": (False, True)}
 HELP = (
     "y yes, n no; yy or nn for the concept with all under it; add a note after a space.\n"
-    "s skip, u undo, t table, w save the set, a save and approve it, q quit."
+    "s skip, u undo, r redo, t table, h history, x take all suggestions,\n"
+    "w save the set, a save and approve it, q quit."
 )
 
 
@@ -42,111 +40,138 @@ def review(
     name: Name = None,
     description: Description = None,
     cut: Breadth = "balanced",
+    edit: Annotated[
+        str | None,
+        typer.Option(metavar="SET", help="Review saved:12, library:NAME or a file as it is."),
+    ] = None,
     resume: Annotated[
         str | None, typer.Option(metavar="ID", help="Go on with a draft; `saved list` has them.")
     ] = None,
     out: Annotated[
         str | None, typer.Option(metavar="FILE", help="Also write the set here when it is saved.")
     ] = None,
+    assist: Assist = False,
+    assistant_files: AssistantFiles = None,
+    show_sent: ShowSent = False,
 ) -> None:
     """Finish a proposal by answering questions. Each answer is saved at once."""
-    from conceptset.review.session import Review
+    from conceptset.assistant.advisor import Advisor
+    from conceptset.cli.set_files import write_sets
+    from conceptset.formats.imported import ImportedSet
+    from conceptset.proposal.proposer import Proposer
+    from conceptset.review.draft import Start
+    from conceptset.review.editor import Editor
+    from conceptset.review.session import Review, title_of
     from conceptset.review.work import Work
-    from conceptset.store.saved.drafts import load_draft
 
+    if sum(map(bool, (resume, edit, seeds or draft or name or description))) > 1:
+        raise InputError("--resume and --edit go on with the seeds and the name that the set has.")
     snapshot, saved, author = open_snapshot(store), open_saved(store), getpass.getuser()
-    if resume and (seeds or draft or name or description):
-        raise InputError("--resume goes on with the seeds and the name that the review has.")
+    editor = Editor(proposer := Proposer(snapshot))
     if resume:
-        session = Review(snapshot, saved, author, load_draft(saved, resume))
+        session = Review(editor, saved, author, resume)
+    elif edit:
+        session = Review.begin(editor, saved, author, _start_of(edit, store, snapshot))
     else:
         query = build_query(store, snapshot, seeds, draft, name=name, description=description)
         fields = query.model_dump(
             include={"name", "description", "seeds", "expression"}, exclude_none=True
         )
-        session = Review(snapshot, saved, author, Work(**fields, cut=cut))
-    version = None
+        session = Review.begin(editor, saved, author, Start(work=Work(**fields, cut=cut)))
+    is_saved = False
     try:
-        version = _converse(session, snapshot)
+        with reached(store, assist, assistant_files, show_sent) as assistant:
+            if assistant:
+                _consult(session, Advisor(proposer).advise(editor.query(session.draft), assistant))
+        is_saved = _converse(session)
     finally:
-        if version is None:
-            command = f"conceptset review --resume {session.draft.id}"
+        if not is_saved:
+            command = f"conceptset review --resume {session.summary.id}"
             print(f"\nThe answers are kept. Go on with `{command}`.")
-    if version is not None:
-        print(f"Saved as saved:{version.set_id}, version {version.version}.")
+    if is_saved:
+        done = session.draft
+        print(f"Saved as saved:{done.content.set_id}, version {done.content.base_version}.")
         if out:
-            write_proposal(session.proposal, None, snapshot, out)
+            written = ImportedSet(title_of(done), done.items, details=done.start.details)
+            write_sets([written], None, snapshot, out)
         else:
-            print(f"`conceptset convert saved:{version.set_id}` writes it for ATLAS.")
+            print(f"`conceptset convert saved:{done.content.set_id}` writes it for ATLAS.")
 
 
-def _converse(session: "Review", snapshot: "Snapshot") -> "SavedSet | None":
-    from conceptset.cli.proposal_table import print_proposal, size_text
-    from conceptset.review.work import Answer
+def _start_of(source: str, store: "Path", snapshot: "Snapshot") -> "Start":
+    from conceptset.audit.sources import saved_sets
+    from conceptset.cli.set_files import find_set
+    from conceptset.review.origins import start_editing, start_from
 
-    threshold = snapshot.counts.threshold
-    print_proposal(session.proposal, threshold)
+    found = find_set(source, store, snapshot, None)
+    if not source.startswith("saved:"):
+        return start_from(snapshot.vocabulary, found)
+    [version] = saved_sets(store, int(source.removeprefix("saved:")))
+    return start_editing(version, version.version)
+
+
+def _consult(session: "Review", advice: "Advice") -> None:
+    """A failure is only told, so that it replaces no earlier advice."""
+    from conceptset.review.steps import Advise
+
+    if advice.calls:
+        session.take(Advise(advice=advice))
+    else:
+        print(*advice.notes)
+
+
+def _converse(session: "Review") -> bool:
+    """Whether it ended with a save."""
+    from conceptset.cli import review_lines as lines
+    from conceptset.review import steps
+    from conceptset.review.view import view_of
+
+    snapshot, view = session.editor.snapshot, view_of(session.editor, session.draft)
+    lines.show_set(session, view)
     print(HELP)
     skipped: set[int] = set()
     while True:
-        before = session.proposal
-        question = next((concept for concept in before.questions if concept not in skipped), None)
-        _ask(snapshot, before, question, len(session.work.answers))
+        question = next((it for it in view.layout.questions if it not in skipped), None)
+        lines.ask(snapshot, view, question)
         try:
             key, _, note = input("> ").strip().partition(" ")
         except EOFError:
-            return None
-        match key.lower():
-            case "q":
-                return None
-            case "w" | "a" as command:
-                return session.save(approved=command == "a")
-            case "t":
-                print_proposal(before, threshold)
-            case "u":
-                session.undo()
-            case "s" if question is not None:
-                skipped.add(question)
-            case reply if reply in ANSWERS and question is not None:
-                accepted, branch = ANSWERS[reply]
-                session.answer(
-                    Answer(concept_id=question, accepted=accepted, branch=branch, note=note[:5_000])
-                )
-            case _:
-                print(HELP)
-        old, new = set(before.members), set(session.proposal.members)
-        _tell_change("In", new - old, snapshot)
-        _tell_change("Out", old - new, snapshot)
-        if old != new:
-            print(f"  Now {size_text(session.proposal, threshold)}.")
+            return False
+        if (key := key.lower()) == "q":
+            return False
+        if step := _step(key, note[:5_000].replace("\0", ""), view, question):
+            before = session.draft
+            try:
+                session.take(step)
+            except ConflictError as error:
+                lines.tell_conflict(session, error)
+            else:
+                if isinstance(step, steps.Save):
+                    return True
+            view = view_of(session.editor, session.draft)
+            lines.tell_change(snapshot, before, session.draft, view)
+        elif key == "s" and question is not None:
+            skipped.add(question)
+        elif key == "t":
+            lines.show_set(session, view)
+        elif key == "h":
+            lines.show_history(session.draft)
+        else:
+            print(HELP)
 
 
-def _tell_change(side: str, concept_ids: set[int], snapshot: "Snapshot") -> None:
-    from conceptset.formats.imported import some
-    from conceptset.formats.scripts import one_line
+def _step(key: str, note: str, view: "DraftView", question: int | None) -> "Step | None":
+    from conceptset.review import steps
 
-    rows = snapshot.vocabulary.rows(sorted(concept_ids))
-    if len(rows):
-        most_used_first = rows[snapshot.counts.records[rows].argsort()[::-1]]
-        print(" ", one_line(f"{side}: {some(snapshot.vocabulary.names(most_used_first), 3)}"))
-
-
-def _ask(snapshot: "Snapshot", proposal: "Proposal", question: int | None, answered: int) -> None:
-    from conceptset.audit.concepts import count_text
-    from conceptset.formats.scripts import one_line
-
-    if question is None:
-        print("\nNo question is left.")
-        return
-    candidate = next(each for each in proposal.candidates if each.concept_id == question)
-    counts, [row] = snapshot.counts, snapshot.vocabulary.rows([question])
-    size = f"{count_text(candidate.records, counts.threshold)} records"
-    if below := len(snapshot.vocabulary.descendants.of(row)) - 1:
-        together = count_text(int(counts.descendant_records[row]), counts.threshold)
-        size += f"; {together} with the {below:,} under it"
-    advice = "; more answers would change little" if proposal.settled else ""
-    side = "in" if candidate.member else "out"
-    print()
-    print(one_line(f"[{answered} answered{advice}] Does this belong in {proposal.name}?"))
-    print(" ", one_line(f"{candidate.concept_id} {candidate.name} ({size})"))
-    print(" ", one_line(f"now {side}, {candidate.probability:.0%}: {'; '.join(candidate.reasons)}"))
+    if key in ANSWERS and question is not None:
+        accepted, branch = ANSWERS[key]
+        return steps.Decide(concept_id=question, accepted=accepted, branch=branch, note=note)
+    if key == "u":
+        return steps.Undo(kind="undo", of=view.undo[0].key if view.undo else None)
+    if key == "r":
+        return steps.Undo(kind="redo", of=view.redo[0].key if view.redo else None)
+    if key == "x":
+        return steps.Take(revision=view.revision, note=note)
+    if key in ("w", "a", "ww"):
+        return steps.Save(revision=view.revision, note=note, approve=key == "a", as_new=key == "ww")
+    return None

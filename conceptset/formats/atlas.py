@@ -189,6 +189,20 @@ def expression_json(
     }
 
 
+def slim_expression(items: Sequence[Item], details: Details) -> Json:
+    """With no more than reading it back needs: the ids, the flags that are set, and `details`."""
+    return {
+        "items": [
+            {
+                "concept": {"CONCEPT_ID": item.concept_id}
+                | {name.upper(): text for name, text in details.get(item.concept_id, {}).items()}
+            }
+            | {title: True for title, flag in _FLAGS.items() if getattr(item, flag)}
+            for item in items
+        ]
+    }
+
+
 def concepts_json(vocabulary: Vocabulary, rows: Rows) -> list[Json]:
     """The concepts as WebAPI writes them."""
 

@@ -73,6 +73,14 @@ def unknown_ids(vocabulary: Vocabulary, concept_set: ConceptSet) -> list[int]:
     return [concept_id for concept_id, row in zip(ids, rows, strict=True) if row == ABSENT]
 
 
+def lacking_details(vocabulary: Vocabulary, concept_set: ImportedSet) -> dict[int, dict[str, str]]:
+    """What the file says of the concepts that this vocabulary cannot describe."""
+    said = concept_set.details
+    return {
+        each: dict(said[each]) for each in unknown_ids(vocabulary, concept_set) if said.get(each)
+    }
+
+
 def gap_notes(vocabulary: Vocabulary, concept_set: ImportedSet) -> list[str]:
     """What the set lacks of its file."""
     notes = []

@@ -1,6 +1,5 @@
 """What a proposal says in words about its reading and its model."""
 
-import shlex
 from collections.abc import Iterable, Iterator
 
 from conceptset.formats.imported import counted, some
@@ -11,12 +10,9 @@ UNREAD = "which is model-labelled and read by no clinician"
 MAX_NOTED = 10
 
 
-def notes(parts: list[ReadPart], library_set: str | None, is_calibrated: bool) -> Iterator[str]:
+def notes(parts: list[ReadPart], is_calibrated: bool) -> Iterator[str]:
     if not is_calibrated:
         yield "The model has seen too few sets of this domain, so its scores are not calibrated."
-    if library_set:
-        option = shlex.quote(f"library:{library_set}")
-        yield f'The library has a set "{library_set}". To take it as it is, give `--from {option}`.'
     if idle := _quoted(part.text for part in parts if not part.matched):
         yield f"These words matched no concept near the set, and changed nothing: {idle}."
     told = (_wanted(part) if part.role == "wanted" else _barred(part) for part in parts)

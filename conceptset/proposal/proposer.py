@@ -90,9 +90,8 @@ class Proposer:
 
         members = sets[query.cut]
         parts = account(snapshot, decision, query.cut, members)
-        offered = library_offer(evidence, reading)
         calibrated = is_calibrated(vocabulary, self._model, reading)
-        told = [*request.notes, *notes(parts, offered if query.grow else None, calibrated)]
+        told = [*request.notes, *notes(parts, calibrated)]
         if advised:
             parts, told = advised.marked(parts), [*told, *advised.notes()]
         seeds = reading.seeds if reading.has_seeds else reading.seeds[among(members, reading.seeds)]
@@ -113,7 +112,7 @@ class Proposer:
                 for cut, rows in sets.items()
             },
             calibrated=calibrated,
-            library_set=offered,
+            library_set=library_offer(evidence, reading) if query.grow else None,
             advice=query.advice,
             notes=told,
             snapshot=snapshot.id,

@@ -99,9 +99,7 @@ class SeedReader:
             labels = some(map(self._label, stranded))
             cause = f"Not standard, and mapped to no standard concept: {labels}."
             if not len(standard) and not optional:
-                raise InputError(
-                    f"{cause} Choose a standard concept: `conceptset search` finds them."
-                )
+                raise InputError(f"{cause} Search for a standard concept instead.")
             self.notes.append(cause)
         return standard
 

@@ -1,1 +1,1 @@
-"""A person's work on a set: drafts, answers and outlines."""
+"""A person's work on a set: its answers, its draft's steps, and how it is shown."""

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow.compute as pc
 from pydantic import BaseModel, Field
 
-from conceptset.arrays import ABSENT, Flags, Rows, among, distinct, positions_in
+from conceptset.arrays import ABSENT, NO_ROWS, Flags, Rows, among, joined, positions_in
 from conceptset.counts import shown_counts
 from conceptset.proposal.proposer import Proposer
 from conceptset.proposal.query import Cut, CutSummary, Proposal, ReadPart
@@ -45,6 +45,8 @@ class Line:
     probability: float | None = None
     reasons: Sequence[str] = ()
     via: int | None = None
+    #: Whether the model would move it, in or out.
+    suggested: bool = False
 
 
 @dataclass(slots=True)
@@ -61,52 +63,67 @@ class Branch:
     concepts: int
 
 
-class Outline(BaseModel):
-    name: str
-    reading: list[ReadPart]
+class Layout(BaseModel):
+    reading: list[ReadPart] = []
     lines: list[Line] = Field(description="Each concept once, followed by those under it.")
     hidden_lines: int = Field(description=f"How many were cut to keep to {MAX_LINES:,}.")
     branches: list[Branch]
-    questions: list[int]
-    settled: bool
-    cuts: dict[Cut, CutSummary]
-    calibrated: bool
-    notes: list[str]
-    expression: dict[str, Any]
+    questions: list[int] = []
+    settled: bool = True
+    cuts: dict[Cut, CutSummary] = {}
+    calibrated: bool = False
+    notes: list[str] = []
     snapshot: str
 
 
+class Outline(Layout):
+    name: str
+    expression: dict[str, Any]
+
+
 def outline(snapshot: Snapshot, proposer: Proposer, work: Work) -> Outline:
+    proposal = proposer.propose(query_of(snapshot.vocabulary, work))
+    layout = lay_out(snapshot, proposal, work, snapshot.vocabulary.rows(proposal.members))
+    return Outline.model_construct(
+        **dict(layout), name=proposal.name, expression=proposal.expression
+    )
+
+
+def lay_out(
+    snapshot: Snapshot,
+    proposal: Proposal | None,
+    work: Work,
+    members: Rows,
+    joining: Rows = NO_ROWS,
+    leaving: Rows = NO_ROWS,
+) -> Layout:
+    """The members, and the concepts that the proposal ranks or would add or that were answered."""
     vocabulary = snapshot.vocabulary
-    proposal = proposer.propose(query_of(vocabulary, work))
-    seeds, members = vocabulary.rows(_own_seeds(proposal, work)), vocabulary.rows(proposal.members)
-    seeded = vocabulary.subtree(seeds)
-    ranked = vocabulary.rows([candidate.concept_id for candidate in proposal.candidates])
-    rows = distinct(np.concatenate([seeded, members, ranked]))
+    candidates = {each.concept_id: each for each in proposal.candidates} if proposal else {}
+    seeds = vocabulary.rows(_own_seeds(proposal, work)) if proposal else vocabulary.tops(members)
+    seeded, ranked = vocabulary.subtree(seeds), vocabulary.rows(list(candidates))
+    said = vocabulary.rows([each.concept_id for each in (*work.answers, *work.remarks)])
+    wanted = joined([ranked, said[said != ABSENT]])
+    rows = joined([seeded, members, joining, wanted])
     if hidden := max(len(rows) - MAX_LINES, 0):
-        order = np.lexsort((-snapshot.counts.descendant_records[rows], ~np.isin(rows, ranked)))
+        order = np.lexsort((-snapshot.counts.descendant_records[rows], ~among(wanted, rows)))
         rows = np.sort(rows[order[:MAX_LINES]])
 
     lines = _lines(snapshot, rows, among(seeded, rows), among(members, rows), ranked)
-    candidates = {candidate.concept_id: candidate for candidate in proposal.candidates}
+    suggested = set(vocabulary.ids[joined([joining, leaving])].tolist())
     for line in lines:
+        line.suggested = line.concept_id in suggested
         if candidate := candidates.get(line.concept_id):
             line.probability, line.reasons = candidate.probability, candidate.reasons
             line.via = candidate.via
 
-    return Outline.model_construct(
-        name=proposal.name,
-        reading=proposal.reading,
+    shared = ("reading", "questions", "settled", "cuts", "calibrated", "notes")
+    return Layout.model_construct(
         lines=lines,
         hidden_lines=hidden,
         branches=list(_branches(lines)),
-        questions=proposal.questions,
-        settled=proposal.settled,
-        cuts=proposal.cuts,
-        calibrated=proposal.calibrated,
-        notes=proposal.notes,
-        expression=proposal.expression,
-        snapshot=proposal.snapshot,
+        snapshot=snapshot.id,
+        **{field: getattr(proposal, field) for field in shared if proposal},
     )
 
 
@@ -123,7 +140,7 @@ def _lines(
     vocabulary, counts = snapshot.vocabulary, snapshot.counts
     sections = np.select([is_seeded, is_member], [SEEDED, ADDED], NEARBY)
     tree = Tree(vocabulary, rows, np.where(sections == NEARBY, ABSENT, sections), is_member)
-    places = np.zeros(len(rows) + 1, int)  # The last is where ABSENT leads.
+    places = np.full(len(rows) + 1, len(ranked))  # The last is where ABSENT leads.
     places[positions_in(rows, ranked)] = np.arange(len(ranked))
     records = counts.records[rows]
     descendant_records = counts.descendant_records[rows]

@@ -1,71 +1,176 @@
-"""A review of one set, answer by answer. It is a draft, which the page can open too."""
+"""A draft in the saved work, as one person works on it. The page and the terminal both use it."""
 
-from conceptset.formats.atlas import items_from_json
-from conceptset.proposal.proposer import Proposer
-from conceptset.proposal.query import Proposal
-from conceptset.review.work import Answer, DraftContent, Work, query_of
+from dataclasses import dataclass, replace
+
+import numpy as np
+from sqlalchemy import Connection
+
+from conceptset.errors import ConflictError, InputError, NotFoundError
+from conceptset.review import steps
+from conceptset.review.draft import Draft, Entry, Start
+from conceptset.review.editor import Editor
+from conceptset.review.origins import MAX_NAME, work_behind
 from conceptset.store.saved import drafts, sets
 from conceptset.store.saved.database import SavedWork
-from conceptset.store.snapshot import Snapshot
+from conceptset.vocabulary.expression import resolve
+
+UNTITLED = "Unnamed set"
+#: How often a step is worked out again because another got in first.
+ATTEMPTS = 5
+
+
+@dataclass(frozen=True)
+class Standing:
+    """How a draft stands to the version that it edits. `joined` and `dropped` count members."""
+
+    set_id: int
+    version: int
+    is_saved: bool
+    joined: int
+    dropped: int
+    latest: sets.SetVersion
 
 
 class Review:
-    def __init__(
-        self, snapshot: Snapshot, saved: SavedWork, author: str, start: Work | drafts.Draft
-    ) -> None:
-        """Begin new work, or go on with a draft."""
-        self._snapshot, self._saved, self._author = snapshot, saved, author
-        self._proposer = Proposer(snapshot)
-        if isinstance(start, Work):
-            # Proposing first spares a draft that has no usable seed.
-            self.proposal = self._propose(start)
-            self._content = DraftContent(name=self.proposal.name, work=start)
-            content = self._content.model_dump()
-            self.draft = drafts.create_draft(saved, self._content.name, content, author)
+    summary: drafts.DraftSummary
+    draft: Draft
+
+    def __init__(self, editor: Editor, saved: SavedWork, author: str, draft_id: str) -> None:
+        self.editor, self._saved, self._author = editor, saved, author
+        self._load(draft_id)
+
+    @classmethod
+    def begin(cls, editor: Editor, saved: SavedWork, author: str, start: Start) -> "Review":
+        draft = named(editor, editor.begin(Draft(author, start)))
+        has_unsaved = _has_unsaved(draft, _base(saved, draft))
+        kept, first = (each.model_dump(mode="json") for each in (draft.start, *draft.entries))
+        made = drafts.create_draft(saved, draft.start.name, author, kept, first, has_unsaved)
+        return cls(editor, saved, author, made.id)
+
+    def take(self, step: steps.Step) -> None:
+        """It is on disk when this returns, or has changed nothing."""
+        for _ in range(ATTEMPTS):
+            self._load(self.summary.id)
+            if any(entry.step.key == step.key for entry in self.draft.entries) or self._try(step):
+                return
+        raise ConflictError("Others are changing this draft just now. Try again.")
+
+    def standing(self) -> Standing | None:
+        return standing(self.editor, self._saved, self.draft)
+
+    def _try(self, step: steps.Step) -> bool:
+        draft, base = self.draft, _base(self._saved, self.draft)
+        if isinstance(step, steps.Save):
+            self.editor.check(draft, step)
+            content = self._content(step, base)
+            was = None if step.as_new else self.standing()
         else:
-            self.draft, self._content = start, DraftContent.model_validate(start.content)
-            self.proposal = self._propose(self.work)
-
-    @property
-    def work(self) -> Work:
-        return self._content.work
-
-    def answer(self, answer: Answer) -> None:
-        self._keep([*self.work.answers, answer])
-
-    def undo(self) -> None:
-        self._keep(self.work.answers[:-1])
-
-    def save(self, *, approved: bool) -> sets.SavedSet:
-        """Save the proposal as a set, or as a new version of the one that this draft edits."""
-        items, edited = items_from_json(self.proposal.expression), self._content
-        name = edited.name or self.proposal.name
-        content = sets.content_of(
-            self._snapshot, name, items, self.work.description, self.work.model_dump()
-        )
-        if edited.set_id is None or edited.base_version is None:
-            version = sets.create_set(self._saved, content, self._author)
-        else:
-            version = sets.save_version(
-                self._saved, edited.set_id, content, self._author, edited.base_version
+            draft = self.editor.take(draft, step, self._author)
+            base = _base(self._saved, draft) if isinstance(step, steps.Replace) else base
+        with self._saved.writing() as connection:
+            if not drafts.lock_draft(connection, self.summary):
+                return False
+            if isinstance(step, steps.Save):
+                base = self._save(connection, step, content, was)
+                record = steps.Saved(
+                    key=step.key, note=step.note, set_id=base.set_id, version=base.version
+                )
+                draft = self.editor.record(draft, record, self._author)
+            summary = replace(
+                self.summary,
+                revision=draft.revision,
+                name=draft.content.name,
+                changed_by=self._author,
+                changed_at=draft.entries[-1].at,
+                has_unsaved=_has_unsaved(draft, base),
             )
-        self._change(set_id=version.set_id, base_version=version.version)
-        if approved:
-            return sets.approve(self._saved, version.set_id, version.version, self._author)
+            new = [it for it in draft.entries if it.number > self.summary.revision]
+            drafts.add_steps(connection, summary, [it.model_dump(mode="json") for it in new])
+        self.summary, self.draft = summary, draft
+        return True
+
+    def _content(self, step: steps.Save, base: sets.SavedSet | None) -> sets.Content:
+        draft, work = self.draft, self.draft.content.work
+        # A version may have a description of its own, beside that of its work.
+        is_kept = base is not None and work_behind(base).description == work.description
+        description = base.description if base and is_kept else work.description
+        content = sets.content_of(
+            self.editor.snapshot, title_of(draft), draft.items, description, work.model_dump()
+        )
+        return replace(content, details=draft.start.details, note=step.note)
+
+    def _save(
+        self, connection: Connection, step: steps.Save, content: sets.Content, was: Standing | None
+    ) -> sets.SavedSet:
+        if was is None:
+            version = sets.add_set(connection, content, self._author)
+        elif was.is_saved and step.over is None:
+            version = sets.read_set(connection, was.set_id, was.version)
+        else:
+            after = was.version if step.over is None else step.over
+            version = sets.add_version(connection, was.set_id, content, self._author, after)
+        if step.approve:
+            sets.add_approval(connection, version.set_id, version.version, self._author)
         return version
 
-    def _keep(self, answers: list[Answer]) -> None:
-        work = self.work.model_copy(update={"answers": answers})
-        proposal = self._propose(work)
-        self._change(work=work)
-        self.proposal = proposal
-
-    def _propose(self, work: Work) -> Proposal:
-        return self._proposer.propose(query_of(self._snapshot.vocabulary, work))
-
-    def _change(self, **changes: object) -> None:
-        content, draft = self._content.model_copy(update=changes), self.draft
-        self.draft = drafts.change_draft(
-            self._saved, draft.id, content.name, content.model_dump(), self._author, draft.revision
+    def _load(self, draft_id: str) -> None:
+        stored = drafts.load_draft(self._saved, draft_id)
+        self.summary, entries = stored.summary, tuple(map(Entry.model_validate, stored.steps))
+        draft = Draft(
+            self.summary.owner, Start.model_validate(stored.start), entries, self.summary.revision
         )
-        self._content = content
+        # A draft from before there were steps gets its first entry with its next step.
+        try:
+            self.draft = self.editor.begin(draft)
+        except InputError:
+            self.draft = self.editor.record(draft, steps.Begin(), draft.owner)
+
+
+def named(editor: Editor, draft: Draft) -> Draft:
+    """A draft that was given no name takes its proposal's."""
+    if draft.start.name or not (proposal := editor.suggestions(draft).proposal):
+        return draft
+    return replace(draft, start=draft.start.model_copy(update={"name": proposal.name[:MAX_NAME]}))
+
+
+def title_of(draft: Draft) -> str:
+    return (draft.content.name.strip() or draft.content.work.name or UNTITLED)[:MAX_NAME]
+
+
+def standing(editor: Editor, saved: SavedWork, draft: Draft) -> Standing | None:
+    if (base := _base(saved, draft)) is None:
+        return None
+    vocabulary = editor.snapshot.vocabulary
+    members = vocabulary.ids[resolve(vocabulary, draft.items)]
+    held = np.array(base.members, np.int64)
+    joined, dropped = len(np.setdiff1d(members, held)), len(np.setdiff1d(held, members))
+    is_saved = not (joined or dropped or base.archived_at or _has_unsaved(draft, base))
+    latest = sets.list_versions(saved, base.set_id)[0]
+    return Standing(base.set_id, base.version, is_saved, joined, dropped, latest)
+
+
+def _base(saved: SavedWork, draft: Draft) -> sets.SavedSet | None:
+    """The version that the draft edits. A restore may have taken it away."""
+    content = draft.content
+    if content.set_id is None or content.base_version is None:
+        return None
+    try:
+        return sets.load_set(saved, content.set_id, content.base_version)
+    except NotFoundError:
+        return None
+
+
+def _has_unsaved(draft: Draft, base: sets.SavedSet | None) -> bool:
+    work = draft.content.work
+    if base is None:
+        # One seed or name, picked and left, is no work to keep.
+        brought = (
+            len(work.seeds) > 1
+            or work.answers
+            or work.description
+            or work.expression
+            or work.advice
+        )
+        return bool(brought or draft.start.items or draft.stacks["undo"] or draft.stacks["redo"])
+    own = title_of(draft), set(draft.items), work
+    return own != (base.name[:MAX_NAME], set(base.items), work_behind(base))

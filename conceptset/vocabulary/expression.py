@@ -24,6 +24,11 @@ class ConceptSet:
     items: tuple[Item, ...]
 
 
+def item_row(item: Item) -> tuple[int, bool, bool, bool]:
+    """An item as it is stored; `Item(*row)` reads it back."""
+    return item.concept_id, item.descendants, item.excluded, item.mapped
+
+
 def resolve(vocabulary: Vocabulary, items: Sequence[Item]) -> Rows:
     """The rows that an expression holds, ascending, by circe's rules: exclusion always wins."""
     included = expand(vocabulary, [item for item in items if not item.excluded])

@@ -34,6 +34,12 @@ def shortest_expression(vocabulary: Vocabulary, rows: Rows) -> tuple[Item, ...]:
     return tuple(_items(vocabulary, heads, singles, excluded=False))
 
 
+def whole_branches(vocabulary: Vocabulary, rows: Rows, *, excluded: bool) -> list[Item]:
+    """Items that cover exactly these ascending rows, and need no exclusion among them."""
+    members = _Branches(vocabulary, np.asarray(rows, np.int64))
+    return _items(vocabulary, *members.cover(members.is_whole), excluded=excluded)
+
+
 def optimize(vocabulary: Vocabulary, items: Sequence[Item]) -> tuple[Item, ...]:
     """The same concepts in no more items. The author's items stay unless others are fewer."""
     rows = resolve(vocabulary, items)

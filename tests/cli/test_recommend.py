@@ -22,6 +22,8 @@ def test_the_table_shows_what_was_left_out_and_why(clinic_store, monkeypatch):
 
 
 def test_a_library_set_is_taken_exactly(clinic_store):
+    offered = invoke("recommend", "--store", clinic_store, "renal cyst", "--format", "json")
+    assert "--from 'library:renal cyst'" in offered.err
     source = "library:swelling of the kidney"
     answer = invoke("recommend", "--store", clinic_store, "--from", source, "--format", "json").out
     wanted = branch("renal edema") - {"acute renal edema"} | {"acute spinal edema"}

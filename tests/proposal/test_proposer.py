@@ -159,7 +159,6 @@ def test_a_list_of_codes_gets_one_note_of_each_kind(first_day):
 def test_a_library_set_of_the_name_is_offered_and_never_replaces_the_proposal(propose):
     proposal = propose("renal edema", name="swelling of the kidney")
     assert proposal.library_set == "Swelling of the kidney"
-    assert "--from 'library:Swelling of the kidney'" in proposal.notes[0]
     assert "acute spinal edema" not in names(proposal)
     assert candidate(proposal, "acute spinal edema").probability < 0.9
 

@@ -41,3 +41,11 @@ def test_the_query_holds_the_last_word_on_every_concept(tmp_path, seed):
             query.rejected
         ) == inside
         assert excluded | set(query.rejected) == outside
+
+
+def test_copies_of_a_branch_answer_are_expanded_once(tmp_path, monkeypatch):
+    vocabulary = random_vocabulary(tmp_path, 0)
+    monkeypatch.setattr("conceptset.review.work.MAX_COVERED", len(vocabulary))
+    answer = Answer(concept_id=int(vocabulary.ids[0]), accepted=True, branch=True)
+    many = query_of(vocabulary, Work(answers=[answer] * 10_000))
+    assert many == query_of(vocabulary, Work(answers=[answer]))

@@ -1,7 +1,6 @@
 from contextlib import closing
 
 import pytest
-from pydantic import SecretStr
 
 from conceptset.store.saved.database import open_saved_work
 
@@ -10,11 +9,6 @@ from conceptset.store.saved.database import open_saved_work
 def saved(tmp_path):
     with closing(open_saved_work(tmp_path)) as work:
         yield work
-
-
-@pytest.fixture(params=["sqlite", "postgresql"])
-def url(request):
-    return SecretStr(request.getfixturevalue("postgres_url")) if request.param != "sqlite" else None
 
 
 @pytest.fixture

@@ -3,31 +3,33 @@ import { html } from "../preact.js";
 
 const CUTS = { narrow: "Narrow", balanced: "Balanced", broad: "Broad" };
 
-/** One slider from narrow to broad, with what each of its stops would give. */
-export function Breadth({ cuts, cut, change }) {
+/** The set's size, and one slider from narrow to broad, with what each stop would propose. */
+export function Breadth({ outline, work, take }) {
+  const { cuts, follows } = outline;
   const names = Object.keys(CUTS);
   const size = (name) => count(cuts[name].concepts, "concept");
+  const choose = (cut) => cut !== work.cut && take({ kind: "cut", cut });
+  const stop = (name) => html`
+    <span class=${name === work.cut ? "" : "quiet"} onClick=${() => choose(name)}
+      title="${size(name)}, ${inRecords(cuts[name].records)}${follows ? "" : ", as suggested"}">
+      ${CUTS[name]} ${number(cuts[name].concepts)}
+    </span>
+  `;
   return html`
     <div class="breadth">
       <p class="size">
-        <strong id="size">${size(cut)}</strong>
-        <span>${inRecords(cuts[cut].records)} here</span>
+        <strong id="size">${count(outline.concepts, "concept")}</strong>
+        <span>${inRecords(outline.records)} here</span>
       </p>
-      <div>
-        <input type="range" min="0" max=${names.length - 1} value=${names.indexOf(cut)}
-          aria-label="Breadth" aria-valuetext="${CUTS[cut]}, ${size(cut)}"
-          onInput=${(event) => change({ cut: names[event.target.value] })} />
-        <div class="stops" aria-hidden="true">
-          ${names.map(
-            (name) => html`
-              <span class=${name === cut ? "" : "quiet"} onClick=${() => change({ cut: name })}
-                title="${size(name)}, ${inRecords(cuts[name].records)}">
-                ${CUTS[name]} ${number(cuts[name].concepts)}
-              </span>
-            `,
-          )}
-        </div>
-      </div>
+      ${
+        cuts[work.cut] &&
+        html`<div>
+        <input type="range" min="0" max=${names.length - 1} value=${names.indexOf(work.cut)}
+          aria-label="Breadth" aria-valuetext="${CUTS[work.cut]}, ${size(work.cut)}"
+          onInput=${(event) => choose(names[event.target.value])} />
+        <div class="stops" aria-hidden="true">${names.map(stop)}</div>
+      </div>`
+      }
     </div>
   `;
 }

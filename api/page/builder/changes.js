@@ -2,8 +2,8 @@
 import { andMore, number } from "../format.js";
 import { html, useMemo, useRef } from "../preact.js";
 
-export function useChanges(lines) {
-  const previous = useRef(lines);
+export function useChanges(lines, revision) {
+  const previous = useRef(new Map());
   return useMemo(() => {
     const before = previous.current;
     previous.current = lines;
@@ -12,7 +12,7 @@ export function useChanges(lines) {
     const [joined, left] = before.size ? [only(lines, before), only(before, lines)] : [[], []];
     const ids = new Set([...joined, ...left].map((line) => line.concept_id));
     return { joined, left, ids, isFirst: !before.size };
-  }, [lines]);
+  }, [revision]);
 }
 
 export function ChangeLine({ changes, select }) {

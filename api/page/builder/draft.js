@@ -1,109 +1,136 @@
-// Keeps a draft on the server after every change. What is not there yet waits in the tab's storage.
+// A draft as this tab knows it: the server's last view of it, and the steps that are on their way.
 import { call } from "../api.js";
 import { site } from "../format.js";
+import { outboxFor, useOutbox } from "../parts/outbox.js";
+import { useEffect, useState } from "../preact.js";
+import { continueTrial, isTrial, startTrial, trialPart } from "./trials.js";
 
-const RETRY_MILLISECONDS = 2000;
-/** The id of a draft that lives in this tab alone, for people who may not write. */
-const LOCAL = "local";
-const BLANK = {
-  name: "",
-  description: "",
-  seeds: [],
-  expression: null,
-  answers: [],
-  cut: "balanced",
-};
+const drafts = new Map();
 
-const waitingKey = (id) => `draft ${id}`;
-
-/** `about` holds the draft's `name` and, if it edits a saved set, `set_id` and `base_version`. */
-export async function startDraft(work, about) {
-  const content = { ...about, work: { ...BLANK, ...work } };
-  if (site.caller.may_write) {
-    location.hash = `#/drafts/${(await call("POST", "drafts", content)).id}`;
-  } else {
-    sessionStorage.setItem(waitingKey(LOCAL), JSON.stringify({ waiting: [content] }));
-    location.hash = `#/drafts/${LOCAL}`;
-  }
+/** The address of a new draft. */
+export async function draftFrom(origin) {
+  const { may_write } = site.caller;
+  return `#/drafts/${may_write ? (await call("POST", "drafts", origin)).id : await startTrial(origin)}`;
 }
 
-/** An expression without its concepts' details, which the server has anyway. */
-export function slim({ items }) {
-  const bare = ({ concept, ...flags }) => ({
-    ...flags,
-    concept: { CONCEPT_ID: concept.CONCEPT_ID },
-  });
-  return { items: items.map(bare) };
+export async function startDraft(origin) {
+  const from = location.hash;
+  const address = await draftFrom(origin);
+  // On a slow network the person may have gone elsewhere. The first screen lists the draft.
+  if (location.hash === from) location.hash = address;
 }
 
-export class Draft {
-  /** `state` is "kept", "sending", "offline", "local", or "refused" with an `error`. */
-  static async open(id, onChange) {
-    const unsent = JSON.parse(sessionStorage.getItem(waitingKey(id)));
-    const { revision, content, waiting = [] } = unsent ?? (await call("GET", `drafts/${id}`));
-    const draft = new Draft();
-    Object.assign(draft, { id, revision, waiting, onChange, content: waiting.at(-1) ?? content });
-    draft.#send();
-    return draft;
+/** In a patch, `[start, count]` stands for a run of the old rows. */
+const patched = (old, patch) =>
+  patch.flatMap((part) => (Array.isArray(part) ? old.slice(part[0], part[0] + part[1]) : part));
+
+class Draft {
+  /** The server's, without the steps that wait. */
+  view;
+
+  constructor(id) {
+    this.id = id;
+    this.isReadOnly = !site.caller.may_write && !isTrial(id);
+    this.outbox = outboxFor(`drafts/${id}/steps`);
+    this.outbox.deliver = (step) => this.fetch(step);
   }
 
-  #busy = false;
-
-  change(changes) {
-    this.content = { ...this.content, ...changes };
-    // The first may have arrived without our hearing of it, so it is repeated, never replaced.
-    this.waiting = [...this.waiting.slice(0, 1), this.content];
-    this.#remember();
-    this.#send();
-    this.onChange();
-  }
-
-  forgetUnsent() {
-    this.waiting = [];
-    this.#remember();
-  }
-
-  #remember() {
-    const { revision, waiting } = this;
-    sessionStorage.removeItem(waitingKey(this.id));
-    try {
-      if (waiting.length) {
-        sessionStorage.setItem(waitingKey(this.id), JSON.stringify({ revision, waiting }));
-      }
-    } catch {
-      // Too large for the tab's storage. It still goes to the server.
+  /** Reads the view, after sending a step if one is given. */
+  async fetch(step) {
+    const { id, view: old } = this;
+    const since = old ? `?since=${old.tag}` : "";
+    let reply;
+    if (isTrial(id)) reply = await continueTrial(id, step, since);
+    else if (step) reply = await call("POST", `drafts/${id}/steps${since}`, step);
+    else reply = await call("GET", `drafts/${id}/view${since}`);
+    const isLater = !this.view || reply.revision > this.view.revision;
+    if (isLater || (reply.revision === this.view.revision && this.view === old)) {
+      const [lines, said] = ["lines", "said"].map((list) => patched(old?.[list], reply[list]));
+      this.view = { ...reply, lines, said };
     }
+    return this.view;
   }
 
-  #report(state, error) {
-    Object.assign(this, { state, error });
-    this.onChange();
+  take(step) {
+    if (!this.isReadOnly) this.outbox.add(step);
   }
 
-  async #send() {
-    if (this.id === LOCAL || !site.caller.may_write) return this.#report("local");
-    if (this.#busy) return;
-    this.#busy = true;
-    this.#report("sending");
-    while (this.waiting.length && this.state !== "refused") {
-      try {
-        const change = { content: this.waiting[0], base_revision: this.revision };
-        this.revision = (await call("PUT", `drafts/${this.id}`, change)).revision;
-        this.waiting.shift();
-        this.#remember();
-      } catch (error) {
-        const mayPass = error.status === 0 || error.status === 429 || error.status >= 500;
-        this.#report(mayPass ? "offline" : "refused", error);
-        if (mayPass) await new Promise((wake) => setTimeout(wake, RETRY_MILLISECONDS));
+  /** For a step that must not act on what someone else has changed since. */
+  get seen() {
+    return { revision: this.view.revision, after: this.outbox.waiting.map((step) => step.key) };
+  }
+
+  /** The steps to undo and to redo, the next first, once those that wait have been taken. */
+  get stacks() {
+    const stacks = { undo: [...this.view.undo], redo: [...this.view.redo] };
+    for (const { kind, key } of this.outbox.waiting) {
+      if (kind in stacks) {
+        stacks[kind === "undo" ? "redo" : "undo"].unshift(...stacks[kind].splice(0, 1));
+      } else if (kind !== "save" && !this.view.undo.some((step) => step.key === key)) {
+        stacks.undo.unshift({ key, label: "your last change" });
+        stacks.redo = [];
       }
     }
-    this.#busy = false;
-    if (!this.waiting.length) this.#report("kept");
+    return stacks;
+  }
+
+  turn(kind) {
+    const [next] = this.stacks[kind];
+    if (next) this.take({ kind, of: next.key });
+  }
+
+  /** The title, the work and what was said, with the steps that wait. */
+  get expected() {
+    const work = { ...this.view.work, title: this.view.title };
+    const said = [...this.view.said];
+    const own = { author: site.caller.name, accepted: null, note: "", isWaiting: true };
+    for (const step of this.outbox.waiting) {
+      if (step.kind === "text") work[step.field] = step.text;
+      if (step.kind === "cut") work.cut = step.cut;
+      if (step.kind === "answer" || step.kind === "note") said.push({ ...own, ...step });
+      if (step.kind === "seeds") {
+        const others = work.seeds.filter((seed) => !step.seeds.includes(seed));
+        work.seeds = step.removed ? others : [...others, ...step.seeds];
+      }
+    }
+    return { work, said };
+  }
+
+  /** Its "expression" or its "query", once the server has every step. */
+  async part(name) {
+    await this.outbox.emptied();
+    return isTrial(this.id) ? trialPart(this.id, name) : call("GET", `drafts/${this.id}/${name}`);
+  }
+
+  /** Its name and expression, with nothing in it that the person has not seen. */
+  async exported() {
+    const set = await this.part("expression");
+    if (set.revision <= this.view.revision || this.outbox.waiting.length) return set;
+    await this.refresh();
+    throw new Error("The draft was changed in another window. Look at it, then try again.");
   }
 }
 
-/** The words stay the seed, so that a guess stays a guess. Those that fit nothing start no draft. */
-export async function startFromWords(name) {
-  await call("POST", "proposals", { seeds: [name] });
-  await startDraft({ seeds: [name] }, { name });
+/** The draft, read again whenever the person comes back to this tab. */
+export function useDraft(id) {
+  if (!drafts.has(id)) drafts.set(id, new Draft(id));
+  const draft = drafts.get(id);
+  const [{ error }, setRead] = useState({});
+  const { state } = useOutbox(draft.outbox.path);
+  draft.refresh = () =>
+    draft.fetch().then(
+      () => setRead({}),
+      (error) => setRead({ error }),
+    );
+  useEffect(() => {
+    const refresh = () => draft.refresh();
+    refresh();
+    addEventListener("focus", refresh);
+    return () => removeEventListener("focus", refresh);
+  }, []);
+  // A refusal is about something that this tab has not seen. A step that got through ends an outage.
+  useEffect(() => {
+    if (state === "refused" || (state === "kept" && error)) draft.refresh();
+  }, [state]);
+  return { draft, error };
 }

@@ -21,17 +21,14 @@ function place(branches) {
     led.sort((a, b) => KINDS.indexOf(a.kind) - KINDS.indexOf(b.kind) || b.concepts - a.concepts);
     led.forEach((other) => visit(other, node));
   }
-  const leads = new Set(branches.map((branch) => branch.source));
-  // Seeds that led somewhere first, so that a long list of seeds cannot crowd them out.
-  const rank = (branch) => (branch.kind !== "seed" ? 1 : leads.has(branch.concept_id) ? 0 : 2);
-  branches.toSorted((a, b) => rank(a) - rank(b)).forEach((branch) => visit(branch));
+  branches.forEach((branch) => visit(branch));
   return nodes;
 }
 
 export function Graph({ outline, select }) {
   const { branches } = outline;
   const nodes = place(branches);
-  const undrawn = branches.length - nodes.length;
+  const undrawn = branches.length + outline.hidden_branches - nodes.length;
   const kindOf = (branch) => branch.kind.replace(" ", "-");
   const edge = ({ branch, source, x, y }) =>
     source &&

@@ -1,5 +1,6 @@
 // One concept of the hierarchy.
 import { number, likelihood, records } from "../format.js";
+import { AnswerTag } from "../parts/answers.js";
 import { html } from "../preact.js";
 
 export function standing({ section, member }) {
@@ -21,12 +22,8 @@ export function Mark({ line }) {
   `;
 }
 
-export function AnswerTag({ answer }) {
-  const verdict = answer.accepted ? "accepted" : "rejected";
-  const kind = answer.accepted ? "good" : "bad";
-  const what = answer.branch ? "the branch" : "it";
-  return html`<span class="tag ${kind}">you ${verdict} ${what}</span>`;
-}
+export const Suggested = ({ line }) =>
+  html`<span class="tag fresh">suggested to ${line.member ? "drop" : "add"}</span>`;
 
 /** A row's place already shows what it is under, so another reason in its favour says more. */
 function explain({ reasons, probability, depth }) {
@@ -36,10 +33,13 @@ function explain({ reasons, probability, depth }) {
   return (suffice ? others : reasons).join(" · ");
 }
 
-export function ConceptCells({ outline, line, twist, open, answer, decide }) {
+export function ConceptCells({ outline, line, twist, open, said, decide }) {
   const isFolded = open === false;
   const unlike = line.member ? line.below - line.members_below : line.members_below;
-  const reasons = answer ? answer.note : explain(line);
+  const answers = said.filter((each) => each.accepted !== null);
+  // An answer on the branch still holds for the rest of it, after one on the concept itself.
+  const shown = new Set([answers.findLast((each) => each.branch), answers.at(-1)].filter(Boolean));
+  const reasons = said.findLast((each) => each.note)?.note ?? (shown.size ? "" : explain(line));
   const button = (accepted, label, sign) => html`
     <button tabindex="-1" aria-label=${label} title="${label} (with Shift: the whole branch)"
       onClick=${(event) => decide(line.concept_id, accepted, event.shiftKey)}>${sign}</button>
@@ -67,7 +67,8 @@ export function ConceptCells({ outline, line, twist, open, answer, decide }) {
     <span class="figure ${line.records ? "" : "quiet"}">${records(line.records)}</span>
     <span class="figure quiet">${line.descendant_records && number(line.descendant_records)}</span>
     <span class="why">
-      ${answer && html`<${AnswerTag} answer=${answer} />`}
+      ${line.suggested && html`<${Suggested} line=${line} />`}
+      ${[...shown].map((answer) => html`<${AnswerTag} answer=${answer} />`)}
       <span class="cut quiet grow" title=${reasons}>${reasons}</span>
       <span class="actions">${button(true, "Accept", "✓")}${button(false, "Reject", "✕")}</span>
     </span>

@@ -1,58 +1,66 @@
-// The left pane: the whole hierarchy, one kind of concept, or the picture.
+// The left pane: the whole hierarchy, one kind of concept, the picture, the answers or the steps.
 import { count, number } from "../format.js";
+import { AnswerTable } from "../parts/answers.js";
 import { html, useMemo, useState } from "../preact.js";
 import { Graph } from "./graph.js";
+import { History } from "./history.js";
 import { Tree } from "./tree.js";
 
 const NOTHING = {
+  Hierarchy: "The set is empty. Add a seed.",
+  Suggested: "The model would change nothing.",
   Added: "Nothing was added. Try Broad, or look under “Close, but not included”.",
   "Left out": "Every descendant is in the set.",
-  Answered: "You have not accepted or rejected a concept yet.",
-  Changed: "Concepts that your last change moved in or out appear here.",
+  Answered: "Nobody has accepted or rejected a concept yet.",
+  Changed: "Concepts that the last step moved in or out appear here.",
 };
 
-export function Proposal({ changed, ...shared }) {
-  const { outline, answers, select } = shared;
+export function Proposal({ changed, allSaid, ...shared }) {
+  const { draft, outline, lines, select } = shared;
   const [tab, setTab] = useState("Hierarchy");
   const [text, setText] = useState("");
   const kinds = useMemo(
     () => ({
+      ...(!outline.follows && { Suggested: outline.lines.filter((line) => line.suggested) }),
       Added: outline.lines.filter((line) => line.section === "added"),
       "Left out": outline.lines.filter((line) => line.section === "seeded" && !line.member),
-      Answered: outline.lines.filter((line) => answers.has(line.concept_id)),
+      Answered: allSaid.map((each) => ({ name: lines.get(each.concept_id)?.name, ...each })),
       Changed: outline.lines.filter((line) => changed.has(line.concept_id)),
     }),
-    [outline, answers, changed],
+    [outline, allSaid, changed],
   );
   const wanted = text.trim().toLowerCase();
   const only = useMemo(() => {
     const fits = (line) =>
-      line.name.toLowerCase().includes(wanted) || `${line.concept_id}` === wanted;
+      line.name?.toLowerCase().includes(wanted) || `${line.concept_id}` === wanted;
     return wanted ? (kinds[tab] ?? outline.lines).filter(fits) : kinds[tab];
-  }, [kinds, tab, wanted]);
+  }, [outline, kinds, tab, wanted]);
 
   const button = (name) => html`
     <button aria-pressed=${name === tab} onClick=${() => setTab(name)}>
       ${name} ${kinds[name] && html`<span class="tally">${number(kinds[name].length)}</span>`}
     </button>
   `;
-  let body = html`<${Tree} key=${tab} ...${{ ...shared, only, changed }} />`;
-  if (tab === "Graph") body = html`<${Graph} outline=${outline} select=${select} />`;
-  else if (only?.length === 0) {
-    const advice = wanted
-      ? "No concept here has that name. You can add it as a seed."
-      : NOTHING[tab];
-    body = html`<p class="empty">${advice}</p>`;
+  const sheet = (content) =>
+    html`<div class="sheet" role="region" aria-label=${tab} tabindex="0">${content}</div>`;
+  function body() {
+    if (tab === "Graph") return html`<${Graph} outline=${outline} select=${select} />`;
+    if (tab === "History") return sheet(html`<${History} draft=${draft} />`);
+    if ((only ?? outline.lines).length === 0) {
+      const nothing = "No concept here has that name. You can add it as a seed.";
+      return html`<p class="empty">${wanted ? nothing : NOTHING[tab]}</p>`;
+    }
+    if (tab === "Answered") return sheet(html`<${AnswerTable} said=${only} select=${select} />`);
+    return html`<${Tree} key=${tab} ...${{ ...shared, only, changed }} />`;
   }
   return html`
     <section class="proposal" aria-label="Proposal">
       <div class="bar tabs">
-        ${["Hierarchy", ...Object.keys(kinds), "Graph"].map(button)}
-        <span class="grow"></span>
+        ${["Hierarchy", ...Object.keys(kinds), "Graph", "History"].map(button)}
         <input type="search" aria-label="Filter by name or id" placeholder="Filter" value=${text}
-          hidden=${tab === "Graph"} onInput=${(event) => setText(event.target.value)} />
+          hidden=${!(tab in NOTHING)} onInput=${(event) => setText(event.target.value)} />
       </div>
-      ${body}
+      ${body()}
       ${
         outline.hidden_lines > 0 &&
         html`<p class="notice">

@@ -9,35 +9,29 @@ const ROLES = {
   mentioned: ["mentioned", "Ignore"],
 };
 
-export function Reading({ parts, work, change }) {
+export function Reading({ parts, take }) {
   const shown = parts.filter((part) => !part.in_name || part.guess || part.alternatives.length);
   if (!shown.length) return null;
 
-  function take({ text }, role) {
-    const lists = Object.entries(ROLES).map(([each, [list]]) => {
-      const others = (work[list] ?? []).filter((it) => it !== text);
-      return [list, each === role ? [...others, text] : others];
-    });
-    change(Object.fromEntries(lists));
-  }
-  function rename(name) {
-    const seeds = work.seeds.filter(Number.isInteger);
-    change({ name: work.name && name, seeds: work.name && !work.seeds.length ? [] : [...seeds, name] });
-  }
   const button = (label, title, onClick) =>
     html`<button class="link" aria-label=${title} onClick=${onClick}>${label}</button>`;
-  const corrections = (part) =>
-    part.in_name
-      ? part.alternatives.map((name) => button(name, `Read as ${name}`, () => rename(name)))
-      : Object.entries(ROLES)
-          .filter(([role]) => role !== part.role)
-          .map(([role, [, label]]) => button(label, `${label} ${part.text}`, () => take(part, role)));
+  const meanings = ({ text, alternatives }) =>
+    alternatives.map((meaning) =>
+      button(meaning, `Read as ${meaning}`, () => take({ kind: "meaning", text, meaning })),
+    );
+  const roles = ({ text, role: now }) =>
+    Object.entries(ROLES)
+      .filter(([other]) => other !== now)
+      .map(([, [role, label]]) =>
+        button(label, `${label} ${text}`, () => take({ kind: "role", text, role })),
+      );
   const row = (part) => html`
     <li>
       <strong>“${part.text}”</strong>
       <span>${takenAs(part)}</span>
+      ${part.assistant && html`<span class="tag model">AI (${part.assistant})</span>`}
       <span class="quiet grow">${effect(part)}</span>
-      ${corrections(part)}
+      ${part.in_name ? meanings(part) : roles(part)}
     </li>
   `;
   return html`<ul class="reading" aria-label="How your words were read" tabindex="0">

@@ -1,14 +1,11 @@
 import { useRead } from "../api.js";
 import { inRecords } from "../format.js";
-import { html, useEffect, useState } from "../preact.js";
+import { html, useState } from "../preact.js";
 
-const SUGGESTIONS = 9;
-
-/** Several lines, or several words that each hold a digit, as ids and codes do. */
-function isList(text) {
-  const words = text.split(/[\s,;]+/).filter(Boolean);
-  return text.includes("\n") || (words.length > 1 && words.every((word) => /\d/.test(word)));
-}
+const SUGGESTIONS = 8;
+const MAX_TYPED = 500;
+/** The option that stands for the text itself. The others go by their concept's id. */
+const WORDS = "words";
 
 const describe = (concept) => html`
   <span class="cut">${concept.name}</span>
@@ -19,82 +16,71 @@ const describe = (concept) => html`
 `;
 
 /**
- * A box that suggests concepts as one types. `onList` gets a pasted list. With `onWords`, a last
- * suggestion stands for the words themselves, for a phenotype that no one concept covers.
+ * A box that suggests concepts as one types. Enter takes the marked option, which at first is the
+ * text itself or, with `prefersConcept`, a concept that is on the screen for just these words.
+ * `onText` and `onPick` also get a function that empties the box.
  */
-export function ConceptSearch({ label, placeholder, onPick, onWords, onList, inputRef }) {
+export function ConceptSearch(props) {
+  const { label, placeholder, wordsLabel, prefersConcept, onPick, onText, inputRef } = props;
   const [text, setText] = useState("");
-  const [active, setActive] = useState(0);
-  const [hasFocus, setHasFocus] = useState(false);
-  const [entered, setEntered] = useState(false);
+  const [marked, mark] = useState(null);
+  const [isWanted, setIsWanted] = useState(false);
   const words = text.trim();
   const found = useRead(words && `concepts?q=${encodeURIComponent(words)}&limit=${SUGGESTIONS}`);
   const concepts = (words && !found.error && found.data) || [];
-  // Alone in the list it waits for the answer, or a concept could take its place under the pointer.
-  const isAnswered = concepts.length > 0 || !(found.loading || found.error);
-  const offersWords = onWords && isAnswered && /\p{L}{3}/u.test(words);
-  const total = concepts.length + (offersWords ? 1 : 0);
-  const isOpen = hasFocus && total > 0;
+  const keys = [WORDS, ...concepts.map((concept) => concept.concept_id)];
+  const isWorded = !found.loading && !/\d.*[,;\s].*\d/.test(words);
+  const usual = (prefersConcept && isWorded && keys[1]) || WORDS;
+  const active = keys.includes(marked) ? marked : usual;
+  const isOpen = isWanted && Boolean(words);
+  const clear = () => setText((now) => (now === text ? "" : now));
 
-  function pick(index) {
-    if (!concepts[index]) return onWords(words);
-    setText("");
-    onPick(concepts[index]);
+  function pick(key) {
+    setIsWanted(false);
+    if (key === WORDS) onText(words, clear);
+    else onPick(concepts[keys.indexOf(key) - 1], clear);
   }
-  // A quick typist presses Enter before the suggestions for the last letter are here.
-  useEffect(() => {
-    if (!entered || found.loading) return;
-    setEntered(false);
-    if (active < total) pick(active);
-  }, [entered, found.loading]);
-
   function onKeyDown(event) {
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-    if (step && isOpen) setActive((active + step + total) % total);
-    else if (event.key === "Enter") setEntered(true);
-    else if (event.key === "Escape") words ? setText("") : event.target.blur();
+    if (step && isOpen) mark(keys.at((keys.indexOf(active) + step) % keys.length));
+    else if (step) setIsWanted(true);
+    else if (event.key === "Enter" && words && !event.isComposing) pick(isOpen ? active : WORDS);
+    else if (event.key === "Escape") isOpen ? setIsWanted(false) : event.target.blur();
     else return;
     event.preventDefault();
   }
   function onInput(event) {
     setText(event.target.value);
-    setActive(0);
+    setIsWanted(true);
+    mark(null);
   }
+  // The box would join the lines, or cut the text short.
   function onPaste(event) {
     const pasted = event.clipboardData.getData("text").trim();
-    if (!onList || !isList(pasted)) return;
+    if (pasted.length <= MAX_TYPED && !/[\n\t]/.test(pasted)) return;
     event.preventDefault();
-    onList(pasted);
+    onText(pasted, clear);
   }
 
   const option = (content, index) => html`
-    <li role="option" id="suggestion-${index}" aria-selected=${index === active}
-      onMouseMove=${() => setActive(index)}
-      onMouseDown=${(event) => event.preventDefault()} onClick=${() => pick(index)}>
+    <li key=${keys[index]} role="option" id="suggestion-${keys[index]}"
+      aria-selected=${keys[index] === active}
+      onMouseDown=${(event) => event.preventDefault()} onClick=${() => pick(keys[index])}>
       ${content}
     </li>
   `;
-  const contents = concepts.map(describe);
-  if (offersWords) contents.push(html`<strong>Every kind of “${words}”</strong>`);
-  const nothing = found.error?.message ?? "Nothing matches. Try fewer words, a code or an id.";
+  const own = html`<strong class="cut">${wordsLabel} “${words}”</strong>`;
   return html`
     <div class="search">
       <input role="combobox" aria-label=${label} placeholder=${placeholder} ref=${inputRef}
         aria-expanded=${isOpen} aria-controls="suggestions" aria-autocomplete="list"
         aria-activedescendant=${isOpen ? `suggestion-${active}` : undefined}
-        autocomplete="off" maxlength="500" value=${text}
+        autocomplete="off" maxlength=${MAX_TYPED} value=${text}
         onInput=${onInput} onKeyDown=${onKeyDown} onPaste=${onPaste}
-        onFocus=${() => setHasFocus(true)} onBlur=${() => setHasFocus(false)} />
+        onFocus=${() => setIsWanted(true)} onBlur=${() => setIsWanted(false)} />
       <ul id="suggestions" class="menu" role="listbox" aria-label="Suggestions" hidden=${!isOpen}>
-        ${contents.map(option)}
+        ${isOpen && [own, ...concepts.map(describe)].map(option)}
       </ul>
-      ${
-        hasFocus &&
-        words &&
-        !found.loading &&
-        !isOpen &&
-        html`<p class="menu quiet" role="status">${nothing}</p>`
-      }
     </div>
   `;
 }

@@ -1,47 +1,60 @@
-// What the proposal grows from: the phenotype's name, seeds, a starting set, a description.
-import { useRead } from "../api.js";
+// What the proposal grows from: the phenotype's name, seeds and a description.
+import { useAction, useRead } from "../api.js";
 import { count } from "../format.js";
 import { useFirst } from "../parts/first.js";
+import { Failure, Notes } from "../parts/states.js";
 import { TextField } from "../parts/text-field.js";
 import { html } from "../preact.js";
+import { inWords, offersIn } from "./offers.js";
 import { ConceptSearch } from "./search.js";
 
 const AT_FIRST = 3;
 
-export function Seeds({ work, change, search }) {
-  const { name, seeds, expression } = work;
-  const [shown, more] = useFirst(seeds, AT_FIRST);
-  const add = ({ concept_id }) => change({ seeds: [...new Set([...seeds, concept_id])] });
-  const remover = (seed) =>
-    (seeds.length > 1 || expression) &&
-    (() => change({ seeds: seeds.filter((it) => it !== seed) }));
-  const chip = (seed) => html`<${Seed} key=${seed} seed=${seed} remove=${remover(seed)} />`;
+export function Seeds({ work, take, search }) {
+  const adding = useAction();
+  const [shown, more] = useFirst(work.seeds, AT_FIRST);
+  const add = (seeds) => take({ kind: "seeds", seeds });
+  const addText = (text, clear) =>
+    adding.run(async () => {
+      const offers = await offersIn(text);
+      const seeds = offers.flatMap((offer) => offer.seeds ?? []);
+      if (offers[0].error) throw new Error(inWords(offers[0].error.message));
+      if (!seeds.length) throw new Error("None of that can be a seed. Give a name, codes or ids.");
+      add(seeds);
+      clear();
+      return offers.flatMap((offer) => offer.notes.map(inWords));
+    });
+  const chip = (seed) => html`<${Seed} key=${seed} seed=${seed}
+    remove=${() => take({ kind: "seeds", seeds: [seed], removed: true })} />`;
+  const field = (name, maxlength, placeholder) => html`
+    <${TextField} id=${name} ...${{ maxlength, placeholder }} value=${work[name]}
+      onCommit=${(text, was) => take({ kind: "text", field: name, text, was })} />
+  `;
   return html`
     <div class="seeds">
-      <span class="quiet">Start from</span>
+      <label class="quiet" for="name">Phenotype</label>
       <div class="chips">
-        ${name && html`<${Chip} text="“${name}”" remove=${() => change({ name: "" })} />`}
-        ${expression && html`<${Chip} text="A set of ${count(expression.items.length, "item")}" />`}
+        ${field("name", 500, "What the set is of")}
+        ${work.grows_from > 0 && html`<span class="chip">A set of ${count(work.grows_from, "item")}</span>`}
         ${shown.map(chip)} ${more}
-        <${ConceptSearch} label="Add a seed" placeholder="Add a seed…"
-          onPick=${add} inputRef=${search} />
+        <${ConceptSearch} label="Add a seed" placeholder="Add a seed…" inputRef=${search}
+          wordsLabel="Add" prefersConcept onText=${addText}
+          onPick=${(concept, clear) => (add([concept.concept_id]), clear())} />
       </div>
       <label class="quiet" for="description">What belongs</label>
-      <${TextField} id="description" maxlength="20000" value=${work.description}
-        placeholder="Optional, in your own words, such as “excluding neonatal”"
-        onCommit=${(description) => change({ description })} />
+      ${field("description", 20000, "Optional, in your own words, such as “excluding neonatal”")}
+      <${Failure} error=${adding.error} />
+      <${Notes} notes=${adding.done ?? []} />
     </div>
   `;
 }
 
 function Seed({ seed, remove }) {
-  const read = useRead(Number.isInteger(seed) && `concepts/${seed}`);
-  return html`<${Chip} text=${read.data?.concept.name ?? seed} remove=${remove} />`;
+  const text = useRead(Number.isInteger(seed) && `concepts/${seed}`).data?.concept.name ?? seed;
+  return html`
+    <span class="chip">
+      <span class="cut" title=${text}>${text}</span>
+      <button class="link" aria-label="Remove ${text}" onClick=${remove}>×</button>
+    </span>
+  `;
 }
-
-const Chip = ({ text, remove }) => html`
-  <span class="chip">
-    <span class="cut" title=${text}>${text}</span>
-    ${remove && html`<button class="link" aria-label="Remove ${text}" onClick=${remove}>×</button>`}
-  </span>
-`;

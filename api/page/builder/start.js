@@ -1,118 +1,98 @@
-// The first screen: a seed, a pasted list or a file starts a draft.
-import { call, useAction } from "../api.js";
-import { andMore, count } from "../format.js";
-import { Failure, Loading, Notes } from "../parts/states.js";
+// The first screen: a name, a description, a seed, a pasted list or a file starts a draft.
+import { useAction } from "../api.js";
+import { Failure, Loading } from "../parts/states.js";
 import { html, useLayoutEffect, useRef, useState } from "../preact.js";
-import { slim, startDraft, startFromWords } from "./draft.js";
+import { draftFrom, startDraft } from "./draft.js";
+import { Offer, offersIn } from "./offers.js";
 import { Recent } from "./recent.js";
 import { ConceptSearch } from "./search.js";
 
-/** The server's limit. A longer list is a set in itself. */
-const MAX_SEEDS = 10_000;
-
-/** A pasted list gives seeds to grow from. A file is a set, whose choices stand. */
-function choiceOf(set, isFile) {
-  const unknown = new Set(set.unknown_ids);
-  const { items } = set.expression;
-  const known = items.map((item) => item.concept).filter((it) => !unknown.has(it.CONCEPT_ID));
-  const isPlain = !items.some((it) => it.isExcluded || it.includeDescendants || it.includeMapped);
-  const work = { answers: set.rejected.map((concept_id) => ({ concept_id, accepted: false })) };
-  if (!isFile && isPlain && known.length <= MAX_SEEDS) {
-    work.seeds = known.map((concept) => concept.CONCEPT_ID);
-  } else {
-    work.expression = slim(set.expression);
-  }
-  const name = isFile ? set.name : andMore(known[0]?.CONCEPT_NAME ?? "Your list", known.length);
-  // A file's name, such as "export (3)", labels the draft but must not steer the proposal.
-  work.name = set.title?.slice(0, 500) ?? "";
-  return { name: name.slice(0, 500), work, known: known.length, notes: set.notes };
-}
-
 export function Start() {
   const action = useAction();
-  const [choices, setChoices] = useState([]);
+  const [offers, setOffers] = useState([]);
   const [isOver, setIsOver] = useState(false);
-  const search = useRef(null);
-  const picker = useRef(null);
+  const [search, picker] = [useRef(null), useRef(null)];
   useLayoutEffect(() => search.current.focus(), []);
 
-  const begin = (work, name) => action.run(() => startDraft(work, { name }));
-  // The server reads words by their meaning too, where the suggestions go by their spelling.
-  const fromWords = (name) =>
+  const begin = (origin) => action.run(() => startDraft(origin));
+  const read = (sources, chosen, others = []) =>
     action.run(async () => {
-      search.current.blur();
-      await startFromWords(name);
+      setOffers(others);
+      const found = [];
+      for (const source of sources) found.push(...(await offersIn(source, chosen)));
+      found.push(...others);
+      const [{ origin, concepts, notes }, second] = found;
+      const isPlain = !second && origin && concepts !== 0 && !notes.length;
+      await (isPlain ? startDraft(origin) : setOffers(found));
     });
-  const read = (bytes) =>
-    action.run(async () => {
-      setChoices([]);
-      const filename = encodeURIComponent(bytes.name ?? "pasted text");
-      const sets = await call("POST", `imports?filename=${filename}`, bytes);
-      const found = sets.map((set) => choiceOf(set, bytes instanceof File));
-      const [{ name, work, known, notes }] = found;
-      if (found.length === 1 && known && !notes.length) await startDraft(work, { name });
-      else setChoices(found);
-    });
-  const readText = (text) => read(new Blob([text]));
+  const readText = (text) => read([text]);
+  const readFiles = ([...files]) => files.length > 0 && read(files);
 
   function onDrag(event) {
+    if (!event.dataTransfer.types.includes("Files")) return;
     event.preventDefault();
     setIsOver(event.type === "dragover");
-    if (event.type === "drop" && event.dataTransfer.files.length) read(event.dataTransfer.files[0]);
+    if (event.type === "drop") readFiles(event.dataTransfer.files);
   }
   function onSubmit(event) {
     event.preventDefault();
     readText(event.target.list.value);
   }
-  const opener = (work, name) =>
-    html`<button class="primary" onClick=${() => begin(work, name)}>Open</button>`;
-  const choice = ({ name, work, known, notes }) => html`
-    <div class="card stack">
-      <div class="bar">
-        <strong>${name}</strong>
-        <span class="quiet grow">
-          ${known ? `${count(known, "concept")} found` : "None of it is in this vocabulary."}
-        </span>
-        ${known > 0 && opener(work, name)}
-      </div>
-      <${Notes} notes=${notes} />
-    </div>
-  `;
+  function card(offer, index) {
+    const others = offers.filter(({ source }) => source !== offer.source);
+    return html`<${Offer} key=${offer} ...${{ offer, begin }} isFirst=${index === 0}
+      reread=${(chosen) => read([offer.source], chosen, others)} />`;
+  }
   return html`
     <div class="start ${isOver ? "over" : ""}"
       onDragOver=${onDrag} onDragLeave=${onDrag} onDrop=${onDrag}>
       <div class="view narrow stack">
         <h1>Build a concept set</h1>
         <p class="quiet">
-          Pick one concept to start from. You get the whole set, with a reason for each concept and
-          a few questions where your judgement matters.
+          Say what the set is of, and press Enter. You get the whole set, with a reason for each
+          concept and a few questions where your judgement matters.
         </p>
-        <${ConceptSearch} label="Seed concept" inputRef=${search} onList=${readText}
-          placeholder="Type a disease, drug, procedure or code"
-          onWords=${fromWords}
-          onPick=${(concept) => begin({ seeds: [concept.concept_id] }, concept.name)} />
+        <${ConceptSearch} label="Name, codes or ids" inputRef=${search} wordsLabel="Start from"
+          placeholder="Heart failure, excluding neonatal" onText=${readText}
+          onPick=${({ name, concept_id }) => begin({ name, work: { seeds: [concept_id] } })} />
+        ${action.busy && html`<p class="quiet" role="status">Working out the set…</p>`}
+        <${Failure} error=${action.error} />
+        ${offers.length > 1 && html`<h2>Which of these ${offers.length}?</h2>`}
+        ${offers.map(card)}
         <div class="halves">
           <form class="card stack" onSubmit=${onSubmit}>
             <label class="field">
-              Or paste ids or codes
+              Or paste codes, ids or a description
               <textarea name="list" rows="3" required placeholder="E11.9, E11.65"></textarea>
             </label>
-            <div><button>Start from this list</button></div>
+            <div><button>Start from this</button></div>
           </form>
           <div class="card stack drop">
-            <strong>Or drop a concept-set file here</strong>
+            <strong>Or drop concept-set files here</strong>
             <p class="quiet">ATLAS JSON or zip, a cohort, CSV, Excel, FHIR or a code list.</p>
-            <div><button onClick=${() => picker.current.click()}>Choose a file</button></div>
-            <input type="file" hidden ref=${picker}
-              onChange=${({ target }) => read(target.files[0]).then(() => (target.value = ""))} />
+            <div><button onClick=${() => picker.current.click()}>Choose files</button></div>
+            <input type="file" multiple hidden ref=${picker}
+              onChange=${({ target }) => (readFiles(target.files), (target.value = ""))} />
           </div>
         </div>
-        ${action.busy && html`<${Loading} />`}
-        <${Failure} error=${action.error} />
-        ${choices.length > 1 && html`<h2>Which of these ${choices.length} sets?</h2>`}
-        ${choices.map(choice)}
         <${Recent} />
       </div>
     </div>
   `;
+}
+
+/** `#/new?name=…&description=…` starts a draft from those words, in this address's place. */
+export function NewDraft() {
+  const action = useAction();
+  const from = location.hash;
+  const asked = new URLSearchParams(from.slice(from.indexOf("?")));
+  const work = { name: asked.get("name") ?? "", description: asked.get("description") ?? "" };
+  const begin = () =>
+    action.run(async () => {
+      const address = await draftFrom({ name: work.name, work });
+      if (location.hash === from) location.replace(address);
+    });
+  useLayoutEffect(() => void begin(), []);
+  if (!action.error) return html`<${Loading}>Working out the set…<//>`;
+  return html`<${Failure} error=${action.error} retry=${begin}><a href="#/">Use other words</a><//>`;
 }

@@ -1,4 +1,5 @@
 // The hierarchy. Only the rows on screen are in the document, so that its length does not matter.
+import { useKeys } from "../parts/keys.js";
 import { html, useLayoutEffect, useMemo, useRef, useState } from "../preact.js";
 import { flatRows, unfoldedTo, visibleRows } from "./folding.js";
 import { ConceptCells } from "./line.js";
@@ -7,7 +8,7 @@ const ROW_HEIGHT = 28;
 const SPARE_ROWS = 10;
 const INDENT = 16;
 
-export function Tree({ outline, only, answers, changed, selected, select, decide }) {
+export function Tree({ outline, only, said, changed, selected, select, decide }) {
   const [opened, setOpened] = useState({});
   const [scrolled, setScrolled] = useState(0);
   const [heading, setHeading] = useState(null);
@@ -22,7 +23,7 @@ export function Tree({ outline, only, answers, changed, selected, select, decide
   );
 
   useLayoutEffect(() => {
-    if (document.activeElement === document.body) box.current.focus();
+    if (document.activeElement === document.body) box.current.focus({ preventScroll: true });
   }, []);
   useLayoutEffect(() => {
     setHeading(null);
@@ -58,12 +59,25 @@ export function Tree({ outline, only, answers, changed, selected, select, decide
       ArrowLeft: () => (row.open ? fold(row, false) : row.level > 1 && moveTo(parent())),
       Enter: () => fold(row, !row.open),
     }[event.key];
-    // On a heading, or with the selection filtered away, A and R would act on a concept unseen.
-    if (!rows[at]?.line && /^[ar]$/i.test(event.key)) event.stopPropagation();
     if (!action) return;
     event.preventDefault();
     action();
   }
+
+  // On a heading, or with the selection filtered or scrolled away, there is nothing to answer.
+  const answerer = (accepted, branch) => () => {
+    const { scrollTop, clientHeight } = box.current;
+    const offset = at * ROW_HEIGHT - scrollTop;
+    if (rows[at]?.line && offset > -ROW_HEIGHT && offset < clientHeight) {
+      decide(rows[at].key, accepted, branch);
+    }
+  };
+  useKeys({
+    a: answerer(true, false),
+    r: answerer(false, false),
+    "shift+a": answerer(true, true),
+    "shift+r": answerer(false, true),
+  });
 
   const first = Math.max(Math.floor(scrolled / ROW_HEIGHT) - SPARE_ROWS, 0);
   const end = first + Math.ceil(innerHeight / ROW_HEIGHT) + 2 * SPARE_ROWS;
@@ -83,7 +97,7 @@ export function Tree({ outline, only, answers, changed, selected, select, decide
         ${
           line
             ? html`<${ConceptCells} ...${{ outline, line, twist, open, decide }}
-                answer=${answers.get(key)} />`
+                said=${said.get(key) ?? []} />`
             : html`${twist}${row.title} <span class="tally">${row.total}</span>`
         }
       </div>

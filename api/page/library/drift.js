@@ -31,7 +31,8 @@ const COLUMNS = [
 ];
 
 export function DriftView() {
-  const read = useRead("drift");
+  const [isWhole, setIsWhole] = useState(false);
+  const read = useRead(isWhole ? "drift?limit=1000000" : "drift");
   const [open, setOpen] = useState(0);
   const body = (drift) => html`
     <p class="quiet">
@@ -46,7 +47,7 @@ export function DriftView() {
     </p>
     ${drift.sets.map(
       (set, index) => html`
-        <${SetDrift} key="${set.set_id} ${set.name}" set=${set} reload=${read.reload}
+        <${SetDrift} key=${set.set_id ?? set.address} set=${set} showAll=${() => setIsWhole(true)}
           isOpen=${index === open} toggle=${() => setOpen(index === open ? null : index)} />
       `,
     )}
@@ -59,46 +60,80 @@ export function DriftView() {
   `;
 }
 
-function SetDrift({ set, isOpen, toggle, reload }) {
-  const action = useAction();
-  async function repair() {
-    const { name, description } = (await call("GET", `sets/${set.set_id}`)).about;
-    const repaired = { name, description, expression: set.repaired, base_version: set.version };
-    await call("POST", `sets/${set.set_id}/versions`, repaired);
-    reload();
-  }
+function SetDrift({ set, isOpen, toggle, showAll }) {
   const changes = ({ kind, total, concepts, records: affected }) => html`
     <h3>${KINDS[kind]}: ${count(total, "concept")}, ${inRecords(affected)}</h3>
     <${Table} columns=${COLUMNS} rows=${concepts} />
-  `;
-  const repairs = () => html`
-    <h3>Proposed repairs</h3>
-    <ul>${set.repairs.map(({ message }) => html`<li>${message}</li>`)}</ul>
-    <div class="bar">
-      ${
-        set.set_id &&
-        site.caller.may_write &&
-        html`<button class="primary" onClick=${() => action.run(repair)}>
-        Save the repairs as version ${set.version + 1}
+    ${
+      total > concepts.length &&
+      html`<button class="link" onClick=${showAll}>
+        These are the ${number(concepts.length)} most used. Show all ${number(total)}
       </button>`
-      }
-      <${Exports} set=${{ name: set.name, expression: set.repaired }} />
-    </div>
-    <${Failure} error=${action.error} />
+    }
   `;
   return html`
     <section class="card stack">
-      <div class="bar">
-        <h2 class="grow">
+      <div class="bar title">
+        <h2 class="grow name">
           <button class="link" aria-expanded=${isOpen} onClick=${toggle}>${set.name}</button>
         </h2>
-        ${set.set_id && html`<a href="#/sets/${set.set_id}">Saved version ${set.version}</a>`}
+        ${
+          set.set_id
+            ? html`<a href="#/sets/${set.set_id}/versions/${set.version}">Saved version ${set.version}</a>`
+            : html`<a href="#/library/${set.address}">Imported</a>`
+        }
         <span class="quiet">
           ${number(set.old_concepts)} → ${count(set.new_concepts, "concept")} ·${" "}
           ${records(set.old_records)} → ${inRecords(set.new_records)}
         </span>
       </div>
-      ${isOpen && [set.changes.map(changes), set.repaired && repairs()]}
+      <${Repairs} set=${set} isOpen=${isOpen} />
+      ${isOpen && set.changes.map(changes)}
     </section>
+  `;
+}
+
+function Repairs({ set, isOpen }) {
+  const action = useAction();
+  const proposed = set.repairs.map((repair) => repair.edit);
+  const edits = set.keep_out ? [...proposed, set.keep_out] : proposed;
+  // By position, since the report may be read again. Keeping out what joined is never assumed.
+  const [flipped, setFlipped] = useState({});
+  const isChosen = (at) => at < proposed.length !== Boolean(flipped[at]);
+  const chosen = edits.filter((_, at) => isChosen(at));
+  const path = set.set_id ? `sets/${set.set_id}/versions/${set.version}` : `library/${set.address}`;
+  const save = () => action.run(() => call("POST", `${path}/repairs`, { edits: chosen }));
+
+  if (action.done) {
+    const { set_id, version, size } = action.done;
+    return html`<p class="notice good" role="status">
+      <span>
+        Saved as <a href="#/sets/${set_id}">version ${version}${set.set_id ? "" : " of a copy"}</a>,
+        with ${count(size, "concept")}. Its seeds, answers and notes are kept. It is not approved yet.
+      </span>
+    </p>`;
+  }
+  if (!isOpen) return null;
+  const option = (edit, at) => html`
+    <li><label>
+      <input type="checkbox" checked=${isChosen(at)} disabled=${!site.caller.may_write}
+        onChange=${() => setFlipped({ ...flipped, [at]: !flipped[at] })} /> ${edit.label}
+    </label></li>
+  `;
+  const where = set.set_id ? `as version ${set.version + 1}` : "in a copy";
+  const what = chosen.length ? `Save ${count(chosen.length, "repair")}` : "Accept it as it is now,";
+  const mayAct = site.caller.may_write && Boolean(set.set_id || chosen.length);
+  return html`
+    ${edits.length > 0 && html`<ul class="rows scrolls">${edits.map(option)}</ul>`}
+    <div class="bar title">
+      ${mayAct && html`<button class="primary" onClick=${save}>${what} ${where}</button>`}
+      ${
+        set.repaired &&
+        chosen.length === proposed.length &&
+        chosen.every((edit) => edit !== set.keep_out) &&
+        html`<${Exports} load=${() => ({ name: set.name, expression: set.repaired })} />`
+      }
+    </div>
+    <${Failure} error=${action.error} />
   `;
 }

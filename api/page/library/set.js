@@ -1,13 +1,12 @@
 // One set exactly as it was saved or imported. Editing starts a draft and leaves it as it is.
 import { call, download, useAction, useRead } from "../api.js";
-import { slim, startDraft } from "../builder/draft.js";
-import { count, inRecords, moment, site } from "../format.js";
+import { startDraft } from "../builder/draft.js";
+import { count, inRecords } from "../format.js";
 import { Exports } from "../parts/exports.js";
 import { Await, Failure, Notes } from "../parts/states.js";
 import { Table } from "../parts/table.js";
-import { html, useState } from "../preact.js";
+import { html } from "../preact.js";
 import { Findings } from "./findings.js";
-import { Versions } from "./versions.js";
 
 const ITEM_COLUMNS = [
   ["Concept", ({ concept }) => concept.CONCEPT_NAME || "Not in this vocabulary"],
@@ -23,119 +22,64 @@ const ITEM_COLUMNS = [
   `,
   ],
 ];
-const ANSWER_COLUMNS = [
-  ["Concept", ({ concept_id }) => html`<${ConceptName} key=${concept_id} id=${concept_id} />`],
-  [
-    "Answer",
-    (answer) =>
-      `${answer.accepted ? "Accepted" : "Rejected"}${answer.branch ? " with its branch" : ""}`,
-  ],
-  ["Note", (answer) => answer.note],
-];
-
-const ConceptName = ({ id }) => useRead(`concepts/${id}`).data?.concept.name ?? id;
 
 export function ImportedSetView({ id }) {
   const read = useRead(`library/${id}`);
   const check = useRead(`library/${id}/check`);
-  const body = ({ name, title, expression, notes }) => html`
-    <${SetBody} set=${{ name, expression }} check=${check}
-      edit=${() => startDraft({ name: title ?? "", expression: slim(expression) }, { name })}>
-      <${Notes} notes=${notes} />
-    <//>
+  async function repair(edit) {
+    const saved = await call("POST", `library/${id}/repairs`, { edits: [edit] });
+    location.hash = `#/sets/${saved.set_id}`;
+  }
+  const body = ({ name, expression, notes, source, description }) => html`
+    <${SetBody} set=${{ name, expression }} origin=${{ library: id }} ...${{ check, repair }}
+      size=${check.data?.concepts} repairHint="A repair is saved in a copy of this set."
+      top=${html`
+        <p class="quiet">Imported from ${source}</p>
+        ${description && html`<p>${description}</p>`}
+        <${Notes} notes=${notes} />
+      `} />
   `;
   return html`<${Await} read=${read}>${body}<//>`;
 }
 
-export function SavedSetView({ id }) {
-  const [version, setVersion] = useState(null);
-  const versions = useRead(`sets/${id}/versions`);
-  const read = useRead(`sets/${id}${version ? `?version=${version}` : ""}`);
-  const body = (list) => html`
-    <${Await} read=${read}>
-      ${(opened) => html`
-        <${SavedVersion} key=${opened.about.version} ...${opened} versions=${list}
-          show=${setVersion} reload=${() => (read.reload(), versions.reload())} />
-      `}
-    <//>
-  `;
-  return html`<${Await} read=${versions}>${body}<//>`;
-}
-
-function SavedVersion({ about, expression, work, versions, show, reload }) {
-  const action = useAction();
-  const { set_id, version, name, description, approved_by, archived_at } = about;
-  const set = { name, expression };
-  const check = useRead(`sets/${set_id}/check?version=${version}`);
-  const origin = { name, set_id, base_version: versions[0].version };
-  const edit = () =>
-    startDraft(work ?? { name, description, expression: slim(expression) }, origin);
-  const approve = () =>
-    action.run(() => call("PUT", `sets/${set_id}/versions/${version}/approval`).then(reload));
-  const archive = () =>
-    confirm(`Take “${name}” off the lists? Its address will still open it.`) &&
-    action.run(() => call("DELETE", `sets/${set_id}`).then(() => (location.hash = "#/library")));
-
-  const actions =
-    site.caller.may_write &&
-    html`
-    ${!archived_at && html`<button onClick=${archive}>Archive</button>`}
-    ${!approved_by && html`<button onClick=${approve}>Approve version ${version}</button>`}
-  `;
-  return html`
-    <${SetBody} ...${{ set, check, edit, actions }}>
-      <${Failure} error=${action.error} />
-      ${archived_at && html`<p class="notice">Archived. Edit and save it to list it again.</p>`}
-      ${description && html`<p>${description}</p>`}
-      ${
-        approved_by &&
-        html`<p class="notice good">
-        Version ${version} was approved by ${approved_by} on ${moment(about.approved_at)}.
-      </p>`
-      }
-      <${Versions} ...${{ versions, about, expression, show }} />
-      ${
-        work?.answers.length > 0 &&
-        html`<section class="card stack">
-        <h2>Answers and notes</h2>
-        <${Table} columns=${ANSWER_COLUMNS} rows=${work.answers} />
-      </section>`
-      }
-    <//>
-  `;
-}
-
-function SetBody({ set, check, edit, actions, children }) {
-  const action = useAction();
-  const size = (set) =>
-    ` · ${count(set.concepts, "concept")} · ${inRecords(set.records)} here`;
-  const downloadCodes = () => action.run(() => download("POST", "codes?format=csv", set));
+/** `repair` saves one edit. `size` is how many concepts the set holds, or held when it was saved. */
+export function SetBody({ set, size, check, origin, repair, repairHint, actions, top, children }) {
+  const [editing, downloading] = [useAction(), useAction()];
+  const today = check.data;
+  const facts = [
+    count(set.expression.items.length, "item"),
+    size !== undefined && count(size, "concept"),
+    today && today.concepts !== size && `${count(today.concepts, "concept")} in today’s vocabulary`,
+    today && `${inRecords(today.records)} here`,
+  ];
+  const downloadCodes = () => downloading.run(() => download("POST", "codes?format=csv", set));
   return html`
     <div class="view stack">
       <div class="bar title">
-        <div class="grow">
+        <div class="grow name">
           <h1>${set.name}</h1>
-          <p class="quiet">
-            ${count(set.expression.items.length, "item")}
-            ${check.data && size(check.data)}
-          </p>
+          <p class="quiet" id="facts">${facts.filter(Boolean).join(" · ")}</p>
         </div>
-        ${actions} <${Exports} set=${set} />
-        <button class="primary" onClick=${() => action.run(edit)}>Edit</button>
+        ${actions} <${Exports} load=${() => set} />
+        <button class="primary" onClick=${() => editing.run(() => startDraft(origin))}>
+          ${editing.busy ? "Opening…" : "Edit"}
+        </button>
       </div>
-      <${Failure} error=${action.error} />
-      ${children}
+      <${Failure} error=${editing.error} />
+      ${top}
       <section class="card stack">
         <h2>Findings</h2>
         <${Await} read=${check} waiting="Auditing…">
-          ${({ findings }) => html`<${Findings} findings=${findings} />`}
+          ${({ findings }) => html`<${Findings} ...${{ findings, repair }} hint=${repairHint} />`}
         <//>
       </section>
+      ${children}
       <section class="card stack">
         <div class="bar">
           <h2 class="grow">Expression</h2>
           <button onClick=${downloadCodes}>Download source codes</button>
         </div>
+        <${Failure} error=${downloading.error} />
         <${Table} columns=${ITEM_COLUMNS} rows=${set.expression.items} />
       </section>
     </div>

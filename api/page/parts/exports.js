@@ -1,36 +1,57 @@
 import { download, useAction, useRead } from "../api.js";
-import { html, useEffect, useRef, useState } from "../preact.js";
+import { html, useRef } from "../preact.js";
 import { Failure } from "./states.js";
+import { UnlessTyping } from "./text-field.js";
 
-/** Copies or downloads `set`, which is `{name, expression}`. */
-export function Exports({ set, disabled }) {
+const COPY = "Copy ATLAS JSON";
+
+/**
+ * Copies or downloads what `load` gives: `{name, expression, revision}`. "Copied" shows for as long
+ * as that is the `revision` on the screen.
+ */
+export function Exports({ load, revision }) {
   const formats = useRead("formats");
-  const action = useAction();
+  const [copying, saving] = [useAction(), useAction()];
   const menu = useRef(null);
-  const [copied, setCopied] = useState(false);
-  useEffect(() => setCopied(false), [set.expression]);
 
+  async function loaded() {
+    const set = await load();
+    if (!set.expression.items.length) throw new Error("The set is empty: there is nothing to export.");
+    return set;
+  }
   async function copy() {
     if (!navigator.clipboard) throw new Error("Copying needs HTTPS. Download the JSON instead.");
-    await navigator.clipboard.writeText(JSON.stringify(set.expression, null, 2));
-    setCopied(true);
+    const set = loaded();
+    const type = "text/plain";
+    const text = set.then(({ expression }) => new Blob([JSON.stringify(expression, null, 2)], { type }));
+    text.catch(() => {}); // The failure is told through `set`.
+    // The clipboard is asked at once, since a browser lets only a click write to it.
+    const written = navigator.clipboard.write([new ClipboardItem({ [type]: text })]);
+    return (await Promise.all([set, written]))[0];
   }
   function save(format) {
     menu.current.hidePopover();
-    action.run(() => download("POST", `exports?format=${format}`, set));
+    saving.run(async () => {
+      const { name, expression } = await loaded();
+      await download("POST", `exports?format=${format}`, { name, expression });
+    });
   }
+  const isCopied = copying.done && copying.done.revision === revision;
+  const failure = copying.error ? new Error(`Not copied. ${copying.error.message}`) : saving.error;
   return html`
-    <button disabled=${disabled} onClick=${() => action.run(copy)}>
-      ${copied ? "✓ Copied for ATLAS" : "Copy ATLAS JSON"}
+    <button class="copy" onClick=${() => copying.run(copy)}>
+      ${isCopied && html`<${UnlessTyping} otherwise=${COPY}>✓ Copied for ATLAS<//>`}
+      ${!isCopied && (copying.busy ? "Copying…" : COPY)}
     </button>
-    <button disabled=${disabled || action.busy} popovertarget="formats">
-      ${action.busy ? "Preparing…" : "Download ▾"}
+    <button disabled=${saving.busy} popovertarget="formats" onClick=${formats.error && formats.reload}>
+      ${saving.busy ? "Preparing…" : "Download ▾"}
     </button>
     <div id="formats" class="menu" popover="auto" ref=${menu}>
       ${formats.data?.map(
         ({ format, label }) => html`<button onClick=${() => save(format)}>${label}</button>`,
       )}
+      <${Failure} error=${formats.error} />
     </div>
-    <${Failure} error=${action.error} />
+    <${Failure} error=${failure} />
   `;
 }

@@ -29,7 +29,9 @@ class Outbox {
     this.path = path;
     this.#storedAs = prefix() + path;
     this.waiting = JSON.parse(sessionStorage.getItem(this.#storedAs)) ?? [];
-    if (this.waiting.length) this.#run();
+    if (!this.waiting.length) return;
+    this.state = "sending";
+    queueMicrotask(() => this.#run()); // After whoever asked for it has set `deliver`.
   }
 
   add(change) {
@@ -107,6 +109,7 @@ export function resumeOutboxes() {
 }
 
 export const hasUnsent = () => [...outboxes.values()].some((outbox) => outbox.waiting.length);
+export const forgetUnsent = () => outboxes.clear();
 addEventListener("beforeunload", (event) => hasUnsent() && event.preventDefault());
 
 /** The outbox for POSTs to `path`. The view is redrawn as it changes; `onReply` hears each reply. */

@@ -12,14 +12,14 @@ export function Table({ columns, rows }) {
     ([, content, kind]) =>
       html`<td class=${kind}>${content(row)}</td>`;
   return html`
-    <table>
+    <div class="sideways"><table>
       <thead>
         <tr>${columns.map(([title, , kind]) => html`<th class=${kind}>${title}</th>`)}</tr>
       </thead>
       <tbody>
         ${shown.map((row) => html`<tr>${columns.map(cell(row))}</tr>`)}
       </tbody>
-    </table>
+    </table></div>
     ${more}
   `;
 }

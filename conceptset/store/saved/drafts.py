@@ -1,18 +1,21 @@
-"""Work in progress, kept after every change so that its address reopens it."""
+"""Work in progress: a start, and steps that are only ever added to."""
 
 import secrets
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from datetime import datetime, timedelta
 from typing import Any
 
 from sqlalchemy import Connection, delete, insert, select, update
 
-from conceptset.errors import ConflictError, NotFoundError
+from conceptset.errors import ForbiddenError, NotFoundError
 from conceptset.store.saved.database import SavedWork
-from conceptset.store.saved.schema import now, saved_draft, saved_version
+from conceptset.store.saved.schema import now, saved_draft, saved_step
 
-#: For a draft with nothing unsaved. Any other stays until a person discards it.
+#: For a draft with nothing unsaved. Any other stays until its owner discards it.
 KEPT_FOR = timedelta(days=90)
+
+Json = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -20,94 +23,86 @@ class DraftSummary:
     id: str
     revision: int
     name: str
+    owner: str
     changed_by: str
     changed_at: datetime
     has_unsaved: bool
 
 
 @dataclass(frozen=True)
-class Draft(DraftSummary):
-    content: dict[str, Any]
+class StoredDraft:
+    summary: DraftSummary
+    start: Json
+    steps: list[Json]
 
 
-def create_draft(saved: SavedWork, name: str, content: dict[str, Any], author: str) -> Draft:
+_SUMMARY = [saved_draft.c[field.name] for field in fields(DraftSummary)]
+
+
+def create_draft(
+    saved: SavedWork, name: str, owner: str, start: Json, first: Json, has_unsaved: bool
+) -> DraftSummary:
     """Also clears away the drafts that have expired."""
     expired = ~saved_draft.c.has_unsaved & (saved_draft.c.changed_at < now() - KEPT_FOR)
+    draft = DraftSummary(secrets.token_hex(8), 1, name, owner, owner, now(), has_unsaved)
     with saved.writing() as connection:
         connection.execute(delete(saved_draft).where(expired))
-        work = content["work"]
-        # One seed, picked and left, is no work to keep.
-        is_begun = len(work.get("seeds", ())) > 1 or any(
-            (content.get("set_id"), *map(work.get, ("answers", "description", "expression")))
-        )
-        has_unsaved = is_begun and not _is_saved(connection, name, content)
-        draft = Draft(secrets.token_hex(8), 1, name, author, now(), has_unsaved, content)
-        connection.execute(insert(saved_draft), vars(draft))
+        connection.execute(insert(saved_draft), vars(draft) | {"content": start})
+        _insert(connection, draft.id, [first])
     return draft
 
 
-def change_draft(
-    saved: SavedWork,
-    draft_id: str,
-    name: str,
-    content: dict[str, Any],
-    author: str,
-    base_revision: int,
-) -> Draft:
-    """Replace the content, unless someone has changed it since the author read `base_revision`."""
-    unchanged = (saved_draft.c.id == draft_id) & (saved_draft.c.revision == base_revision)
-    with saved.writing() as connection:
-        has_unsaved = not _is_saved(connection, name, content)
-        draft = Draft(draft_id, base_revision + 1, name, author, now(), has_unsaved, content)
-        if connection.execute(update(saved_draft).where(unchanged).values(vars(draft))).rowcount:
-            return draft
-        stored = _load(connection, draft_id)
-    if stored.content != content:  # If equal, this repeats a change whose answer was lost.
-        raise ConflictError(
-            f"{stored.changed_by} changed this draft in another window. "
-            "Open that version, or keep yours as a separate draft."
-        )
-    return stored
+def lock_draft(connection: Connection, draft: DraftSummary) -> bool:
+    """Whether it is still at that revision; if so, it stays there until the transaction ends."""
+    unchanged = (saved_draft.c.id == draft.id) & (saved_draft.c.revision == draft.revision)
+    touch = update(saved_draft).where(unchanged).values(changed_at=now())
+    return bool(connection.execute(touch).rowcount)
 
 
-def load_draft(saved: SavedWork, draft_id: str) -> Draft:
+def add_steps(connection: Connection, draft: DraftSummary, steps: Sequence[Json]) -> None:
+    """`draft` is its summary after them."""
+    connection.execute(update(saved_draft).where(saved_draft.c.id == draft.id).values(vars(draft)))
+    _insert(connection, draft.id, steps)
+
+
+def load_draft(saved: SavedWork, draft_id: str) -> StoredDraft:
+    draft = select(*_SUMMARY, saved_draft.c.content).where(saved_draft.c.id == draft_id)
+    steps = select(saved_step.c.content).where(saved_step.c.draft_id == draft_id)
     with saved.reading() as connection:
-        return _load(connection, draft_id)
-
-
-def discard_draft(saved: SavedWork, draft_id: str) -> None:
-    with saved.writing() as connection:
-        if not connection.execute(delete(saved_draft).where(saved_draft.c.id == draft_id)).rowcount:
+        if (row := connection.execute(draft).first()) is None:
             raise _not_found(draft_id)
+        found = connection.scalars(steps.order_by(saved_step.c.number))
+        return StoredDraft(DraftSummary(*row[:-1]), row[-1], list(found))
 
 
-def drafts_of(saved: SavedWork, author: str) -> list[DraftSummary]:
-    """Those that the author was the last to change, newest first."""
+def discard_draft(saved: SavedWork, draft_id: str, person: str) -> None:
+    is_it = saved_draft.c.id == draft_id
+    with saved.writing() as connection:
+        if (owner := connection.scalar(select(saved_draft.c.owner).where(is_it))) is None:
+            raise _not_found(draft_id)
+        if owner != person:
+            raise ForbiddenError(f"This draft is {owner}'s, and only they can discard it.")
+        connection.execute(delete(saved_draft).where(is_it))
+
+
+def drafts_of(saved: SavedWork, person: str) -> list[DraftSummary]:
+    """Those that the person began or took a step in, newest first."""
+    joined_in = select(saved_step.c.draft_id).where(saved_step.c.author == person)
     query = (
-        select(*(saved_draft.c[field.name] for field in fields(DraftSummary)))
-        .where(saved_draft.c.changed_by == author)
+        select(*_SUMMARY)
+        .where((saved_draft.c.owner == person) | saved_draft.c.id.in_(joined_in))
         .order_by(saved_draft.c.changed_at.desc())
     )
     with saved.reading() as connection:
-        return [DraftSummary(**row) for row in connection.execute(query).mappings()]
+        return [DraftSummary(*row) for row in connection.execute(query)]
 
 
-def _is_saved(connection: Connection, name: str, content: dict[str, Any]) -> bool:
-    """Whether the version that the draft edits holds all of it."""
-    columns = saved_version.c
-    query = select(columns.name, columns.work).where(
-        columns.set_id == content.get("set_id"), columns.version == content.get("base_version")
-    )
-    version = connection.execute(query).first()
-    return version is not None and version.work == content["work"] and name in ("", version.name)
-
-
-def _load(connection: Connection, draft_id: str) -> Draft:
-    query = select(saved_draft).where(saved_draft.c.id == draft_id)
-    row = connection.execute(query).mappings().first()
-    if row is None:
-        raise _not_found(draft_id)
-    return Draft(**row)
+def _insert(connection: Connection, draft_id: str, steps: Sequence[Json]) -> None:
+    rows = [
+        {"draft_id": draft_id, "number": step["number"], "author": step["author"], "content": step}
+        for step in steps
+    ]
+    connection.execute(insert(saved_step), rows)
 
 
 def _not_found(draft_id: str) -> NotFoundError:

@@ -66,6 +66,8 @@ saved_version = Table(
     Column("work", JSON(none_as_null=True)),
     Column("items", JSON, nullable=False),
     Column("members", JSON, nullable=False),
+    Column("note", Text, nullable=False, server_default=""),
+    Column("details", JSON(none_as_null=True)),
 )
 
 saved_draft = Table(
@@ -77,6 +79,17 @@ saved_draft = Table(
     Column("changed_by", Text, nullable=False),
     Column("changed_at", Moment, nullable=False),
     Column("has_unsaved", Boolean, nullable=False),
+    # What the draft started from.
+    Column("content", JSON, nullable=False),
+    Column("owner", Text, nullable=False, server_default=""),
+)
+
+saved_step = Table(
+    "saved_step",
+    metadata,
+    Column("draft_id", Text, ForeignKey("saved_draft.id", ondelete="CASCADE"), primary_key=True),
+    Column("number", Integer, primary_key=True),
+    Column("author", Text, nullable=False, index=True),
     Column("content", JSON, nullable=False),
 )
 

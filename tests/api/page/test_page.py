@@ -8,14 +8,12 @@ import pytest
 from playwright.sync_api import expect
 
 from conceptset.evaluation.report_output import save_report
-from conceptset.formats.atlas import expression_json, items_from_json
-from conceptset.store.saved import sets
-from conceptset.store.saved.database import open_file, open_saved_work
+from conceptset.formats.atlas import items_from_json
+from conceptset.store.saved.database import open_saved_work
 from conceptset.store.saved.tokens import create_token
-from conceptset.vocabulary.expression import Item, resolve
-from conceptset.vocabulary.relations import replacements
+from conceptset.vocabulary.expression import resolve
 from tests.api.issuer import running_issuer
-from tests.api.page.support import MARKUP, assert_accessible, button
+from tests.api.page.support import MARKUP, answered, assert_accessible, button, settle, shown_size
 from tests.servers import serve
 
 
@@ -30,26 +28,12 @@ def draft_address(server, seed):
     return f"{server.url}/#/drafts/{server.client.post('/v1/drafts', json=content).json()['id']}"
 
 
-def settle(page):
-    expect(page.get_by_role("tree")).to_be_visible()
-    expect(page.locator(".builder")).to_have_attribute("aria-busy", "false")
-
-
-def answered(page, count):
-    expect(button(page, f"Answered {count}")).to_be_visible()
-    settle(page)
-
-
 def move_to_a_member(page):
     for _ in range(20):
         page.get_by_role("tree").press("ArrowDown")
         if page.get_by_role("treeitem", selected=True).get_by_label("In the set").count():
             return
     pytest.fail("no descendant of the seed is in the set")
-
-
-def shown_size(page):
-    return int(re.sub(r"\D", "", page.locator("#size").inner_text()))
 
 
 def start_from(page, url, seed):
@@ -109,7 +93,7 @@ def test_versions_are_compared_and_approved_and_text_stays_text(page, draft_addr
     button(page, "Save").click()
     expect(button(page, "✓ Saved")).to_be_visible()
     page.reload()
-    expect(button(page, "✓ Saved")).to_be_disabled()
+    expect(button(page, "✓ Saved")).to_be_visible()
     move_to_a_member(page)
     page.get_by_label("Note").fill(MARKUP)
     button(page, "Reject branch").click()
@@ -133,32 +117,6 @@ def test_versions_are_compared_and_approved_and_text_stays_text(page, draft_addr
     assert_accessible(page)
 
 
-def test_two_editors_are_told_of_each_other(page, draft_address):
-    other = page.context.new_page()
-    for each in (page, other):
-        each.goto(draft_address)
-        settle(each)
-    button(page, "Save").click()
-    expect(page.get_by_role("link", name="Version 1")).to_be_visible()
-    expect(page.locator("#draft-state")).to_have_text("Draft kept")
-    other.reload()
-    settle(other)
-
-    page.keyboard.press("y")
-    answered(page, 1)
-    button(page, "Save").click()
-    expect(page.get_by_role("link", name="Version 2")).to_be_visible()
-    other.keyboard.press("n")
-    expect(other.get_by_role("alert")).to_contain_text("changed this draft")
-    button(other, "Keep mine as a separate draft").click()
-    expect(other).not_to_have_url(draft_address)
-    answered(other, 1)
-    button(other, "Save").click()
-    expect(other.get_by_role("alert")).to_contain_text("saved version 2")
-    button(other, "Save as the next version").click()
-    expect(other.get_by_role("link", name="Version 3")).to_be_visible()
-
-
 def test_a_token_signs_in_and_a_restart_loses_no_answer(page, own_store, seed):
     saved = open_saved_work(own_store)
     writer, reader = create_token(saved, "writer", True), create_token(saved, "reader", False)
@@ -179,20 +137,32 @@ def test_a_token_signs_in_and_a_restart_loses_no_answer(page, own_store, seed):
     page.keyboard.press("n")
     expect(page.locator("#draft-state")).to_contain_text("retrying")
     address = page.url
+    page.once("dialog", lambda dialog: dialog.accept())
     page.goto("about:blank")
 
     with serve(own_store, "--port", first.client.base_url.port, env=closed):
         page.goto(address)
         answered(page, 2)
-        expect(page.locator("#draft-state")).to_have_text("Draft kept")
+        expect(page.locator("#draft-state")).to_have_text("Draft kept", use_inner_text=True)
         colleague = page.context.new_page()
         sign_in(colleague, reader)
         colleague.goto(address)
         answered(colleague, 2)
         expect(button(colleague, "Save")).to_have_count(0)
+        button(colleague, "Work on a copy").click()
+        expect(colleague.locator("#draft-state")).to_contain_text("kept in this tab")
+        settle(colleague)
         colleague.keyboard.press("y")
         answered(colleague, 3)
-        expect(colleague.locator("#draft-state")).to_contain_text("Read only")
+
+        # A second set replaces nothing, and signing out leaves nothing for the next person.
+        start_from(colleague, first.url, seed)
+        colleague.get_by_role("link", name="Build").click()
+        expect(colleague.get_by_text("only in this tab")).to_have_count(2)
+        colleague.once("dialog", lambda dialog: dialog.accept())
+        button(colleague, "Sign out").click()
+        expect(colleague.get_by_role("heading", name="Sign in")).to_be_visible()
+        assert colleague.evaluate("sessionStorage.length") == 0
 
 
 def test_a_person_signs_in_at_the_issuer_and_stays_signed_in(page, own_store):
@@ -251,71 +221,14 @@ def test_many_notes_leave_room_for_the_proposal(page, server, snapshot):
     def add_notes(route):
         route.fulfill(json=route.fetch().json() | {"notes": [f"Note {n}." for n in range(40)]})
 
-    page.route("**/v1/outlines", add_notes)
+    page.route("**/view", add_notes)
     page.goto(server.url)
-    page.get_by_label("Or paste ids or codes").fill(" ".join(map(str, vocabulary.ids[codes[:2]])))
-    button(page, "Start from this list").click()
+    page.get_by_label("Or paste codes").fill(" ".join(map(str, vocabulary.ids[codes[:2]])))
+    button(page, "Start from this").click()
     expect(page.get_by_label("Name of the set")).to_have_value(re.compile(" and 1 more$"))
     expect(page.get_by_role("treeitem").nth(8)).to_be_in_viewport()
     page.get_by_text("39 more notes").click()
     expect(page.get_by_text("Note 0.")).to_be_visible()
-
-
-def test_a_set_starts_from_a_file_from_pasted_ids_or_from_words(page, server, snapshot, seed):
-    page.goto(server.url)
-    assert_accessible(page)
-    files = page.locator("input[type=file]")
-    files.set_input_files({"name": "empty.json", "mimeType": "", "buffer": b"{"})
-    expect(page.get_by_role("alert")).to_contain_text("empty.json")
-    expression = json.dumps(expression_json(snapshot.vocabulary, snapshot.library[1].items))
-    files.set_input_files({"name": "Mine.json", "mimeType": "", "buffer": expression.encode()})
-    expect(page.get_by_label("Name of the set")).to_have_value("Mine")
-    settle(page)
-    expect(page.locator(".chip")).to_have_text([re.compile("A set of")])
-
-    page.get_by_role("link", name="Build").click()
-    named = json.dumps({"name": "Wheeze", "expression": json.loads(expression)})
-    files.set_input_files({"name": "export (3).json", "mimeType": "", "buffer": named.encode()})
-    expect(page.locator(".chip").first).to_contain_text("“Wheeze”")
-
-    page.get_by_role("link", name="Build").click()
-    files.set_input_files({"name": "ids.txt", "mimeType": "", "buffer": b"987654321987"})
-    expect(page.get_by_text("None of it is in this vocabulary")).to_be_visible()
-    expect(button(page, "Open")).to_have_count(0)
-
-    page.get_by_role("link", name="Build").click()
-    page.get_by_label("Or paste ids or codes").fill(f"{seed['concept_id']}\n987654321987")
-    button(page, "Start from this list").click()
-    expect(page.get_by_text("987654321987")).to_be_visible()
-    button(page, "Open").click()
-    expect(page.locator(".chip")).to_have_text(seed["name"])
-
-    page.get_by_role("link", name="Build").click()
-    page.get_by_role("combobox").fill("qqqq xxxx")
-    page.get_by_role("option", name="Every kind of").click()
-    expect(page.get_by_role("alert")).to_contain_text("qqqq xxxx")
-    page.get_by_role("combobox").fill(seed["name"])
-    page.get_by_role("option", name="Every kind of").click()
-    expect(page.locator(".chip").first).to_contain_text(seed["name"])
-
-
-def test_the_reading_is_shown_and_one_click_corrects_it(page, clinic_store, tmp_path):
-    database = {"CONCEPTSET_DATABASE": f"sqlite:///{tmp_path / 'saved.sqlite'}"}
-    with serve(clinic_store, env=database) as server:
-        start_from(page, server.url, {"name": "Nasal cyst"})
-        whole = shown_size(page)
-        page.get_by_label("What belongs").fill("Excluding recurrent.")
-        page.get_by_label("What belongs").blur()
-        reading = page.get_by_role("list", name="How your words were read")
-        expect(reading).to_contain_text(re.compile(r"recurrent.*ruled out.*1 concept"))
-        settle(page)
-        assert shown_size(page) == whole - 1
-        assert_accessible(page)
-
-        button(page, "Ignore recurrent").click()
-        expect(reading).to_contain_text("only mentioned")
-        settle(page)
-        assert shown_size(page) == whole
 
 
 def test_only_the_rows_in_view_of_twenty_thousand_are_drawn(page, draft_address):
@@ -324,28 +237,11 @@ def test_only_the_rows_in_view_of_twenty_thousand_are_drawn(page, draft_address)
         outline["lines"] += [outline["lines"][-1] | {"concept_id": n} for n in range(20_000)]
         route.fulfill(json=outline)
 
-    page.route("**/v1/outlines", lengthen)
+    page.route("**/view", lengthen)
     page.goto(draft_address)
     page.get_by_role("tree").press("End")
     expect(page.locator("#row-19999")).to_be_in_viewport()
     assert page.get_by_role("treeitem").count() < 100
-
-
-def test_a_drifted_set_is_repaired_only_on_request(page, server, server_database, snapshot):
-    vocabulary, saved = snapshot.vocabulary, open_file(server_database)
-    row = next(r for r in np.flatnonzero(~vocabulary.is_valid) if len(replacements(vocabulary, r)))
-    retired = int(vocabulary.ids[row])
-    old = sets.Content("Drifted", (Item(retired),), [retired], "pruned", "an earlier release")
-    set_id = sets.create_set(saved, old, "author").set_id
-
-    page.goto(f"{server.url}/#/drift")
-    expect(page.get_by_role("heading", name="Retired: 1 concept")).to_be_visible()
-    assert_accessible(page)
-    assert sets.load_set(saved, set_id).version == 1
-    button(page, "Save the repairs as version 2").click()
-    expect(button(page, "Drifted")).to_have_count(0)
-    successors = vocabulary.ids[replacements(vocabulary, row)].tolist()
-    assert sets.load_set(saved, set_id).members == sorted(successors)
 
 
 def test_status_and_the_api_documentation_work_offline(page, server, snapshot):

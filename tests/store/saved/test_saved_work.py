@@ -1,5 +1,3 @@
-"""Tests that take `saved` or `url` run on SQLite and on PostgreSQL."""
-
 import getpass
 import shutil
 import subprocess
@@ -34,19 +32,9 @@ CONTENT = sets.Content(
 )
 
 
-def step(seed):
-    return {"work": {"seeds": [seed]}}
-
-
-@pytest.fixture(params=["sqlite", "postgresql"])
-def url(request):
-    return SecretStr(request.getfixturevalue("postgres_url")) if request.param != "sqlite" else None
-
-
-@pytest.fixture
-def saved(tmp_path, url):
-    with closing(open_saved_work(tmp_path, url)) as opened:
-        yield opened
+def begin_draft(saved, name, owner, has_unsaved=True):
+    first = {"number": 1, "author": owner}
+    return drafts.create_draft(saved, name, owner, {"work": {"seeds": [1]}}, first, has_unsaved)
 
 
 def test_the_revisions_build_the_tables_that_the_code_declares(saved):
@@ -110,50 +98,33 @@ def test_of_editors_who_start_from_one_version_exactly_one_saves(saved):
     assert sets.load_set(saved, set_id) == winner
 
 
-def test_a_stale_draft_is_refused_but_a_repeated_change_is_not(saved):
-    draft = drafts.create_draft(saved, "Wheeze", step(1), "one")
-    changed = drafts.change_draft(saved, draft.id, "Wheeze", step(2), "one", 1)
-    assert drafts.change_draft(saved, draft.id, "Wheeze", step(2), "one", 1) == changed
-    with pytest.raises(ConflictError, match="one changed"):
-        drafts.change_draft(saved, draft.id, "Wheeze", step(3), "two", 1)
-    assert drafts.load_draft(saved, draft.id).content == step(2)
+def test_of_steps_from_one_revision_exactly_one_is_added(saved):
+    draft = begin_draft(saved, "Wheeze", "one")
 
+    def take(author):
+        with saved.writing() as connection:
+            if is_first := drafts.lock_draft(connection, draft):
+                step = {"number": 2, "author": author}
+                drafts.add_steps(connection, replace(draft, revision=2), [step])
+        return is_first
 
-@pytest.mark.parametrize(
-    ("work", "is_kept"),
-    [({"seeds": [1]}, False), ({"seeds": [1, 2]}, True), ({"expression": {"items": []}}, True)],
-)
-def test_more_than_one_picked_seed_is_work_to_keep(saved, work, is_kept):
-    assert drafts.create_draft(saved, "", {"work": work}, "one").has_unsaved == is_kept
+    with ThreadPoolExecutor(8) as pool:
+        assert sum(pool.map(take, "abcdefgh")) == 1
+    assert [step["number"] for step in drafts.load_draft(saved, draft.id).steps] == [1, 2]
 
 
 def test_only_old_drafts_with_nothing_unsaved_are_cleared_away(saved, monkeypatch):
-    def draft(*contents, name=CONTENT.name):
-        made = drafts.create_draft(saved, name, contents[0], "one")
-        for content in contents[1:]:
-            made = drafts.change_draft(saved, made.id, name, content, "one", made.revision)
-        return made.id
-
-    answered = {"work": CONTENT.work}
-    origin = {"set_id": sets.create_set(saved, CONTENT, "one").set_id, "base_version": 1}
-    spare = {draft(step(1)), draft(answered | origin), draft(answered, answered | origin)}
-    unsaved = {
-        draft(answered),
-        draft({"work": {"description": "adults only"}}),
-        draft(step(1), step(2)),
-        draft(answered | origin, step(2) | origin),
-        draft(answered | origin, name="Renamed"),
-    }
+    spare, unsaved = (begin_draft(saved, "", "one", flag).id for flag in (False, True))
     today = drafts.now()
-    for days, left in ((89, spare | unsaved), (91, unsaved)):
+    for days, left in ((89, {spare, unsaved}), (91, {unsaved})):
         monkeypatch.setattr(drafts, "now", lambda days=days: today + timedelta(days))
-        drafts.create_draft(saved, "Another", step(1), "two")
+        begin_draft(saved, "Another", "two")
         assert {each.id for each in drafts.drafts_of(saved, "one")} == left
 
-    drafts.discard_draft(saved, gone := unsaved.pop())
-    assert {each.id for each in drafts.drafts_of(saved, "one")} == unsaved
+    drafts.discard_draft(saved, unsaved, "one")
+    assert drafts.drafts_of(saved, "one") == []
     with pytest.raises(NotFoundError, match="discarded"):
-        drafts.load_draft(saved, gone)
+        drafts.load_draft(saved, unsaved)
 
 
 def test_a_newer_format_is_refused(saved, tmp_path, url):
@@ -165,7 +136,7 @@ def test_a_newer_format_is_refused(saved, tmp_path, url):
 
 def test_a_backup_restores_the_work_and_no_revoked_token(saved, tmp_path):
     kept = sets.create_set(saved, CONTENT, "author")
-    draft = drafts.create_draft(saved, "Wheeze", step(1), "author")
+    draft = drafts.load_draft(saved, begin_draft(saved, "Wheeze", "author").id)
     secret = tokens.create_token(saved, "leaver", may_write=True)
     back_up(saved, backup := tmp_path / "backup")
     tokens.revoke_token(saved, "leaver")
@@ -175,7 +146,7 @@ def test_a_backup_restores_the_work_and_no_revoked_token(saved, tmp_path):
         restore(saved, backup, replace=False)
     assert len(sets.list_sets(saved)) == 2
     restore(saved, backup, replace=True)
-    assert (sets.latest_sets(saved), drafts.load_draft(saved, draft.id)) == ([kept], draft)
+    assert (sets.latest_sets(saved), drafts.load_draft(saved, draft.summary.id)) == ([kept], draft)
     assert tokens.find_token(saved, secret) is None
 
 
@@ -264,8 +235,8 @@ def test_the_list_gives_what_other_commands_take(tmp_path):
     assert "Nothing is saved" in invoke("saved", "list", "--store", tmp_path).out
     saved, user = open_saved_work(tmp_path), getpass.getuser()
     sets.create_set(saved, replace(CONTENT, name="Two\nlines"), "author")
-    drafts.create_draft(saved, "Untouched", step(1), user)
-    begun = drafts.create_draft(saved, "Begun", {"work": CONTENT.work}, user)
+    begin_draft(saved, "Untouched", user, has_unsaved=False)
+    begun = begin_draft(saved, "Begun", user)
     lines = invoke("saved", "list", "--store", tmp_path).out.splitlines()
     assert [line.split()[0] for line in lines] == ["saved:1", begun.id]
 

@@ -1,0 +1,19 @@
+"""Saved work. A test that takes `saved` or `url` runs on SQLite and on PostgreSQL."""
+
+from contextlib import closing
+
+import pytest
+from pydantic import SecretStr
+
+from conceptset.store.saved.database import open_saved_work
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def url(request):
+    return SecretStr(request.getfixturevalue("postgres_url")) if request.param != "sqlite" else None
+
+
+@pytest.fixture
+def saved(tmp_path, url):
+    with closing(open_saved_work(tmp_path, url)) as opened:
+        yield opened
