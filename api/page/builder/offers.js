@@ -18,9 +18,10 @@ export const inWords = (text) =>
 export async function offersIn(source, chosen = {}) {
   const isFile = source instanceof File;
   const query = new URLSearchParams({ ...chosen, ...(isFile && { filename: source.name }) });
-  const found = await (isFile
-    ? call("POST", `starts/file?${query}`, source)
-    : call("POST", `starts/text?${query}`, { text: source })
+  const found = await (
+    isFile
+      ? call("POST", `starts/file?${query}`, source)
+      : call("POST", `starts/text?${query}`, { text: source })
   ).catch((error) => [{ name: source.name, error, notes: [] }]);
   return found.map((offer) => ({ ...offer, source, chosen }));
 }

@@ -22,7 +22,8 @@ export function TitleBar({ draft, work, error }) {
       onClick=${() => draft.turn(kind)}>${name}</button>`;
   };
   let saveLabel = isSaving ? "Saving…" : "Save";
-  if (isSettled && view.saved?.is_saved) saveLabel = html`<${UnlessTyping} otherwise="Save">✓ Saved<//>`;
+  if (isSettled && view.saved?.is_saved)
+    saveLabel = html`<${UnlessTyping} otherwise="Save">✓ Saved<//>`;
   return html`
     <div class="head">
       <div class="bar title">
@@ -47,7 +48,10 @@ function Standing({ draft }) {
   const { view, outbox } = draft;
   const { saved, owner, undo, redo } = view;
   async function copy() {
-    const [{ content }, set] = await Promise.all([call("GET", `drafts/${draft.id}`), draft.exported()]);
+    const [{ content }, set] = await Promise.all([
+      call("GET", `drafts/${draft.id}`),
+      draft.exported(),
+    ]);
     await startDraft({ name: set.name, work: content.work, given: set.expression });
   }
   const place = isTrial(draft.id) ? "Read only: kept in this tab" : "Draft kept";

@@ -13,12 +13,19 @@ const FINDINGS = [
 ];
 const VERSION = [
   ["Name", (set) => html`<a href="#/sets/${set.set_id}">${set.name}</a>`],
-  ["Version", (set) => html`${set.version} ${set.approved_by && html`<span class="tag good">approved</span>`}`],
+  [
+    "Version",
+    (set) =>
+      html`${set.version} ${set.approved_by && html`<span class="tag good">approved</span>`}`,
+  ],
   ["Saved", (set) => `${ago(set.saved_at)} by ${set.saved_by}`],
   ["Concepts", (set) => number(set.size), "figure"],
 ];
 const SAVED = [...VERSION, ...FINDINGS];
-const ARCHIVED = [...VERSION, ["Archived", (set) => `${ago(set.archived_at)} by ${set.archived_by}`]];
+const ARCHIVED = [
+  ...VERSION,
+  ["Archived", (set) => `${ago(set.archived_at)} by ${set.archived_by}`],
+];
 const IMPORTED = [
   ["Name", (set) => html`<a href="#/library/${set.address}">${set.name}</a>`],
   ["Source", (set) => set.source, "quiet"],

@@ -38,7 +38,13 @@ function SavedVersion({ about: opened, expression, said, versions, reload, showL
       ${label}
     </button>`;
   const goBack = (label, to) =>
-    button(label, "POST", `sets/${set_id}/versions/${to}/copy`, { base_version: versions[0].version }, showLatest);
+    button(
+      label,
+      "POST",
+      `sets/${set_id}/versions/${to}/copy`,
+      { base_version: versions[0].version },
+      showLatest,
+    );
   const repair = (edit) => call("POST", `${path}/repairs`, { edits: [edit] }).then(showLatest);
   const before = versions.find((each) => each.version === version - 1);
   const approved = versions.find((each) => each.approved_by);

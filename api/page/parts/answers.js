@@ -8,7 +8,8 @@ export const isPersons = (said) => said.accepted !== null && !said.by_model;
 export function AnswerTag({ answer }) {
   const { accepted, branch, author, concepts, overruled, by_model, isWaiting } = answer;
   const who = by_model ? `AI (${author})` : author === site.caller.name ? "you" : author;
-  const text = `${who} ${accepted ? "accepted" : "rejected"} ${branch ? "the branch" : "it"}`.trim();
+  const text =
+    `${who} ${accepted ? "accepted" : "rejected"} ${branch ? "the branch" : "it"}`.trim();
   if (overruled && overruled === concepts) {
     return html`<span class="tag" title=${text}>overruled: <s>${text}</s></span>`;
   }

@@ -16,14 +16,17 @@ export function Exports({ load, revision }) {
 
   async function loaded() {
     const set = await load();
-    if (!set.expression.items.length) throw new Error("The set is empty: there is nothing to export.");
+    if (!set.expression.items.length)
+      throw new Error("The set is empty: there is nothing to export.");
     return set;
   }
   async function copy() {
     if (!navigator.clipboard) throw new Error("Copying needs HTTPS. Download the JSON instead.");
     const set = loaded();
     const type = "text/plain";
-    const text = set.then(({ expression }) => new Blob([JSON.stringify(expression, null, 2)], { type }));
+    const text = set.then(
+      ({ expression }) => new Blob([JSON.stringify(expression, null, 2)], { type }),
+    );
     text.catch(() => {}); // The failure is told through `set`.
     // The clipboard is asked at once, since a browser lets only a click write to it.
     const written = navigator.clipboard.write([new ClipboardItem({ [type]: text })]);

@@ -4,7 +4,10 @@ import { NO_CLASS } from "./project.js";
 
 const MAX_OPTIONS = 7;
 const folded = (text) => text.trim().toLowerCase().replace(/\s+/g, " ");
-const wordsOf = (text) => folded(text).split(/[^\p{L}\p{N}]+/u).filter(Boolean);
+const wordsOf = (text) =>
+  folded(text)
+    .split(/[^\p{L}\p{N}]+/u)
+    .filter(Boolean);
 
 /** The class that has just this name, "" for no class, or undefined. */
 export function classNamed(text, classes) {

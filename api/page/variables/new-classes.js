@@ -40,7 +40,10 @@ function Group({ project, group }) {
   function onSubmit(event) {
     event.preventDefault();
     if (isTaken || !text.trim()) return;
-    project.answer(group.rows.map((row) => [row, known ?? text.trim()]), "confirm");
+    project.answer(
+      group.rows.map((row) => [row, known ?? text.trim()]),
+      "confirm",
+    );
     setKey(project.outbox.waiting.at(-1).key);
   }
   const verb = known === undefined ? "Start this class" : "Add to this class";

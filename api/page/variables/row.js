@@ -27,7 +27,10 @@ export function Row({ project, variable, selection, text, onText }) {
     const confirm = act("Confirm", () => project.answer([[row, label]], "confirm"));
     // Each button keeps its place, so that a second click finds no other there.
     if (status === "answered") return [html`<span />`, act("Clear", take("clear"))];
-    return [confirm, status === "skipped" ? act("Clear", take("clear")) : act("Skip", take("skip"))];
+    return [
+      confirm,
+      status === "skipped" ? act("Clear", take("clear")) : act("Skip", take("skip")),
+    ];
   }
   return html`
     <tr class=${isSelected ? "selected" : ""}>
@@ -50,7 +53,8 @@ export function Row({ project, variable, selection, text, onText }) {
 }
 
 function standing({ outbox, classes }, { status, confidence, author, step }, text) {
-  const tag = (words, kind = "") => html`<span class="tag cut ${kind}" title=${words}>${words}</span>`;
+  const tag = (words, kind = "") =>
+    html`<span class="tag cut ${kind}" title=${words}>${words}</span>`;
   if (text !== undefined) return tag("not kept");
   if (outbox.waiting.includes(step)) {
     return outbox.state === "sending" ? tag("keeping…") : tag("not kept yet", "bad");
@@ -83,7 +87,9 @@ function ClassCell({ project, variable, text, onText }) {
     onText(undefined);
   }
   function move(event, side) {
-    const box = event.target.closest("tr")[`${side}ElementSibling`]?.querySelector("[role=combobox]");
+    const box = event.target
+      .closest("tr")
+      [`${side}ElementSibling`]?.querySelector("[role=combobox]");
     if (!box) return;
     event.preventDefault();
     box.focus();

@@ -46,7 +46,8 @@ export function SelectionBar({ project, selection, found }) {
   };
   const give = (name) => act((pairs) => project.answer(pairs.map(([row]) => [row, name])));
   const confirm = () => act((pairs) => project.answer(pairs, "confirm"));
-  const take = (kind) => () => act((pairs) => project.take({ kind, rows: pairs.map(([row]) => row) }));
+  const take = (kind) => () =>
+    act((pairs) => project.take({ kind, rows: pairs.map(([row]) => row) }));
   const { size, elsewhere } = selection;
   const typed = text?.trim();
   const known = typed ? classNamed(typed, project.classes) : undefined;

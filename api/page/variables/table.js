@@ -10,7 +10,12 @@ import { changesOf } from "./unsent.js";
 
 const PAGE_ROWS = 50;
 const TYPING_MILLISECONDS = 200;
-const ORDERS = { name: "Variable", description: "Description", class: "Class", confidence: "Confidence" };
+const ORDERS = {
+  name: "Variable",
+  description: "Description",
+  class: "Class",
+  confidence: "Confidence",
+};
 
 function useSettled(value) {
   const [settled, setSettled] = useState(value);
@@ -57,7 +62,8 @@ export function VariableTable({ project, query, change, typed, setTyped }) {
   useLayoutEffect(() => frame.current.scrollTo(0, 0), [found.page, found.list]);
 
   function heading([order, title]) {
-    const direction = query.sort !== order ? undefined : query.descending ? "descending" : "ascending";
+    const direction =
+      query.sort !== order ? undefined : query.descending ? "descending" : "ascending";
     const next = {
       undefined: { sort: order, descending: "" },
       ascending: { descending: "true" },

@@ -195,7 +195,7 @@ def test_a_chat_windows_replies_become_marked_verdicts_that_undo_takes_back(page
         expect(page.get_by_text(f"Request {number}:")).to_be_visible()
         data = page.locator("dialog pre").inner_text().strip().partition("message:\n")[2]
         page.get_by_label("Its reply").fill(script.reply(data))
-        page.get_by_label("The model’s name").fill("chat-1")
+        page.get_by_label("The model").fill("chat-1")
         button(page, "Use this reply").click()
     expect(page.locator(f"#row-{ID['acute dermal cyst']}")).to_contain_text("AI (chat-1) rejected")
     page.get_by_role("button", name="Undo: Took the advice of chat-1").click()
@@ -218,7 +218,7 @@ def test_the_builder_fits_a_small_laptop_and_a_phone(page, draft, size):
 def test_a_saved_set_is_edited_archived_and_compared_as_it_was(page, clinic, saved_before):
     set_id = saved_before("Cysts of the nose", "nasal cyst+")
     page.goto(f"{clinic.url}/#/sets/{set_id}")
-    expect(page.locator("#facts")).to_contain_text("6 concepts · 65 concepts in today’s")
+    expect(page.locator("#facts")).to_contain_text("6 concepts · 65 concepts in today")
     button(page, "Approve version 1").click()
     expect(page.get_by_text("Version 1 was approved")).to_be_visible()
     button(page, "Archive").click()
