@@ -95,7 +95,9 @@ def translate(
     vocabulary, records = snapshot.vocabulary, snapshot.counts.records
     codes = members[are_codes(vocabulary, members)] if codes is None else codes
     owners, targets = equivalents(vocabulary, codes)
-    is_new = ~among(members, targets)
+    # A code that only maps into the set is not translated, and so brings nothing in.
+    is_member = among(members, codes)
+    is_new = ~among(members, targets) & is_member[owners]
     outsiders = _outsiders(snapshot, members, distinct(targets[is_new]))
     is_lost = are_codes(vocabulary, codes) & ~_any_of(len(codes), owners)
     is_lost &= ~_maps_into(vocabulary, codes, members)
@@ -113,7 +115,7 @@ def translate(
     drags = [dragged(tuple(group)) if group else ([], 0) for group in groups]
     changed = np.array([gained for _, gained in drags], int) + records[codes] * is_lost
     shown = np.lexsort((-records[codes].astype(int), -changed))[:limit]
-    split = codes[np.bincount(owners, minlength=len(codes)) > 1]
+    split = codes[(np.bincount(owners, minlength=len(codes)) > 1) & is_member]
     return Translation(
         len(codes),
         _described(snapshot, members, codes[shown], [drags[n] for n in shown], is_lost[shown]),

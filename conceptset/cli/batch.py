@@ -3,6 +3,7 @@
 import json
 import sys
 from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from conceptset.errors import InputError
@@ -45,8 +46,8 @@ def answer_batch(
 
 
 def _read(source: Iterable[bytes], cut: str) -> Iterator[_Line]:
-    for number, line in enumerate(source, 1):
-        if not line.strip():
+    for number, line in enumerate(chain.from_iterable(map(bytes.splitlines, source)), 1):
+        if not line.strip() or line.startswith(b"```"):
             continue
         query_id = None
         try:

@@ -1,5 +1,6 @@
 """Where the commands on sets find their sets, and where they put what they write."""
 
+import gc
 import sys
 from collections.abc import Sequence
 from itertools import chain, count
@@ -28,13 +29,14 @@ def find_sets(
     choices: Choices = NO_CHOICES,
 ) -> list[ImportedSet]:
     """The sets in a file, a folder, saved:12, library:NAME or standard input (-)."""
-    if source == "-":
-        sets = read_sets(
-            sys.stdin.buffer.read(MAX_BYTES + 1), UNNAMED, snapshot.vocabulary, choices
-        )
-    else:
-        sets = sets_at(source, store, snapshot, choices)
-    return sets_named(sets, name)
+    gc.disable()  # A large table's rows hold no cycles, and searching them doubles the time.
+    try:
+        if source != "-":
+            return sets_named(sets_at(source, store, snapshot, choices), name)
+        data = sys.stdin.buffer.read(MAX_BYTES + 1)
+        return sets_named(read_sets(data, UNNAMED, snapshot.vocabulary, choices), name)
+    finally:
+        gc.enable()
 
 
 def find_set(

@@ -1,9 +1,11 @@
 """Which rows of a table make each set, and what the table calls it and says of it."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from conceptset.formats.choices import EACH_COLUMN, Choices, option
 from conceptset.formats.flag_columns import are_answers, marked_rows
@@ -23,7 +25,7 @@ _PART = re.compile(
     f"(category|group|grouping|variable|indication|measure|{_PHENOTYPE}|{_SET})(name)?$"
 )
 #: These repeat in any one set.
-_DETAIL = re.compile("domain|vocab|standard|valid|conceptclass|foundfrom|version|system|tty")
+_DETAIL = re.compile("domain|vocab|standard|valid|concept(class|code)|foundfrom|version|system|tty")
 
 
 @dataclass
@@ -119,6 +121,12 @@ def _once_a_set(table: Table, column: int | None, sets: list[tuple[str, list[int
     return column if all(len(_said(table, column, rows)) < 2 for _, rows in sets) else None
 
 
+@lru_cache(256)
+def _folded(name: str) -> str:
+    """A name typed on every row is not typed alike on every row."""
+    return unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+
+
 def _split(
     table: Table, listed: set[int], name: str, ids: int | None, names: int | None
 ) -> list[tuple[str, list[int]]]:
@@ -126,10 +134,12 @@ def _split(
     set_ids, set_names = (blanks if at is None else table.cells(at) for at in (ids, names))
     groups = defaultdict(list)
     group = ("", name)
+    spelt: dict[str, str] = {}
     for row, (set_id, set_name) in enumerate(zip(set_ids, set_names, strict=True)):
         if set_id or set_name:  # A name written once, or in a merged cell, holds for those below.
             unnamed = group[1] if group[0] == set_id else f"{name} {set_id}"
-            group = (set_id, " ".join(set_name.split()) or unnamed)
+            title = " ".join(set_name.split())
+            group = (set_id, spelt.setdefault(_folded(title), title) or unnamed)
         if row in listed:
             groups[group].append(row)
     return [(title, rows) for (_, title), rows in (groups or {group: []}).items()]

@@ -26,7 +26,7 @@ NO_ID = EMPTY | {"total", "sum", "grand total"}
 
 _SEPARATORS = ",;\t|"
 #: What Markdown and a database's client print under a table's header, or after its rows.
-_RULE = re.compile(r"[-:=+ ]{3,}|\(\d+ rows?( affected)?\)")
+_RULE = re.compile(r"[-:=+ ]{3,}|```|\(\d+ rows?( affected)?\)")
 _FORMULA = re.compile(r"'*(?:[=@\t\r]|[+-](?![\d.]*$))")
 _WHOLE_NUMBER = re.compile(r"(\d{1,18}|\d{1,3}(?:[,.'\u2019\s]\d{3}){1,5})(?:[.,]00?)?", re.ASCII)
 _R_EXPONENT = re.compile(r"\d(\.\d{1,6})?e\+(0[5-9]|1[0-4])", re.ASCII)
@@ -213,7 +213,7 @@ def _table(source: str, sheet: str | None, header: Header, lines: Iterable[Line]
         row = [_unescaped(cell) if cell[:1] == "'" else cell.strip() for cell in cells]
         if number <= header.line[0] or not any(row) or row == titles:
             continue
-        if row[0][:1] in "-:=(+" and _RULE.fullmatch("".join(row)):
+        if row[0][:1] in "-:=(+`" and _RULE.fullmatch("".join(row)):
             continue
         if row[0].startswith("# ") and not any(row[1:]):
             table.asides.append((number, row))
@@ -225,7 +225,9 @@ def _table(source: str, sheet: str | None, header: Header, lines: Iterable[Line]
             )
         table.rows.append(row[: len(titles)] + [""] * (len(titles) - len(row)))
         table.lines.append(number)
-        check_limit(len(table.rows) * len(titles), MAX_VALUES, "cells", source)
+        if len(table.rows) % 128 == 0:  # As they come: short rows are padded to the header's width.
+            check_limit(len(table.rows) * len(titles), MAX_VALUES, "cells", source)
+    check_limit(len(table.rows) * len(titles), MAX_VALUES, "cells", source)
     return table
 
 

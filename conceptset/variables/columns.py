@@ -9,15 +9,21 @@ from conceptset.formats.tables import EMPTY, NO_ID, Table, key, read_table, read
 
 # Titles, the best first. Beside plain ones, they are those of dbGaP, REDCap, NHANES (the CDC's
 # variable list and codebooks), UK Biobank (Showcase, schema and research platform), and Usagi.
-IDS = ("variable_id", "variable accession", "phv", "field id", "id", "sourceCode")
+IDS = ("variable_id", "variable accession", "phv", "field id", "UDI", "id", "sourceCode")
 NAMES = (
     *("name", "variable name", "varname", "variable / field name", "field_name", "variable"),
-    *("column name", "ADD_INFO:name"),
+    *("column name", "var", "data element", "variable_codename_use", "ADD_INFO:name"),
 )
-LABELS = ("field label", "variable label", "label", "SAS label", "field title", "title", "field")
+#: These name a variable only where nothing else does: UK Biobank's "Field" is a label.
+LOOSE_NAMES = ("field", "column", "item", "code")
+LABELS = (
+    *("field label", "variable label", "label", "SAS label", "var label", "label:en"),
+    *("short description", "field title", "title", "field"),
+)
 DESCRIPTIONS = (
     *("description", "variable description", "vardesc", "field description", "English text"),
-    *("question text", "sourceName"),
+    *("question text", "long description", "variable_description_use", "sourceName"),
+    *("definition", "question"),
 )
 STUDIES = ("study", "study_id", "study name", "cohort")
 TABLES = ("data file name", "table name", "table", "dataset name", "dataset", "entity")
@@ -46,7 +52,7 @@ class Columns:
     @classmethod
     def of_dictionary(cls, data: bytes, filename: str) -> "Columns":
         # Both kinds of title, since "Title" alone may begin a line above the header.
-        texts, ids = set(map(key, LABELS + DESCRIPTIONS)), set(map(key, (*IDS, *NAMES, "field")))
+        texts, ids = set(map(key, LABELS + DESCRIPTIONS)), set(map(key, IDS + NAMES + LOOSE_NAMES))
 
         def is_header(titles: list[str]) -> bool:
             return any(ids & (set(titles) - {text}) for text in texts.intersection(titles))

@@ -59,9 +59,11 @@ def _variables(columns: Columns) -> dict[int, Variable]:
     """By row."""
     name_titles: tuple[str, ...] = titles.NAMES
     label_titles: tuple[str, ...] = titles.LABELS
-    # UK Biobank's "Field" is a label. Where nothing else names a variable, it is the name.
     if not columns.has(*titles.IDS, *titles.NAMES):
-        name_titles, label_titles = ("field",), tuple(t for t in label_titles if t != "field")
+        name_titles, label_titles = (
+            titles.LOOSE_NAMES,
+            tuple(t for t in label_titles if t != "field"),
+        )
     if not columns.has(*titles.IDS, *name_titles):
         raise InputError(f"{columns.table.source} needs a column called variable_id or name.")
     ids = columns.cells("the id", titles.IDS + name_titles)
@@ -85,6 +87,8 @@ def _variables(columns: Columns) -> dict[int, Variable]:
         if not any(map(str.isalnum, "".join(columns.table.rows[row]))):  # A rule, such as "-----".
             continue
         if not (identifier := ids[row] or names[row]):
+            if not labels[row] and not descriptions[row]:  # A codebook's row for one more answer.
+                continue
             place = columns.table.place(row)
             raise InputError(f"{place}, has no id or name. Fill it in or delete the row.")
         text = _joined(labels[row], descriptions[row])

@@ -15,6 +15,12 @@ def test_codes_come_with_counts_and_say_if_they_mean_more(site):
     ]
 
 
+def test_a_set_of_standard_concepts_gains_nothing_by_translation(site):
+    found = source_codes(site, concept_set("5"))
+    assert [(code.code, code.dragged_in) for code in found.codes] == [("Q12", [])]
+    assert not found.notes
+
+
 def test_the_list_reads_back_as_its_codes(site):
     [found] = read_sets(source_codes(site, concept_set("1 2")).csv(), "a.csv", site.vocabulary)
     assert found.items == concept_set("10 11 12").items

@@ -175,6 +175,7 @@ LISTS = {
         "cohortName,conceptIds\nBoth,317009;201826\nStroke,381316",
         {"Both": [ASTHMA, DIABETES], "Stroke": [STROKE]},
     ),
+    "a set's name typed twice": ("set,code\nHeart,I21.4\nHEART.,I25.2", {"Heart": [12, 13]}),
     "plus and minus": ("code,is_included\nI21.4,+\nI22.0,(+)\nI25.2,-", [12, 16]),
     "add and delete": ("code,action\nI21.4,add\nI25.2,delete", [12]),
     "a category that excludes": ("code,Category\nI21.4,Diagnosis\nI25.2,Infarct excluded", [12]),

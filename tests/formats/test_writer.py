@@ -10,10 +10,12 @@ import openpyxl
 import pytest
 from fhir.resources.valueset import ValueSet
 
+from conceptset.allowance import allowing
 from conceptset.errors import InputError
 from conceptset.formats.files import unzip
 from conceptset.formats.reader import read_sets
 from conceptset.formats.scripts import one_line
+from conceptset.formats.workbooks import write_xlsx
 from conceptset.formats.writer import WRITERS, export
 from conceptset.vocabulary.build import build_vocabulary
 from conceptset.vocabulary.expression import ConceptSet, Item, resolve
@@ -80,6 +82,13 @@ def test_a_workbook_shows_counts_and_hides_small_ones(vocabulary, tmp_path):
     ]
     assert [row[1] for row in workbook["Source codes"].values][1:] == ["Q11.9", "250.1"]
     assert all(cell.data_type != "f" for sheet in workbook for row in sheet for cell in row)
+
+
+def test_only_the_expression_of_a_workbook_counts_against_the_limits(read):
+    expression = {"Concept set expression": [["Concept ID", "Descendants"], [1, True]]}
+    data = write_xlsx(expression | {"Included concepts": [[n] for n in range(2_000)]})
+    with allowing({"bytes unpacked": 30_000, "rows": 100}):
+        assert read(data, "set.xlsx").items == (Item(1, True),)
 
 
 def test_an_unknown_concept_keeps_its_name(vocabulary, read):

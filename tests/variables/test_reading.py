@@ -97,6 +97,9 @@ def test_reads_every_real_sample(shared_data):
         (b"field_id,title,notes\n50,Height,Barefoot.", {"50": "Height"}),
         (b"entity,name,description,title\nparticipant,p50_i0,,Height", {"p50_i0": "Height"}),
         (b"Field,Type,Description\nht,int,Height", {"ht": "Height"}),
+        (b"Column,UDI,Type,Description\n1,50-0.0,Continuous,Height", {"50-0.0": "Height"}),
+        (b"Item,Question\nq1,How tall?\n```", {"q1": "How tall?"}),
+        (b"var,var_label,value\nsex,Sex,1\n,,2", {"sex": "Sex"}),
         (b"Title,My study\nname,label\nht,Height", {"ht": "Height"}),
         (b"Variable,SAS Label,English Text\nBMXHT,Height,Height (cm)", {"BMXHT": "Height (cm)"}),
         (
