@@ -27,6 +27,9 @@ _FILLERS = frozenset({"and", "or", "&", "code", "codes", "code:", "codes:"})
 _GUARDS = "'\"`#_+\u200b\u2019 "
 #: "DX " or "ICD-10: " before a cell's codes.
 _LEAD = re.compile(r"[A-Za-z]{2}[\w -]{0,30}?[: ] ?(?=[A-Z]?\d{2}[\w.])")
+_CODE_AND_NAME = re.compile(
+    rf"([A-Z]\d\d[\w.]{{0,6}}|\d{{3}}\.\d\d?)(?::| {DASH}) ([A-Za-z]{{3}}.*)"
+)
 _BRACKETED = re.compile(r"\([^()]{0,300}\)")
 
 
@@ -64,6 +67,10 @@ def cell_codes(cell: str) -> list[str]:
     # A spreadsheet that took 250.1 for a number writes 250,1 in much of Europe.
     if re.fullmatch(r"\d{1,3},\d\d?", cell):
         return [cell.replace(",", ".")]
+    if (named := _CODE_AND_NAME.fullmatch(cell)) and not (
+        EXCLUDING.search(cell) or LIKE_A_CODE.search(named[2])
+    ):
+        return [named[1]]
     # What is in brackets, as in "E11.* (not E11.0, E11.1)", must not pass for more codes.
     if EXCLUDING.search(cell) or any(map(LIKE_A_CODE.search, _BRACKETED.findall(cell))):
         return [cell]

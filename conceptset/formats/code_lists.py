@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -57,6 +57,16 @@ def look_up(
         rows = [[row for match in each.values() for row in match.rows] for each in matches]
         found.update(zip(listed, ids_of(vocabulary, rows), strict=True))
     return found
+
+
+def code_branches(vocabulary: Vocabulary, codes: Iterable[Code], found: Found) -> dict[Code, Code]:
+    """For each ICD code, the pattern of those under it, which CONCEPT_ANCESTOR does not hold."""
+    single = [code for code in codes if code.system != IDS and len(found[code]) == 1]
+    rows = vocabulary.rows([found[code][0] for code in single])
+    spelt = zip(single, vocabulary.codes(rows), vocabulary.vocabularies.of(rows), strict=True)
+    return {
+        code: Code(f"{text}*", only(name)) for code, text, name in spelt if name.startswith("ICD")
+    }
 
 
 def chosen_system(vocabulary: Vocabulary, choices: Choices) -> System | None:

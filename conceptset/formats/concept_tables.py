@@ -1,5 +1,6 @@
 """Concept sets in tables: the exports of ATLAS and of libraries, and lists made by hand."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from conceptset.errors import InputError
 from conceptset.formats.cells import EXCLUDING, is_entry
 from conceptset.formats.choices import EACH_COLUMN, Choices
-from conceptset.formats.code_lists import Found, look_up
+from conceptset.formats.code_lists import Found, code_branches, look_up
 from conceptset.formats.code_notes import code_notes, require_known
 from conceptset.formats.column_notes import column_notes, concept_roles
 from conceptset.formats.columns import Column, Columns
@@ -22,6 +23,8 @@ from conceptset.formats.tables import EMPTY, Table, whole_number
 from conceptset.vocabulary.concepts import Vocabulary
 from conceptset.vocabulary.expression import Item, resolve
 from conceptset.vocabulary.systems import IDS
+
+_WORD = re.compile(r"\W*[^\W\d]{3}")
 
 #: The ids or codes of each row.
 Entries = list[list[Code]]
@@ -76,6 +79,12 @@ def _sets(
     flags = read_flags(table, listed_rows, {*concepts, *grouping.roles}, names)
     if not any(table.header) and (names == {None} or flags.has_unapplied):
         raise NoSetsError(f"{table.source} has columns, but no header. {NEEDS_HEADER}")
+    branches = code_branches(
+        vocabulary, (c for row in flags.descendants for c in entries[row]), found
+    )
+    for row in flags.descendants if branches else ():
+        entries[row] = [branches.get(code, code) for code in entries[row]]
+    found |= look_up(vocabulary, list(branches.values()), table.source, is_settled=True)
     details = _detail_columns(table) if layout.main[0].holds_ids else {}
     roles = (
         dict.fromkeys(details.values(), "details")
@@ -132,7 +141,7 @@ def _entries(columns: Columns, read: list[Column], rows: Sequence[int] | None = 
 
 def _refuse_heading_of_exclusions(table: Table, entries: Entries) -> None:
     is_data = [
-        any(not code.text[:3].isalpha() or any(map(is_entry, code.text.split())) for code in row)
+        any(not _WORD.match(code.text) or any(map(is_entry, code.text.split())) for code in row)
         for row in entries
     ]
     data_lines = [line for line, flag in zip(table.lines, is_data, strict=True) if flag]

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
-from itertools import compress
+from itertools import compress, pairwise
 
 from conceptset.errors import InputError
 from conceptset.formats.cells import EXCLUDING, holds_codes
 from conceptset.formats.choices import option
 from conceptset.formats.imported import counted, some
-from conceptset.formats.tables import EMPTY, Table
+from conceptset.formats.tables import EMPTY, Table, is_written_once
 from conceptset.formats.titles import title_of
 
 _YES = "y yes t true 1 1.0 x + (+) \u2713 \u2714 wahr vrai verdadero waar ja oui si s\u00ed"
@@ -95,6 +95,7 @@ def read_flags(
             kept = _agreed(table, column, kept, _kept(table, column, notes))
             roles[column] = "a verdict"
         elif marks := _turning_down(values, is_names):
+            _refuse_merged_marks(table, column, marks)
             marked = set(compress(rows, (cell.lower() in marks for cell in table.cells(column))))
             count = counted(len(marked), "row")
             notes.append(f'The column "{table.header[column]}" leaves out {count}.')
@@ -145,10 +146,25 @@ def _turning_down(values: set[str], is_names: bool) -> set[str]:
     return marks if marks != values or any(mark.startswith("excl") for mark in marks) else set()
 
 
+def _refuse_merged_marks(table: Table, column: int, marks: set[str]) -> None:
+    """A blank below "Exclusion criteria" may be one more of them."""
+    cells = table.cells(column)
+    if _IS_REMARK.search(table.keys[column].replace("criteri", "")) or not is_written_once(cells):
+        return
+    for row, (above, cell) in enumerate(pairwise(cells), 1):
+        if not cell and above.lower() in marks:
+            raise InputError(
+                f'{table.place(row)}: {table.label(column)} is blank below "{above[:60]}". Fill '
+                "it in on every row."
+            )
+
+
 def _lines_of_exclusions(table: Table, column: int, values: set[str]) -> list[int]:
     marks = {text for text in values if EXCLUDING.search(text.replace("_", " "))}
     cells = table.cells(column) if marks else []
-    return list(compress(table.lines, (cell.lower() in marks for cell in cells)))
+    lines = list(compress(table.lines, (cell.lower() in marks for cell in cells)))
+    # What every row says is about the list, as "Arthritis (excl spine)" is.
+    return lines if len(lines) < len(cells) else []
 
 
 def _looks_like_answers(table: Table, column: int, values: set[str]) -> bool:

@@ -3,9 +3,10 @@
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache
+from itertools import accumulate
 
 from conceptset.formats.flag_columns import are_answers
-from conceptset.formats.tables import EMPTY, Table
+from conceptset.formats.tables import EMPTY, Table, is_written_once
 from conceptset.formats.titles import title_of
 from conceptset.vocabulary.codes import system_at_site
 from conceptset.vocabulary.concepts import Vocabulary
@@ -33,6 +34,7 @@ class RowSystems:
         self._table, self._vocabulary = table, vocabulary
         self._titles = [title_of(text) for text in table.header]
         self._in_cell, self._combined = cache(self._named_in), cache(self._nearest)
+        self._cells = cache(self._filled_down)
         counts = [Counter(each) for each in values]
         #: The column that tells diagnoses from procedures.
         self.kinds = next((at for at, each in enumerate(counts) if self._are_kinds(at, each)), None)
@@ -52,10 +54,15 @@ class RowSystems:
 
     def of(self, row: int, position: int, column: int | None, chosen: System | None) -> System:
         """For the code at that place, if `column` names each row's system."""
-        cells = self._table.rows[row]
-        own = "" if column is None else cells[column]
-        kind = "" if self.kinds is None else cells[self.kinds]
+        own = "" if column is None else self._cells(column)[row]
+        kind = "" if self.kinds is None else self._cells(self.kinds)[row]
         return self._combined(position, column, chosen, own, kind, self._headings[row])
+
+    def _filled_down(self, position: int) -> list[str]:
+        cells = self._table.cells(position)
+        if not is_written_once(cells):
+            return cells
+        return list(accumulate(cells, lambda above, cell: cell or above))
 
     def _nearest(
         self,

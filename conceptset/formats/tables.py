@@ -91,6 +91,12 @@ class Table:
         return f"{self.source}, line {self.lines[row]}"
 
 
+def is_written_once(cells: Sequence[str]) -> bool:
+    """Whether each value stands once, above the blanks that it holds for, as in merged cells."""
+    filled = list(filter(None, cells))
+    return "" in cells and bool(cells[0]) and all(map(str.__ne__, filled, filled[1:]))
+
+
 def read_table(data: bytes, filename: str, names: Collection[str]) -> Table:
     """The file's one table, whose header is the row that has any of these column names."""
     wanted = set(map(key, names))
