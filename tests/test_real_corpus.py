@@ -9,6 +9,14 @@ import pytest
 
 from conceptset.client import Client
 from conceptset.errors import NotFoundError
+from conceptset.formats.library import read_library
+from conceptset.proposal.proposer import Proposer
+from conceptset.review.editor import Editor
+from conceptset.review.origins import start_editing, start_from
+from conceptset.review.session import Review
+from conceptset.review.steps import Save
+from conceptset.store.saved.database import open_saved_work
+from conceptset.store.saved.sets import load_set
 from conceptset.vocabulary.expression import ConceptSet, Item
 from tests.support import invoke
 
@@ -130,3 +138,15 @@ def test_check_finds_what_is_wrongly_in_a_set(site, name, tops, kinds):
 def test_check_finds_the_unmapped_code_that_holds_a_sets_records(site):
     findings = site.check(site.propose(name="Acute kidney injury")).findings
     assert any("584.9" in each.message for each in findings if each.kind == "unmapped_nearby")
+
+
+def test_every_library_set_opened_and_saved_untouched_keeps_its_items(site, shared_data, tmp_path):
+    vocabulary, editor = site.snapshot.vocabulary, Editor(Proposer(site.snapshot))
+    library = read_library(shared_data / "conditions" / "library", vocabulary)
+    assert len(library) == 265
+    saved = open_saved_work(tmp_path)
+    for set_id, found in enumerate(library, 1):
+        Review.begin(editor, saved, "ann", start_from(vocabulary, found)).take(Save())
+        first = load_set(saved, set_id)
+        Review.begin(editor, saved, "bob", start_editing(first, 1)).take(Save())
+        assert (first.items, load_set(saved, set_id)) == (found.items, first)

@@ -48,6 +48,7 @@ class Tree:
 
     def _climb(self) -> Iterator[tuple[Ints, Ints]]:
         lower = upper = np.arange(len(self._parents))
+        yield lower[:0], upper[:0]  # An empty tree has its pairs too.
         while len(lower):
             goes_on = self._parents[upper] != ABSENT
             lower, upper = lower[goes_on], self._parents[upper[goes_on]]

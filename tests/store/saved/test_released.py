@@ -58,7 +58,10 @@ def test_all_of_it_opens_whole_and_work_goes_on(
         views = {name: api.get(f"{draft}/view").json() for name, draft in drafts.items()}
         assert (views["saved"]["concepts"], views["saved"]["saved"]["is_saved"]) == (2, True)
         assert (views["file"]["concepts"], views["empty"]["concepts"]) == (5, 0)
-        assert (views["new"]["owner"], views["new"]["said"][0]["note"]) == ("bob", "Trop bref; “no”")
+        assert (views["new"]["owner"], views["new"]["said"][0]["note"]) == (
+            "bob",
+            "Trop bref; “no”",
+        )
 
         step = {"kind": "answer", "concept_id": ID["spinal cyst"], "accepted": True}
         for name, saved_as in (("saved", (1, 3)), ("new", (3, 1))):
