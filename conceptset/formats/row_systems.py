@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache
-from itertools import accumulate
 
 from conceptset.formats.flag_columns import are_answers
 from conceptset.formats.tables import EMPTY, Table, is_written_once
@@ -62,7 +61,9 @@ class RowSystems:
         cells = self._table.cells(position)
         if not is_written_once(cells):
             return cells
-        return list(accumulate(cells, lambda above, cell: cell or above))
+        for row in range(1, len(cells)):
+            cells[row] = cells[row] or cells[row - 1]
+        return cells
 
     def _nearest(
         self,
