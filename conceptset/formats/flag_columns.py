@@ -94,7 +94,7 @@ def read_flags(
         elif column not in names and _is_review(title, values):
             kept = _agreed(table, column, kept, _kept(table, column, notes))
             roles[column] = "a verdict"
-        elif marks := _turning_down(values, is_names):
+        elif title != "conceptname" and (marks := _turning_down(values, is_names)):
             _refuse_merged_marks(table, column, marks)
             marked = set(compress(rows, (cell.lower() in marks for cell in table.cells(column))))
             count = counted(len(marked), "row")
@@ -136,7 +136,8 @@ def _is_review(title: str, values: set[str]) -> bool:
     if _SAYS_DROP.search(title) or _SAYS_KEEP.search(title):
         # "includedConceptIds" asks nothing, and lists concepts.
         return are_answers(values) or not values or not all(map(holds_codes, values))
-    return bool(values) and values <= _VERDICTS.keys()
+    # Beside blanks alone, "add" marks what is new, and not all that is kept.
+    return bool(values - {"add"}) and values <= _VERDICTS.keys()
 
 
 def _turning_down(values: set[str], is_names: bool) -> set[str]:

@@ -21,7 +21,7 @@ _ABOUT_CODES = re.compile(
     r"|. source$"
 )
 _NAMES = re.compile(
-    r"name|term|desc(?!end)|label|display|title|string|rubric|text|meaning|fsn$|^(pt|str)$"
+    r"name|term|desc(?!end)|label|display|title|string|synonym|rubric|text|meaning|fsn$|^(pt|str)$"
 )
 _SYSTEMS = re.compile(r"vocab|system|terminolog|scheme|version|type|coding")
 _USUAL_SYSTEMS = re.compile(

@@ -181,6 +181,7 @@ LISTS = {
     "a code and its name": ("Diagnosis\nJ45.20 - Mild asthma\n410.01: Infarction", [10, 21]),
     "the children of an ICD code": ("code,children\n361.0,y\n361.1,n", [20, 27, 26]),
     "plus and minus": ("code,is_included\nI21.4,+\nI22.0,(+)\nI25.2,-", [12, 16]),
+    "additions": ("code,change\nI21.4,\nI25.2,Add", [12, 13]),
     "add and delete": ("code,action\nI21.4,add\nI25.2,delete", [12]),
     "a category that excludes": ("code,Category\nI21.4,Diagnosis\nI25.2,Infarct excluded", [12]),
     "a group that excludes": ("code,group\nI21.4,not excluded\nI25.2,MI_exclusion", [12]),
