@@ -10,7 +10,8 @@ from conceptset.vocabulary.systems import other_words
 TOKEN = re.compile(r"""[^\s,;|()\[\]{}"'\u2018-\u2021\u200b]+""")
 EXCLUDING = re.compile(
     r"\b(except|exclu|excl\b|but not|not in\b|not (?:to )?(?:inclu|use)|minus|omit|remove"
-    r"|drop(ped)?\b|rejected\b|(?:leave|left|ruled?)[ -]out|do(?:n't| not)\b|disqualif|ineligible)",
+    r"|drop(ped)?\b|rejected\b|(?:leave|left|ruled?)[ -]out|do(?:n't| not)\b|disqualif|ineligible"
+    r"|ignor(?:e|ing)|not (?:these|those|count|want)|negative (?:codes|list))",
     re.IGNORECASE,
 )
 LIKE_A_CODE = re.compile(r"(?<![\w.])[A-Z]?\d{2,}(?:\.\w+)?(?!\w)")

@@ -25,6 +25,7 @@ from conceptset.vocabulary.expression import Item, resolve
 from conceptset.vocabulary.systems import IDS
 
 _WORD = re.compile(r"\W*[^\W\d]{3}")
+_HEADS_EXCLUSIONS = re.compile(r"exclusions|exclu\w+ (codes|criteria)", re.IGNORECASE)
 
 #: The ids or codes of each row.
 Entries = list[list[Code]]
@@ -139,11 +140,17 @@ def _entries(columns: Columns, read: list[Column], rows: Sequence[int] | None = 
     return entries
 
 
+def _has_a_code(text: str) -> bool:
+    """Unlike "2. ICD-10 exclusions"."""
+    words = text.split()
+    return any(
+        not _WORD.match(word) and (len(words) == 1 or (len(word) > 2 and is_entry(word)))
+        for word in words
+    ) or (len(words) == 1 and ":" in text[:-1])
+
+
 def _refuse_heading_of_exclusions(table: Table, entries: Entries) -> None:
-    is_data = [
-        any(not _WORD.match(code.text) or any(map(is_entry, code.text.split())) for code in row)
-        for row in entries
-    ]
+    is_data = [any(_has_a_code(code.text) for code in row) for row in entries]
     data_lines = [line for line, flag in zip(table.lines, is_data, strict=True) if flag]
     others = [(table.lines[row], table.rows[row]) for row, flag in enumerate(is_data) if not flag]
     comments = [each for each in table.asides if data_lines and each[0] > data_lines[0]]
@@ -151,6 +158,7 @@ def _refuse_heading_of_exclusions(table: Table, entries: Entries) -> None:
         filled = list(filter(None, cells))
         # A row with a verdict and no code is no heading.
         text = next((cell for cell in filled[:1] if EXCLUDING.search(cell)), None)
+        text = text or next((cell for cell in filled if _HEADS_EXCLUSIONS.fullmatch(cell)), None)
         if text and data_lines and line < data_lines[-1]:
             raise InputError(
                 f'{table.source}, line {line}: "{text[:60]}" seems to head rows that are '

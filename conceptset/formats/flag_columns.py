@@ -38,8 +38,11 @@ _MAPPED = re.compile(r"(includes?|incl|with)?mapped")
 _EXCLUDED = re.compile(r"(is)?excluded?")
 _SAYS_DROP = re.compile(r"exclu|remove|drop|reject|delete|omit|ignore|irrelevant|notinclu|notkeep")
 _SAYS_KEEP = re.compile(r"inclu|keep|accept|approve|relevant|selected|decision|verdict|^use$")
+_ONLY_ASKS = re.compile(
+    f"(is|to|final)?({_SAYS_DROP.pattern}|{_SAYS_KEEP.pattern})(de|ded|d|ed)?(yn|flag)?"
+)
 _NO_DECISIONS = ("standardconcept", "standard", "valid", "partial", "conceptsetid", "codesetid")
-_IS_REMARK = re.compile(r"reason|comment|note|criteri|why|rationale|date|by$|count$")
+_IS_REMARK = re.compile(r"reason|comment|note|criteri|why|rationale|date|by$|count$|number")
 
 
 @dataclass(frozen=True)
@@ -134,8 +137,12 @@ def _is_review(title: str, values: set[str]) -> bool:
     if is_remark or "descend" in title or "mapped" in title:
         return False
     if _SAYS_DROP.search(title) or _SAYS_KEEP.search(title):
-        # "includedConceptIds" asks nothing, and lists concepts.
-        return are_answers(values) or not values or not all(map(holds_codes, values))
+        # "includedConceptIds" and "inclusion_window" ask nothing, as their values show.
+        if not are_answers(values) and values and all(map(holds_codes, values)):
+            return False
+        is_answered = not values.isdisjoint(_ANSWERS | _VERDICTS | _INITIALS)
+        is_answered |= len(values) == 2 and all(map(str.isalpha, values))  # In another language.
+        return is_answered or bool(_ONLY_ASKS.fullmatch(title))
     # Beside blanks alone, "add" marks what is new, and not all that is kept.
     return bool(values - {"add"}) and values <= _VERDICTS.keys()
 
