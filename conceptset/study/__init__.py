@@ -1,0 +1,1 @@
+"""A study's concept sets together: the protocol in, the package out."""
