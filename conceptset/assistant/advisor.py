@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from conceptset.arrays import ABSENT, NO_ROWS, Rows, among, joined
+from conceptset.arrays import ABSENT, NO_ROWS, Flags, Rows, among, joined
 from conceptset.assistant import prompts
 from conceptset.assistant.batch import ask_each
 from conceptset.assistant.chat import Assistant, Prompt, Reply
@@ -25,6 +25,8 @@ from conceptset.proposal.request import Request
 from conceptset.reading.limits import barring
 
 MAX_SHOWN_SEEDS = 30
+#: What the assistant doubts is drafted if our own model gives it more than this.
+BACKED = 0.35
 
 
 class Advisor:
@@ -70,8 +72,8 @@ class Advisor:
         known, doubtful = self.grounder.ground(recalled.content.parts, recalled.content.name)
         reading, decision = self._read(query, recalled.content, known)
         advised = query.model_copy(update={"advice": Advice(model="", reading=reading)})
-        ours = self.proposer.built_in(advised, decision).sets["balanced"]
-        draft = self._draft(decision, ours, recalled.content, known, doubtful)
+        built_in = self.proposer.built_in(advised, decision)
+        draft = self._draft(decision, built_in, recalled.content, known, doubtful)
 
         outlines = lay_out(vocabulary, choose_lines(vocabulary, draft), draft.members)
         instructions = prompts.for_judging(vocabulary.vocabularies.names)
@@ -80,7 +82,8 @@ class Advisor:
         )
         replies = assistant.ask([Prompt(instructions, text, Corrections) for text in texts])
 
-        judgement = Judgement(vocabulary, draft.members, joined([ours, decision.sets["balanced"]]))
+        ours = joined([draft.ours, decision.sets["balanced"]])
+        judgement = Judgement(vocabulary, draft.members, ours)
         for lines, reply in zip(outlines, replies, strict=True):
             judgement.correct(lines, reply.content.changes, self.grounder)
         judgement.settle(self.grounder.mapper.with_headings(judgement.members))
@@ -132,29 +135,35 @@ class Advisor:
         raise AssistantError("nothing that it named is in this vocabulary")
 
     def _draft(
-        self, decision: Decision, ours: Rows, recalled: Recollection, known: Rows, doubtful: Rows
+        self, decision: Decision, built_in: Decision, recalled: Recollection, known: Rows, doubtful: Rows
     ) -> Draft:
         """What the model knows, with the seeds' branches. If it knows nothing, our own set."""
         reading, answers = decision.case.reading, decision.answers
         members = decision.sets["balanced"]
         if len(known):
             seeded = reading.subtree if reading.has_seeds else NO_ROWS
-            members = joined([known, seeded])
-            # Codes and ingredients say exactly what is meant, but a name brings its whole branch.
+            # Where it doubts a code or a drug, our own model has the casting vote.
+            backed = doubtful[self.grounder.is_exact(doubtful)]
+            members = joined([known, seeded, backed[_is_likely(built_in, backed)]])
             is_barred = barring(self.proposer.snapshot.evidence, reading, members) != ABSENT
-            is_barred &= self._vocabulary.vocabularies.among(members, ["SNOMED"])
+            is_barred &= ~self.grounder.is_exact(members)
             members = joined([members[~is_barred], answers.included])
         members = members[~among(answers.excluded, members)]
         found = self.grounder.search(recalled, reading.domains)
         return Draft(
             members,
-            ours,
+            built_in.sets["balanced"],
             decision.case.candidates.rows,
             decision.probabilities,
             doubtful,
             found,
             self.grounder.cousins(members),
         )
+
+
+def _is_likely(decision: Decision, rows: Rows) -> Flags:
+    likely = decision.case.candidates.rows[decision.probabilities > BACKED]
+    return among(joined([likely, decision.sets["narrow"]]), rows)
 
 
 def _tokens(replies: Sequence[Reply[Any]]) -> int | None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from conceptset.arrays import NO_ROWS, Ints, Rows, joined
+from conceptset.arrays import NO_ROWS, Flags, Ints, Rows, among, joined
 from conceptset.assistant.replies import Part, Recollection
 from conceptset.catalogue.mapping import Mapper
 from conceptset.reading.phrases import Phraser
@@ -25,6 +25,11 @@ class Grounder:
         members, doubtful = [], []
         for part in parts:
             sure, unsure = self.mapper.map(part.entry(name))
+            if any(map(self.knows, part.concepts)):
+                # A code maps to more than was named, unless it is itself the standard concept.
+                named, _ = self.mapper.map(part.without_codes().entry(name))
+                is_meant = among(named, sure) | self.is_exact(sure)
+                sure, unsure = sure[is_meant], joined([unsure, sure[~is_meant]])
             members.append(sure)
             doubtful += [unsure, self.named(part.maybe_concepts)]
         return self._current(joined(members)), self._current(joined(doubtful))
@@ -32,6 +37,10 @@ class Grounder:
     def named(self, names: Sequence[str]) -> Rows:
         """The concepts with just these names, and their descendants."""
         return joined(self.mapper.map(Part(concepts=(name,)).entry(""))[0] for name in names)
+
+    def is_exact(self, rows: Rows) -> Flags:
+        """Codes and ingredients say just what is meant, but a name brings its whole branch."""
+        return ~self._vocabulary.vocabularies.among(rows, ["SNOMED"])
 
     def knows(self, name: str) -> bool:
         return len(self.mapper.called(name)) > 0

@@ -72,8 +72,9 @@ of the kinds that are ruled out. "maybe_concepts": other kinds, near synonyms an
 ones.""",
     "ICD10PCS": """\
 "icd10pcs": ICD-10-PCS patterns. Think of every body system, root operation and body part that \
-applies, and of whether approach, device or qualifier (X, diagnostic) matters. "maybe_pcs": \
-doubtful ones.""",
+applies. Published lists take every approach and device of those, however rarely used, unless the \
+name restricts them, but part the diagnostic codes (qualifier X) from the others. Many were \
+converted from ICD-9-CM, and hold all that the GEMs map its codes to. "maybe_pcs": doubtful ones.""",
     "RxNorm": """\
 "ingredients": every RxNorm ingredient, by its US name without the salt. Each brings all its \
 products, combinations too. "maybe_ingredients": doubtful ones. These narrow a part's products: \

@@ -74,6 +74,9 @@ class Part(BaseModel):
     components: Names = ()
     specimens: Names = ()
 
+    def without_codes(self) -> "Part":
+        return self.model_copy(update={"icd10cm": "", "icd10": "", "icd10pcs": ""})
+
     def entry(self, name: str) -> Entry:
         fields = self.model_dump(exclude={"maybe_concepts"})
         fields["icd10"] = self.icd10 or None

@@ -2,13 +2,14 @@ import argparse
 import json
 
 from conceptset.progress import configure_logging
-from tests.benchmarks.quality import ablations, assisted, audits, dev
+from tests.benchmarks.quality import ablations, assisted, audits, dev, poor_model
 from tests.benchmarks.quality.corpora import BUILD
 
 PARTS = {
     "dev": dev.scores,
     "descriptions": dev.descriptions,
     "assistant": assisted.scores,
+    "poor_model": poor_model.damage,
     "review": dev.review,
     "recommended": dev.recommended,
     "audits": audits.planted_branches,
