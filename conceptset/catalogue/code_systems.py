@@ -27,7 +27,9 @@ class CodeSystem:
         is_code = pc.match_substring_regex(codes, r"^[A-Z0-9]{3}[A-Z0-9.]*$").to_numpy()
         is_code &= ~vocabulary.classes.among(rows[places], WIDE_CLASSES)
         self._rows: Rows = rows[places[is_code]]
-        self._keys = vocabulary.code_keys[places[is_code]]
+        # With their padding of spaces, no key would begin another.
+        padded = vocabulary.code_keys[places[is_code]]
+        self._keys = np.char.rstrip(padded).astype(padded.dtype)
         self._letters = self._keys.view(np.uint8).reshape(-1, self._keys.itemsize)
         #: Where the longer codes that begin with each code end.
         self._ends: Ints = np.searchsorted(self._keys, np.char.add(self._keys, b"\xff"))

@@ -1,8 +1,11 @@
 import pytest
 
+from conceptset.arrays import NO_ROWS
+from conceptset.catalogue.code_systems import CodeSystem
 from conceptset.catalogue.entries import Entry
 from conceptset.catalogue.mapping import Mapper
 from tests.athena import having
+from tests.vocabularies import concept, invent
 
 PANCREATITIS = {"Acute pancreatitis", "Chronic pancreatitis"}
 
@@ -51,3 +54,21 @@ def test_codes_on_which_lists_disagree_are_doubtful(mapped):
         {"Acute pancreatitis"},
         {"Chronic pancreatitis"},
     ]
+
+
+@pytest.mark.parametrize(
+    ("patterns", "members"),
+    [
+        ("H35.7", "H35.7 H35.70 H35.71 H35.711 H35.719"),
+        ("H35.7 !H35.7?9", "H35.70 H35.711"),
+        ("H35.7 !H35.70", "H35.71 H35.711 H35.719"),
+        ("H35.7??", "H35.71 H35.711 H35.719"),
+    ],
+)
+def test_a_heading_does_not_bring_back_a_code_that_is_left_out(tmp_path, patterns, members):
+    codes = dict(enumerate(["H35.7", "H35.70", "H35.71", "H35.711", "H35.719"], 1))
+    concepts = {at: concept(code, vocabulary="ICD10CM", code=code) for at, code in codes.items()}
+    vocabulary = invent(tmp_path, concepts, is_a=[(2, 1), (3, 1), (4, 3), (5, 3)])
+    system = CodeSystem(vocabulary, "ICD10CM")
+    rows, _ = system.concepts(system.codes(patterns), NO_ROWS)
+    assert vocabulary.codes(rows) == members.split()
