@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from conceptset.arrays import ABSENT, NO_ROWS, Flags, Rows, among, joined
+from conceptset.arrays import ABSENT, NO_ROWS, Rows, among, joined
 from conceptset.assistant import prompts
 from conceptset.assistant.batch import ask_each
 from conceptset.assistant.chat import Assistant, Prompt, Reply
@@ -25,8 +25,8 @@ from conceptset.proposal.request import Request
 from conceptset.reading.limits import barring
 
 MAX_SHOWN_SEEDS = 30
-#: What the assistant doubts is drafted if our own model gives it more than this.
-BACKED = 0.35
+#: The probability at which our model backs a concept, and the F1 at which two sets mean the same.
+BACKED, SAME_SENSE = 0.35, 0.3
 
 
 class Advisor:
@@ -135,16 +135,20 @@ class Advisor:
         raise AssistantError("nothing that it named is in this vocabulary")
 
     def _draft(
-        self, decision: Decision, built_in: Decision, recalled: Recollection, known: Rows, doubtful: Rows
+        self,
+        decision: Decision,
+        built_in: Decision,
+        recalled: Recollection,
+        known: Rows,
+        doubtful: Rows,
     ) -> Draft:
         """What the model knows, with the seeds' branches. If it knows nothing, our own set."""
         reading, answers = decision.case.reading, decision.answers
         members = decision.sets["balanced"]
         if len(known):
             seeded = reading.subtree if reading.has_seeds else NO_ROWS
-            # Where it doubts a code or a drug, our own model has the casting vote.
-            backed = doubtful[self.grounder.is_exact(doubtful)]
-            members = joined([known, seeded, backed[_is_likely(built_in, backed)]])
+            backed = _backed(built_in, known, doubtful[self.grounder.is_exact(doubtful)])
+            members = joined([known, seeded, backed])
             is_barred = barring(self.proposer.snapshot.evidence, reading, members) != ABSENT
             is_barred &= ~self.grounder.is_exact(members)
             members = joined([members[~is_barred], answers.included])
@@ -161,9 +165,13 @@ class Advisor:
         )
 
 
-def _is_likely(decision: Decision, rows: Rows) -> Flags:
+def _backed(decision: Decision, known: Rows, doubtful: Rows) -> Rows:
+    """Where the model doubts, ours has the casting vote, if it took the query in the same sense."""
+    ours = decision.sets["balanced"]
+    if 2 * among(known, ours).sum() < SAME_SENSE * (len(known) + len(ours)):
+        return NO_ROWS
     likely = decision.case.candidates.rows[decision.probabilities > BACKED]
-    return among(joined([likely, decision.sets["narrow"]]), rows)
+    return doubtful[among(joined([likely, decision.sets["narrow"]]), doubtful)]
 
 
 def _tokens(replies: Sequence[Reply[Any]]) -> int | None:

@@ -38,7 +38,7 @@ class Advised:
             self._under(own.answers.accepted, rows[~is_accepted & is_branch]), rows
         )
         stands = ~np.where(is_accepted, against_accepting, against_rejecting)
-        stands &= ~among(self._settled(), rows)
+        stands &= ~among(self._settled(), rows) & query.grow
         #: The concepts that the assistant decides, and the number of the verdict on each.
         self._rows, self._numbers = rows[stands], numbers[stands]
         self._accepted, rejected = rows[stands & is_accepted], rows[stands & ~is_accepted]
