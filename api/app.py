@@ -18,6 +18,7 @@ from . import (
     concepts,
     drafts,
     files,
+    mcp,
     monitoring,
     pages,
     proposals,
@@ -63,8 +64,9 @@ def create_app(settings: ServeSettings, link_token: str | None = None) -> FastAP
 
     @asynccontextmanager
     async def lifespan(_app: FastAPI) -> AsyncIterator[None]:
-        with live.following():
-            yield
+        async with serving_mcp:
+            with live.following():
+                yield
         saved.close()
 
     app = FastAPI(
@@ -90,6 +92,7 @@ def create_app(settings: ServeSettings, link_token: str | None = None) -> FastAP
     add_error_handlers(app)
     for router in ROUTERS:
         app.include_router(router)
+    serving_mcp = mcp.add_mcp(app, settings)
     pages.add_pages(app)
     return app
 

@@ -4,7 +4,7 @@ from ipaddress import ip_address
 from typing import Annotated, Any, Self
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, Field, field_validator, model_validator
+from pydantic import AfterValidator, Field, HttpUrl, field_validator, model_validator
 from pydantic_settings import NoDecode
 
 from conceptset.settings import Settings
@@ -33,6 +33,11 @@ class ServeSettings(Settings):
     require_token: bool = False
     cors_origins: Annotated[list[Origin], NoDecode] = Field([])
     requests_per_minute: int = Field(60_000, ge=1)
+
+    #: Whether other people's assistants are shown the site's rounded counts.
+    mcp_counts: bool = False
+    #: Where people open the page, for the links that an assistant gives them.
+    page_url: HttpUrl | None = None
 
     oidc_issuer: str | None = None
     oidc_audience: str | None = None

@@ -37,7 +37,7 @@ def sets_at(
     """`source` is a path, saved:12 for a set that was saved in the store, or library:NAME."""
     vocabulary = snapshot.vocabulary
     if is_in_library(source):
-        return [_library_set(snapshot.library, str(source).removeprefix(LIBRARY).strip())]
+        return [library_set(snapshot.library, str(source).removeprefix(LIBRARY).strip())]
     if saved := re.fullmatch(r"saved:(\d{1,9})", str(source)):
         [found] = saved_sets(store, int(saved[1]))
         return [imported_from(vocabulary, found)]
@@ -100,7 +100,7 @@ def is_in_library(source: object) -> bool:
     return isinstance(source, str) and source.startswith(LIBRARY)
 
 
-def _library_set(library: list[ImportedSet], name: str) -> ImportedSet:
+def library_set(library: list[ImportedSet], name: str) -> ImportedSet:
     """Of several with one name, the first; NAME#2 is the second."""
     for spelled, number in ((name, 1), *re.findall(r"^(.+)#([1-9]\d{0,5})$", name)):
         found = [each for each in library if each.name.casefold() == spelled.casefold()]

@@ -1,4 +1,4 @@
-"""`conceptset serve`."""
+"""`conceptset serve` and `conceptset mcp`."""
 
 from typing import Annotated
 
@@ -33,3 +33,12 @@ def serve(
     from conceptset.api.settings import ServeSettings
 
     server.serve(ServeSettings.load(store=store, port=port, host=host, workers=workers))
+
+
+@app.command()
+def mcp(store: StorePath) -> None:
+    """Serve tools to an AI assistant, by MCP on standard input and output."""
+    from conceptset.api.mcp import serve_stdio
+    from conceptset.api.settings import ServeSettings
+
+    serve_stdio(ServeSettings.load(store=store))

@@ -148,6 +148,11 @@ class Advised:
         )
 
 
+def rejected_by(vocabulary: Vocabulary, advice: Advice) -> Rows:
+    rows, numbers = _covered(vocabulary, advice.verdicts)
+    return rows[~np.array([each.accepted for each in advice.verdicts], bool)[numbers]]
+
+
 def _covered(vocabulary: Vocabulary, verdicts: Sequence[Verdict]) -> tuple[Rows, Ints]:
     """The standard concepts with a verdict, ascending, and the number of the one that holds."""
     items = [Item(each.concept_id, descendants=each.branch) for each in verdicts]

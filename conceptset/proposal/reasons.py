@@ -33,6 +33,13 @@ _THEMES: tuple[Theme, ...] = (
     "catalogue", "library", "name", "contrast", "seed_name", "hierarchy", "definition", "category",
     "patients", "usage",
 )  # fmt: skip
+#: The reasons that rest on the site's patients.
+FROM_PATIENTS = _SAME_VISIT, _SAME_PATIENTS, _SIMILAR_PATIENTS, _OFTEN_HERE = (
+    "often in the same visit",
+    "often in the same patients",
+    "recorded in similar patients",
+    "often recorded here",
+)
 _IS_OF_THEME = np.array([[each.theme == theme for theme in _THEMES] for each in FEATURES], float)
 
 
@@ -167,17 +174,17 @@ class Reasons:
         if not is_for:
             return None
         if self._value("dice_visit", position) > 0.02:
-            return "often in the same visit"
+            return _SAME_VISIT
         if self._value("dice_lifetime", position) > 0.02:
-            return "often in the same patients"
+            return _SAME_PATIENTS
         if self._value("cosine_lifetime", position) > 0.6:
-            return "recorded in similar patients"
+            return _SIMILAR_PATIENTS
         return None
 
     def _usage(self, position: int, is_for: bool) -> str | None:
         if is_for and self._value("usage", position) > WIDE_USE:
             is_local = self._evidence.usage is self._evidence.counts.records
-            return "often recorded here" if is_local else "often recorded in the OHDSI network"
+            return _OFTEN_HERE if is_local else "often recorded in the OHDSI network"
         return None
 
     def _name(self, position: int, is_for: bool) -> str | None:

@@ -15,6 +15,7 @@ from conceptset.arrays import ABSENT, NO_ROWS, Rows, joined
 from conceptset.errors import ConflictError, InputError, LimitError
 from conceptset.formats.atlas import items_from_json
 from conceptset.formats.imported import some
+from conceptset.proposal.advised import rejected_by
 from conceptset.proposal.proposer import Proposer
 from conceptset.proposal.query import Proposal, Query
 from conceptset.reading.limits import barring
@@ -120,14 +121,19 @@ class Editor:
         except InputError as error:
             return Suggestions(members, None, NO_ROWS, NO_ROWS, f"No suggestions. {error}")
         proposed = vocabulary.rows(proposal.members)
-        if is_own and any(part.overruled for part in proposal.reading):
+        if is_own:
+            # The set's own members bind the proposal, even against the words or an assistant.
             accepted = expand(vocabulary, [it.item for it in work.answers if it.accepted])
-            proposed = np.setdiff1d(proposed, self._barred(query, np.setdiff1d(members, accepted)))
+            unanswered = np.setdiff1d(members, accepted)
+            if any(part.overruled for part in proposal.reading):
+                proposed = np.setdiff1d(proposed, self._barred(query, unanswered))
+            if work.advice:
+                refused = np.intersect1d(rejected_by(vocabulary, work.advice), unanswered)
+                proposed = np.setdiff1d(proposed, refused)
         joining, leaving = np.setdiff1d(proposed, members), np.setdiff1d(members, proposed)
         return Suggestions(members, proposal, joining, leaving)
 
     def _barred(self, query: Query, rows: Rows) -> Rows:
-        """Those that the words rule out, though as the set's own they bind the proposal."""
         reading = self.snapshot.reader.read(self._proposer.request(query).asked)
         return rows[barring(self.snapshot.evidence, reading, rows) != ABSENT]
 

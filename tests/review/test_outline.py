@@ -1,8 +1,11 @@
+from itertools import pairwise
+
 import pytest
 
 from conceptset.formats.atlas import items_from_json
 from conceptset.proposal.proposer import Proposer
 from conceptset.review import outline as module
+from conceptset.review.brief import telling_lines
 from conceptset.review.outline import outline
 from conceptset.review.work import Answer, Work
 from conceptset.vocabulary.expression import resolve
@@ -63,3 +66,13 @@ def test_past_the_limit_lines_are_cut_and_the_expression_is_not(lay_out, seed, m
     cut = lay_out(seeds=[seed])
     assert (len(cut.lines), cut.hidden_lines) == (20, len(whole.lines) - 20)
     assert cut.expression == whole.expression
+
+
+def test_the_telling_lines_keep_their_parents_and_put_exceptions_first(desk):
+    draft = desk.begin(set_id=desk.store("finding+", "-severe neonatal nasal cyst"))
+    lines = desk.view(draft).layout.lines
+    for most in range(1, 60):
+        shown = telling_lines(lines, most)
+        assert len(shown) == most
+        assert all(b.depth <= a.depth + 1 for a, b in pairwise(shown))
+    assert "Severe neonatal nasal cyst" in [line.name for line in telling_lines(lines, 5)]

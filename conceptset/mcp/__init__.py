@@ -1,0 +1,1 @@
+"""Tools for other people's assistants. `conceptset.api.mcp` serves them."""

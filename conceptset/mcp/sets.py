@@ -1,0 +1,162 @@
+"""How an outside assistant names a set, and the draft that this stands for."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from conceptset.arrays import ABSENT
+from conceptset.audit.sources import LIBRARY, library_addresses, library_set, library_set_at
+from conceptset.errors import ForbiddenError, InputError
+from conceptset.formats.imported import ImportedSet, some
+from conceptset.formats.reader import only_set, read_sets
+from conceptset.proposal.query import MAX_DESCRIPTION, Advice, Cut, Seed, Verdict
+from conceptset.review.draft import Draft, Start
+from conceptset.review.editor import Editor
+from conceptset.review.origins import start_editing, start_from
+from conceptset.review.session import Review, named, title_of
+from conceptset.review.steps import Advise
+from conceptset.review.work import WITHOUT_NUL, Work
+from conceptset.store.saved.database import SavedWork
+from conceptset.store.saved.sets import load_set
+
+MAX_VERDICTS = 2_000
+MAX_SOURCE = 1_000_000
+UNNAMED_MODEL = "an outside assistant"
+
+
+class NamedSet(BaseModel):
+    """A set to propose, from a name or seeds; or an existing one, by `source`."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    name: str = Field("", max_length=500, pattern=WITHOUT_NUL, description='"Heart failure"')
+    description: str = Field(
+        "",
+        max_length=MAX_DESCRIPTION,
+        pattern=WITHOUT_NUL,
+        description='What belongs and what does not: "Excluding neonatal."',
+    )
+    seeds: list[Seed] = Field(
+        [], max_length=500, description='Concept ids, or codes: "ICD10CM:I50"'
+    )
+    breadth: Cut = "balanced"
+    source: str = Field(
+        "",
+        max_length=MAX_SOURCE,
+        description='"draft:ID", "saved:12", "library:NAME", ATLAS JSON, or codes or ids. '
+        "It is taken as it is, and verdicts on it are only suggestions to a person.",
+    )
+    verdicts: list[Verdict] = Field(
+        [], max_length=MAX_VERDICTS, description="All that you have given `answer` for this set."
+    )
+
+    @property
+    def draft_id(self) -> str | None:
+        found = re.fullmatch(r"(?:draft:|\S*#/drafts/)([0-9a-f]{1,32})", self.source.strip())
+        return found[1] if found else None
+
+
+@dataclass(frozen=True)
+class Workbench:
+    """The sets that one caller can reach."""
+
+    editor: Editor
+    saved: SavedWork
+    caller: str
+    may_write: bool
+
+    def open(self, named_set: NamedSet) -> Draft:
+        """Nothing is kept."""
+        if named_set.draft_id:
+            _check_alone(named_set)
+            draft = Review(self.editor, self.saved, self.caller, named_set.draft_id).draft
+        else:
+            draft = named(
+                self.editor, self.editor.begin(Draft(self.caller, self._start(named_set)))
+            )
+        return self.advised(draft, named_set.verdicts)
+
+    def advised(self, draft: Draft, verdicts: Sequence[Verdict]) -> Draft:
+        if not verdicts:
+            return draft
+        return self.editor.take(draft, self._advice(draft, verdicts, ""), self.caller)
+
+    def keep(self, named_set: NamedSet, model: str) -> Review:
+        """As a new draft, or in the one that it is."""
+        if not self.may_write:
+            raise ForbiddenError("This token may only read. Use `export` instead.")
+        self.open(named_set)  # So that what is refused leaves no draft behind.
+        if named_set.draft_id:
+            review = Review(self.editor, self.saved, self.caller, named_set.draft_id)
+        else:
+            review = Review.begin(self.editor, self.saved, self.caller, self._start(named_set))
+        if named_set.verdicts:
+            review.take(self._advice(review.draft, named_set.verdicts, model))
+        return review
+
+    def as_set(self, named_set: NamedSet) -> ImportedSet:
+        """A text that was read keeps what its reader found, such as codes that are unknown."""
+        if not named_set.verdicts and (found := self._given(named_set)):
+            return found
+        draft = self.open(named_set)
+        return ImportedSet(
+            title_of(draft),
+            draft.items,
+            details=draft.start.details,
+            description=draft.content.work.description,
+        )
+
+    def _start(self, named_set: NamedSet) -> Start:
+        if found := self._given(named_set):
+            return start_from(self.editor.snapshot.vocabulary, found)
+        if set_id := _saved_id(named_set):
+            _check_alone(named_set)
+            version = load_set(self.saved, set_id)
+            return start_editing(version, version.version)
+        words = named_set.model_dump(include={"name", "description", "seeds"})
+        return Start(name=named_set.name, work=Work(**words, cut=named_set.breadth))
+
+    def _given(self, named_set: NamedSet) -> ImportedSet | None:
+        """A library's set, or one in the text itself. The text is never taken for a path."""
+        snapshot, source = self.editor.snapshot, named_set.source.strip()
+        if not source or named_set.draft_id or _saved_id(named_set):
+            return None
+        if named_set.seeds:
+            raise InputError("Give `seeds` or a `source`, not both.")
+        if source.startswith(LIBRARY):
+            key = source.removeprefix(LIBRARY).strip()
+            find = library_set_at if key in library_addresses(snapshot.library) else library_set
+            found = find(snapshot.library, key)
+        else:
+            found = only_set(read_sets(source.encode(), "source", snapshot.vocabulary))
+        name, description = named_set.name or found.name, named_set.description or found.description
+        return replace(found, name=name, description=description)
+
+    def _advice(self, draft: Draft, verdicts: Sequence[Verdict], model: str) -> Advise:
+        """The draft's advice with these verdicts, each in the place of any on its concept."""
+        ids = [each.concept_id for each in verdicts]
+        rows = self.editor.snapshot.vocabulary.rows(ids).tolist()
+        if unknown := [each for each, row in zip(ids, rows, strict=True) if row == ABSENT]:
+            raise InputError(f"Not in this vocabulary: {some(unknown)}. Take ids from `search`.")
+        earlier = draft.content.work.advice or Advice(model="")
+        latest = {(it.concept_id, it.branch): it for it in [*earlier.verdicts, *verdicts]}
+        for each in verdicts:
+            if each.branch and latest.get((each.concept_id, False)) not in verdicts:
+                latest.pop((each.concept_id, False), None)
+        models = dict.fromkeys([*earlier.model.split(" and "), model or UNNAMED_MODEL])
+        names = " and ".join(filter(None, models))[:200]
+        return Advise(
+            advice=earlier.model_copy(update={"model": names, "verdicts": [*latest.values()]})
+        )
+
+
+def _saved_id(named_set: NamedSet) -> int | None:
+    found = re.fullmatch(r"saved:([1-9]\d{0,8})", named_set.source.strip())
+    return int(found[1]) if found else None
+
+
+def _check_alone(named_set: NamedSet) -> None:
+    if named_set.name or named_set.description or named_set.seeds:
+        raise InputError("A draft or a saved set has its own name, description and seeds.")
