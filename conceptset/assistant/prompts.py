@@ -72,9 +72,10 @@ of the kinds that are ruled out. "maybe_concepts": other kinds, near synonyms an
 ones.""",
     "ICD10PCS": """\
 "icd10pcs": ICD-10-PCS patterns. Think of every body system, root operation and body part that \
-applies. Published lists take every approach and device of those, however rarely used, unless the \
-name restricts them, but part the diagnostic codes (qualifier X) from the others. Many were \
-converted from ICD-9-CM, and hold all that the GEMs map its codes to. "maybe_pcs": doubtful ones.""",
+applies. Published lists take every approach and device of those, however rarely used, unless \
+the name restricts them, but part the diagnostic codes (qualifier X) from the others. Many were \
+converted from ICD-9-CM, and hold all that the GEMs map its codes to. "maybe_pcs": doubtful \
+ones.""",
     "RxNorm": """\
 "ingredients": every RxNorm ingredient, by its US name without the salt. Each brings all its \
 products, combinations too. "maybe_ingredients": doubtful ones. These narrow a part's products: \
@@ -88,14 +89,14 @@ of which its name must have; "strengths": {"ingredient": [least, most]}, as in i
 
 
 def for_reading(vocabularies: Collection[str]) -> str:
-    return f"{_READ}\n{_fields(vocabularies)}"
+    return f"{_READ}\n{fields(vocabularies)}"
 
 
 def for_judging(vocabularies: Collection[str]) -> str:
-    return f"{_JUDGE}{_SNOMED_HABIT * ('SNOMED' in vocabularies)}\n{_fields(vocabularies)}"
+    return f"{_JUDGE}{_SNOMED_HABIT * ('SNOMED' in vocabularies)}\n{fields(vocabularies)}"
 
 
-def _fields(vocabularies: Collection[str]) -> str:
+def fields(vocabularies: Collection[str]) -> str:
     lines = [_PART, *(f"- {text}" for name, text in _FIELDS.items() if name in vocabularies)]
     has_codes = any(name.startswith("ICD10") for name in vocabularies)
     return "\n".join(lines + [_PATTERNS] * has_codes)
