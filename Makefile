@@ -12,7 +12,7 @@ demo: .venv/installed
 	$(BIN)/conceptset demo
 
 test: .venv/installed-test
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 
 lint: .venv/installed-lint
 	$(BIN)/ruff check .
@@ -36,6 +36,10 @@ INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --no-compile -
 .venv/installed: pyproject.toml | $(BIN)/pip
 	$(INSTALL) .
 	@touch $@
+
+.venv/installed-all: pyproject.toml | $(BIN)/pip
+	$(INSTALL) '.[lint,spark,test]'
+	@touch $@ .venv/installed .venv/installed-lint .venv/installed-test
 
 .venv/installed-%: pyproject.toml | $(BIN)/pip
 	$(INSTALL) '.[$*]'

@@ -1,5 +1,6 @@
 """Fixtures that tests of every area share."""
 
+import gc
 import os
 import shutil
 import subprocess
@@ -21,6 +22,25 @@ for variable in list(os.environ):
 # The cores are shared among pytest's workers, where threads would spin waiting for each other.
 # numpy reads this when it is imported, so nothing above may import it.
 os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1")
+
+#: Workers take whole files in turn. These go first, so that none is left alone with one at the end.
+LONGEST_FILES = [
+    "tests/docs/test_examples.py",
+    "tests/test_real_corpus.py",
+    "tests/test_faults.py",
+    "tests/test_refresh.py",
+    "tests/api/page/test_page.py",
+    "tests/test_privacy.py",
+    "tests/warehouse/test_spark.py",
+]
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    places = {name: place for place, name in enumerate(LONGEST_FILES)}
+    items.sort(key=lambda item: places.get(item.nodeid.partition("::")[0], len(places)))
+    # Each stage of a refresh collects garbage, and need not search all that the tests imported.
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

@@ -1,5 +1,6 @@
 """`conceptset demo` and `conceptset simulate`: sites with simulated patients."""
 
+import gc
 import shlex
 import sys
 from pathlib import Path
@@ -38,6 +39,7 @@ def demo(
     from conceptset.settings import RefreshSettings
     from conceptset.simulation.demo import simulate_demo
 
+    gc.freeze()  # As for `conceptset refresh`.
     simulate_demo(folder, held_out=DEMO_CODE)
     # Not loaded, so that the settings of a real site cannot reach the demo.
     settings = RefreshSettings.model_construct(

@@ -82,7 +82,9 @@ def _configure(
 
 
 def main(arguments: list[str] | None = None) -> None:
-    # Searching the libraries' objects for garbage on the way out would take a third of a command.
+    # Searching the libraries' objects for garbage, as they load and on the way out, would take
+    # half of a command.
+    gc.set_threshold(10_000)
     atexit.register(gc.freeze)
     try:
         app(arguments, prog_name="conceptset")

@@ -1,5 +1,6 @@
 """`conceptset refresh`, and `conceptset doctor`, which checks the same settings beforehand."""
 
+import gc
 import logging
 import shlex
 from pathlib import Path
@@ -97,6 +98,7 @@ def refresh(
     settings = RefreshSettings.load(**flags)
     from conceptset.refresh import refresh
 
+    gc.freeze()  # Each stage collects garbage, and need not search the libraries' objects.
     _print_summary(refresh(settings), settings.store)
 
 

@@ -51,6 +51,8 @@ class MeaningIndex:
         return Encoder(self.encoder_folder, threads=1)
 
     def encode(self, texts: Sequence[str]) -> Floats:
+        if not texts:  # A query of seeds alone is spared loading the encoder.
+            return np.empty((0, self._vectors.shape[1]), np.float32)
         return self._encoder.encode(texts)
 
     def stored(self, texts: pa.ChunkedArray, earlier: Encoded | None) -> Ints:
