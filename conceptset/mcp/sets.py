@@ -23,7 +23,7 @@ from conceptset.store.saved.sets import load_set
 
 MAX_VERDICTS = 2_000
 MAX_SOURCE = 1_000_000
-UNNAMED_MODEL = "an outside assistant"
+UNNAMED_MODEL = "(unnamed)"
 
 
 class NamedSet(BaseModel):

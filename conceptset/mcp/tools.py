@@ -17,11 +17,12 @@ from conceptset.mcp.texts import Writer, as_text
 from conceptset.proposal.proposer import Proposer
 from conceptset.proposal.query import ConceptId, Verdict
 from conceptset.review.brief import LINES
+from conceptset.review.draft import Draft
 from conceptset.review.editor import Editor
 from conceptset.review.view import DraftView, view_of
 from conceptset.review.work import WITHOUT_NUL
 from conceptset.store.saved.database import SavedWork
-from conceptset.vocabulary.expression import resolve
+from conceptset.vocabulary.expression import Item, expand, resolve
 
 INSTRUCTIONS = (
     "Builds OMOP concept sets in this site's own vocabulary. Call `propose` with a name and a "
@@ -79,7 +80,7 @@ class Tools:
     ) -> str:
         """Propose a whole concept set, or show an existing one: an outline of its branches, the
         concepts most worth a verdict, and the near misses."""
-        view = view_of(self._editor, self._sets.open(set))
+        view = self._view(self._sets.open(set))
         if under is not None:
             return as_text(self._write.branch(view, under, lines))
         return as_text(self._write.draft(view, lines))
@@ -92,7 +93,7 @@ class Tools:
         rejection wins. Add these verdicts to `set.verdicts` in later calls."""
         before = self._sets.open(set)
         after = self._sets.advised(before, verdicts)
-        view, snapshot = view_of(self._editor, after), self._snapshot
+        view, snapshot = self._view(after), self._snapshot
         old, new = (resolve(snapshot.vocabulary, each.items) for each in (before, after))
         lines = [self._write.size(view)]
         for title, rows in (("Joined", np.setdiff1d(new, old)), ("Left", np.setdiff1d(old, new))):
@@ -136,11 +137,19 @@ class Tools:
         draft_id = review.summary.id
         return as_text(
             [
-                self._write.size(view_of(self._editor, review.draft)),
+                self._write.size(self._view(review.draft)),
                 f"Give the person this link: {self._page_url.rstrip('/')}/#/drafts/{draft_id}",
                 f'The set is now {{"source": "draft:{draft_id}"}}, with these verdicts in it.',
             ]
         )
+
+    def _view(self, draft: Draft) -> DraftView:
+        """Without the questions that the model has answered, which are for a person."""
+        view, vocabulary = view_of(self._editor, draft), self._snapshot.vocabulary
+        judged = [Item(it.concept_id, it.branch) for it in view.said if it.by_model]
+        settled = vocabulary.ids[expand(vocabulary, judged)]
+        view.layout.questions = [it for it in view.layout.questions if it not in settled]
+        return view
 
 
 def _overruled(view: DraftView, verdicts: list[Verdict]) -> Iterator[str]:

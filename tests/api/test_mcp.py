@@ -70,6 +70,7 @@ def test_from_a_name_to_a_draft_that_a_person_opens(call, clinic):
     assert f"\n + {ID['acute nasal cyst']} Acute nasal cyst\n" in call("propose", set=CYST)
     answered = call("answer", set=CYST, verdicts=VERDICTS)
     assert "Joined: 6 concepts" in answered and "Left: 1 concept" in answered
+    assert "Too brief" not in answered
 
     judged = CYST | {"verdicts": VERDICTS}
     exported = json.loads(call("export", set=judged))
