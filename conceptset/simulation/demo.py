@@ -135,12 +135,7 @@ def _write_vocabulary(cdm: CdmWriter, codes: list[Code], ids: np.ndarray) -> Non
         for position, code in enumerate(codes)
         for term in icd.get_inclusion_term(code.code, code.is_block)
     ]
-    cdm.add(
-        "concept_synonym",
-        concept_id=ids[[position for position, _ in terms]],
-        concept_synonym_name=[term for _, term in terms],
-        language_concept_id=0,
-    )
+    cdm.add_synonyms(ids[[position for position, _ in terms]], [term for _, term in terms])
 
 
 def _write_source_codes(cdm: CdmWriter, codes: list[Code], ids: np.ndarray) -> None:

@@ -20,7 +20,14 @@ QUALIFIERS = (
 )
 _LINKS = ("of", "with", "due to", "in", "without")
 _UNITS = ("MG", "MG/ML", "MCG", "UNT")
-_FORMS = ("Oral Tablet", "Oral Capsule", "Injectable Solution", "Topical Cream", "Oral Solution")
+#: Routes are numbered from 0, which is oral.
+ROUTE_OF_FORM = {
+    "Oral Tablet": 0,
+    "Oral Capsule": 0,
+    "Injectable Solution": 1,
+    "Topical Cream": 2,
+    "Oral Solution": 0,
+}
 
 
 def join(*parts: pa.Array | str, separator: str = " ") -> pa.Array:
@@ -56,7 +63,7 @@ def product(rng: np.random.Generator, kind: str, parents: pa.Array, ranks: Ints)
     if kind == "Clinical Drug Comp":
         return join(parents, text(5 * (ranks + 1)), cycle(_UNITS, ranks))
     if kind == "Clinical Drug":
-        return join(parents, cycle(_FORMS, ranks))
+        return join(parents, cycle(tuple(ROUTE_OF_FORM), ranks))
     if kind == "Branded Drug":
         return join(parents, join("[", makers, "]", separator=""))
     return join(parents, "Box of", text(7 * (ranks + 1)), "by", makers)

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from conceptset.arrays import Ints
 from conceptset.progress import track
 from conceptset.simulation import names
+from conceptset.simulation.athena import VOCABULARIES, Conventions
 from conceptset.simulation.hierarchy import DOMAINS, TOPIC_LAYER, Hierarchy, grow
 from conceptset.simulation.library import invent_sets, write_library
 from conceptset.simulation.patients import EVENT_TABLES, Recorded, write_patients
@@ -60,12 +61,17 @@ def simulate(size: Size, folder: Path, seed: int = 0) -> None:
     with CdmWriter(folder / "cdm") as cdm:
         vocabularies = {name for d in DOMAINS for name in (d.vocabulary, d.source_vocabulary)}
         version = f"simulated {size.concepts}-{seed}"
-        cdm.add_reference_tables(version, sorted({*vocabularies, "ATC"}), list(EVENT_TABLES))
+        cdm.add_reference_tables(
+            version, sorted({*vocabularies, *VOCABULARIES}), list(EVENT_TABLES)
+        )
+        athena = Conventions(cdm, rng.spawn(1)[0], FIRST_LOCAL_ID + int(ends[-1]))
         for hierarchy, block in track(list(zip(hierarchies, id_blocks, strict=True)), "Vocabulary"):
             ids, source_ids = np.split(block, 2)
             _write_standard(cdm, rng, hierarchy, ids)
+            athena.write_ancestry(hierarchy, ids)
             targets = _write_sources(cdm, rng, hierarchy, ids, source_ids)
-            recorded.append(_choose_recorded(rng, size, hierarchy, ids, source_ids, targets))
+            used = _choose_recorded(rng, size, hierarchy, ids, source_ids, targets)
+            recorded.append(athena.add(hierarchy, ids, used))
             wanted = round(size.library_sets * LIBRARY_SHARES.get(hierarchy.domain.name, 0))
             library += invent_sets(rng, hierarchy, ids, wanted)
         pooled = Recorded(*map(np.concatenate, zip(*map(astuple, recorded), strict=True)))
@@ -96,17 +102,10 @@ def _write_standard(
     children, parents = hierarchy.links()
     cdm.add_relationships(ids[children], "Is a", ids[parents])
     cdm.add_relationships(ids[~is_class], "Maps to", ids[~is_class])
-    for below, above in hierarchy.ancestry():
-        cdm.add_ancestry(ids[above], ids[below], layers[below] - layers[above])
     known = np.flatnonzero(rng.random(len(ids)) < (0.2 if domain.name == "Drug" else 0.9))
     eponyms = pc.utf8_capitalize(names.coin(hierarchy.heads[known], ("n's", "r's")))
     synonyms = names.join(eponyms, pc.utf8_lower(hierarchy.names.take(known)))
-    cdm.add(
-        "concept_synonym",
-        concept_id=ids[known],
-        concept_synonym_name=synonyms,
-        language_concept_id=0,
-    )
+    cdm.add_synonyms(ids[known], synonyms)
 
 
 def _write_sources(

@@ -13,10 +13,14 @@ from conceptset.errors import InputError
 
 #: The OMOP CDM leaves the ids above two billion to each site's own concepts.
 FIRST_LOCAL_ID = 2_000_000_001
+#: The concepts of a synonym's language.
+ENGLISH, SPANISH = 4180186, 4182511
 
 _RELATIONSHIPS = {
     "Is a": "Subsumes",
     "Maps to": "Mapped from",
+    "Maps to value": "Value mapped from",
+    "RxNorm has dose form": "RxNorm dose form of",
     "Concept replaced by": "Concept replaces",
 }
 
@@ -98,6 +102,14 @@ class CdmWriter:
             descendant_concept_id=descendants,
             min_levels_of_separation=levels.astype(np.int32),
             max_levels_of_separation=levels.astype(np.int32),
+        )
+
+    def add_synonyms(self, ids: Ints, synonyms: Any, language: int = ENGLISH) -> None:
+        self.add(
+            "concept_synonym",
+            concept_id=ids,
+            concept_synonym_name=synonyms,
+            language_concept_id=language,
         )
 
     def add_reference_tables(

@@ -26,12 +26,18 @@ def test_the_seed_decides_the_site(tiny_cdm, tmp_path):
     assert contents(tmp_path) == contents(tiny_cdm)
 
 
-def test_ancestry_is_the_closure_of_the_relationships(ask):
-    links = "SELECT concept_id_1, concept_id_2 FROM concept_relationship"
-    graph = nx.DiGraph(ask(f"{links} WHERE relationship_id = 'Subsumes'"))
+def test_ancestry_of_standard_concepts_is_the_closure_of_the_relationships(ask):
+    standard = "IN (SELECT concept_id FROM concept WHERE standard_concept = 'S')"
+    links = (
+        f"SELECT concept_id_1, concept_id_2 FROM concept_relationship WHERE concept_id_1 {standard}"
+    )
+    graph = nx.DiGraph(ask(f"{links} AND relationship_id = 'Subsumes'"))
     lengths = nx.all_pairs_shortest_path_length(graph)
     expected = {(top, below, n) for top, found in lengths for below, n in found.items() if n}
-    rows = ask("SELECT * EXCLUDE max_levels_of_separation FROM concept_ancestor")
+    rows = ask(
+        "SELECT * EXCLUDE max_levels_of_separation FROM concept_ancestor"
+        f" WHERE ancestor_concept_id {standard}"
+    )
     assert {row for row in rows if row[2]} == expected
     assert max(degree for _, degree in graph.in_degree) == 2
 
