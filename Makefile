@@ -1,4 +1,4 @@
-# Needs Python 3.11 or later. Everything is installed into .venv.
+# Needs Python 3.11, 3.12 or 3.13. Everything is installed into .venv.
 PYTHON ?= python3
 SIZE ?= full
 BIN := .venv/bin
@@ -27,7 +27,7 @@ quality: .venv/installed-test
 	$(BIN)/python -m tests.benchmarks.quality $(PARTS)
 
 $(BIN)/pip:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: try make PYTHON=python3.11")'
+	@$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 14) and "Python 3.11, 3.12 or 3.13 is needed (gensim has no release for 3.14): try make PYTHON=python3.13")'
 	$(PYTHON) -m venv .venv
 
 # Compiling every module in advance would double the time; those in use are compiled on import.

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.brief import SHORTCUTS
 from tests.support import built_once, require
 
 pytest_plugins = ["tests.encoder", "tests.postgres", "tests.saved_work", "tests.servers"]
@@ -89,6 +90,14 @@ def few_companions(monkeypatch):
 def brief_training(monkeypatch, few_companions):
     """For a refresh in this process whose model need not be good."""
     monkeypatch.setattr("conceptset.training.trainer.MAX_SETS", 12)
+    monkeypatch.setenv("CONCEPTSET_MAX_QUALITY_FALL", "1")
+
+
+@pytest.fixture
+def brief_refresh(monkeypatch):
+    """For a refresh in this process that needs no catalogue, and no good embeddings or model."""
+    for name, value in SHORTCUTS.items():
+        monkeypatch.setattr(name, value)
     monkeypatch.setenv("CONCEPTSET_MAX_QUALITY_FALL", "1")
 
 

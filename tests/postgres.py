@@ -151,14 +151,14 @@ def postgres_url(postgres_server):
         yield url
 
 
-def load_cdm(folder, url, schema="public", tables=None):
+def load_cdm(folder, url, schema="public", tables=None, indexed=True):
     """Load the vocabulary and event tables of a folder or zip, index them and analyze them."""
     with closing(FolderEngine(Path(folder), 3600, 2)) as files, connect(url) as connection:
         connection.execute(f"CREATE SCHEMA IF NOT EXISTS {schema}")
         for table in files.relations(None, tables or list(COLUMNS)):
             files.create_view(table, COLUMNS[table] | _MORE_COLUMNS.get(table, {}))
             _copy(files, table, connection, f"{schema}.{table}")
-            for column in _INDEXES.get(table, []):
+            for column in _INDEXES.get(table, []) if indexed else []:
                 connection.execute(f"CREATE INDEX ON {schema}.{table} ({column})")
             connection.execute(f"VACUUM ANALYZE {schema}.{table}")
 

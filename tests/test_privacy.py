@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 import time
 import zipfile
 from contextlib import suppress
@@ -19,7 +20,7 @@ import pytest
 from conceptset.counts import CONCEPT_COUNTS
 from conceptset.store.snapshots import Store
 from tests.servers import app_client
-from tests.support import CLI, invoke
+from tests.support import invoke
 
 PERSONS = [918_273_645_501 + n for n in range(7)]
 VISITS = [564_738_291_001 + n for n in range(7)]
@@ -81,9 +82,9 @@ def night(tiny_cdm, snapshot, tmp_path_factory):
     sources = ["--cdm", cdm, "--library", tiny_cdm / "library", "--encoder", "none"]
     with (site / "log").open("wb") as log:
         process = subprocess.Popen(
-            [*CLI, "refresh", "--store", site / "store", *sources],
+            [sys.executable, "-m", "tests.brief", "refresh", "--store", site / "store", *sources],
             cwd=scratch,
-            env=os.environ | {"TMPDIR": str(scratch)},
+            env=os.environ | {"TMPDIR": str(scratch), "PYTHONPATH": str(Path(__file__).parents[1])},
             stdout=log,
             stderr=log,
         )

@@ -46,6 +46,7 @@ def cdm(tiny_cdm, tmp_path):
     return shutil.copytree(tiny_cdm / "cdm", tmp_path / "cdm")
 
 
+@pytest.mark.usefixtures("few_companions")
 def test_the_next_night_reuses_the_vocabulary_and_proposes_the_same(
     own_store, small_store, snapshot, tiny_cdm
 ):
@@ -62,7 +63,7 @@ def test_the_next_night_reuses_the_vocabulary_and_proposes_the_same(
     assert proposals(own_store, queries) == proposals(small_store, queries)
 
 
-@pytest.mark.usefixtures("brief_training")
+@pytest.mark.usefixtures("brief_refresh")
 def test_a_half_loaded_cdm_keeps_yesterdays_snapshot(own_store, snapshot, cdm, tiny_cdm):
     drugs = pq.read_table(cdm / "drug_exposure.parquet")
     pq.write_table(drugs[: len(drugs) // 2], cdm / "drug_exposure.parquet")
@@ -135,7 +136,7 @@ def test_a_failed_run_is_resumed_but_never_with_stale_counts(own_store, cdm, mon
     assert reused(threshold=20 if change == "threshold" else 11) == (False, change == "nothing")
 
 
-@pytest.mark.usefixtures("brief_training")
+@pytest.mark.usefixtures("brief_refresh")
 def test_a_bare_vocabulary_is_enough_and_approved_sets_join_the_library(snapshot, cdm, tmp_path):
     for table, _, _ in EVENT_TABLES.values():
         (cdm / f"{table}.parquet").unlink()
@@ -150,6 +151,9 @@ def test_a_bare_vocabulary_is_enough_and_approved_sets_join_the_library(snapshot
     assert [found.name for found in new.library] == ["Approved"]
     assert anchor in Client(tmp_path).propose(anchor).members
 
+    sets.archive_set(saved, last.set_id, "someone")
+    assert run(tmp_path, cdm).library == []
+
 
 def test_a_store_from_a_newer_release_is_left_alone(own_store, snapshot, cdm):
     manifest = own_store / "snapshots" / snapshot.id / "manifest.json"
@@ -160,7 +164,7 @@ def test_a_store_from_a_newer_release_is_left_alone(own_store, snapshot, cdm):
     assert Store(own_store).ids() == [snapshot.id]
 
 
-@pytest.mark.usefixtures("brief_training")
+@pytest.mark.usefixtures("brief_refresh")
 def test_a_real_longitudinal_zip_refreshes_with_no_library(shared_data, tmp_path):
     new = run(tmp_path, shared_data / "longitudinal" / "Synthea27Nj_5.4.zip")
     assert new.manifest.sizes["ancestor links"] > 0, "they are derived from the relationships"
@@ -169,20 +173,21 @@ def test_a_real_longitudinal_zip_refreshes_with_no_library(shared_data, tmp_path
     assert seed in Client(tmp_path).propose(seed).members
 
 
-@pytest.mark.usefixtures("brief_training")
+@pytest.mark.usefixtures("brief_refresh")
 def test_postgresql_gives_the_same_as_the_folder(shared_data, postgres_url, tmp_path):
     corpus = shared_data / "conditions"
     library = tmp_path / "library"
     library.mkdir()
     for path in sorted((corpus / "library").iterdir())[::12]:
         shutil.copy(path, library)
-    load_cdm(corpus / "cdm", postgres_url)
+    load_cdm(corpus / "cdm", postgres_url, indexed=False)
     stores = tmp_path / "folder", tmp_path / "postgresql"
     from_folder = run(stores[0], corpus / "cdm", library=str(library))
     from_database = run(stores[1], postgres_url, library=str(library))
 
     assert from_folder.manifest.sizes["concept pairs"] > 10_000
-    assert checksums(from_database, "counts") == checksums(from_folder, "counts")
+    for stage in ("vocabulary", "counts"):
+        assert checksums(from_database, stage) == checksums(from_folder, stage)
     lines = (corpus / "dev" / "queries.jsonl").read_text().splitlines()
     queries = [json.loads(line) for line in lines[::8]]
     assert proposals(stores[1], queries) == proposals(stores[0], queries)

@@ -66,8 +66,11 @@ def outdated_concepts(
 
 def stale_details(snapshot: Snapshot, details: Details) -> Iterator[Finding]:
     rows = known_rows(snapshot, [concept_id for concept_id, said in details.items() if said])
+    nameless = set(snapshot.vocabulary.ids[np.intersect1d(rows, snapshot.vocabulary.nameless)])
     for concept in concepts_json(snapshot.vocabulary, rows):
         concept_id = concept["CONCEPT_ID"]
+        if concept_id in nameless:  # The file knows better than what stands in.
+            concept = concept | {"CONCEPT_NAME": ""}
         if changes := "; ".join(_changes(details[concept_id], concept)):
             message = f"The file's details of {concept_id} are out of date: {changes}."
             edit = Edit("replace", f"Update the details of {concept_id}", [concept_id], concept_id)

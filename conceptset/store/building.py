@@ -30,6 +30,8 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
+#: To look for memory to give back takes longer than a small stage.
+_WORTH_GIVING_BACK = 100 * 2**20
 _STAGES = TypeAdapter(dict[str, Stage])
 #: An upgrade from git changes the code and not the release's number.
 _SOURCE = source_digest(*(Path(package.__path__[0]) for package in (conceptset, conceptset.sql)))
@@ -69,7 +71,8 @@ class Building(Parts):
                 self._build(name, build)
             files = earlier.files if earlier else seal(self.folder / name)
         self.close_parts()
-        give_back_memory()
+        if meter.peak_bytes - meter.first_bytes > _WORTH_GIVING_BACK:
+            give_back_memory()
         stage = Stage(
             key=key,
             reused=bool(earlier),
@@ -152,7 +155,7 @@ class Building(Parts):
 
     def _snapshots(self) -> Iterator[tuple[Path, Manifest]]:
         for snapshot_id in reversed(self._store.ids()):
-            with suppress(StoreError, OSError):
+            with suppress(StoreError):
                 folder = self._store.snapshots / snapshot_id
                 yield folder, Manifest.read(folder)
 
@@ -190,7 +193,7 @@ class _Meter:
     """Times a block, and samples the process's resident memory while it runs."""
 
     def __enter__(self) -> Self:
-        self.peak_bytes = psutil.Process().memory_info().rss
+        self.first_bytes = self.peak_bytes = psutil.Process().memory_info().rss
         self._started = time.monotonic()
         self._done = threading.Event()
         self._sampler = threading.Thread(target=self._sample, daemon=True)

@@ -113,7 +113,7 @@ def _sizes(manifest: Manifest) -> dict[str, int]:
 
 def _shares(manifest: Manifest) -> dict[str, int]:
     """How many pairs in 1,000 show that a table has visits, has dates, and has different dates."""
-    shares = {}
+    shares: dict[str, int] = {}
     for table, signs in manifest.signs.items():
         persons = signs.pair_persons
         parts = {
@@ -187,11 +187,11 @@ def _current_manifest(store: Store) -> Manifest | None:
             manifest = Manifest.read(store.snapshots / snapshot_id)
         except NewerFormatError:
             raise
-        except (StoreError, OSError):
+        except StoreError:
             log.warning("The manifest of snapshot %s cannot be read.", snapshot_id)
             continue
         if not manifest.signs:  # An earlier release took none.
-            with suppress(StoreError, OSError), closing(store.open(snapshot_id)) as snapshot:
+            with suppress(StoreError), closing(store.open(snapshot_id)) as snapshot:
                 manifest.signs = take_signs(snapshot)
                 manifest.sizes[APPROVED_SETS] = count_approved(snapshot)
         return manifest

@@ -2,6 +2,7 @@
 
 import errno
 import fcntl
+import logging
 import os
 import re
 import shutil
@@ -22,6 +23,8 @@ from conceptset.store.snapshot import Snapshot
 
 #: A serial number, which keeps the order whatever the clock does, and the time.
 _ID = re.compile(r"\d+-\d{8}T\d{6}Z")
+
+log = logging.getLogger(__name__)
 
 Outcome = Literal["running", "promoted", "held", "failed", "unknown"]
 
@@ -173,8 +176,11 @@ class Store:
         wanted = [self.current_id(), self.previous_id(), *reversed(present)]
         kept = [*list(dict.fromkeys(filter(None, wanted)))[:keep], *present[-1:]]
         removed = [id_ for id_ in present if id_ not in kept and self._discard(id_)]
-        if self._trash.exists():
-            shutil.rmtree(self._trash)
+        for folder in list(self._trash.glob("*")):
+            with _or_warn(folder):
+                shutil.rmtree(folder)
+        with suppress(OSError):
+            self._trash.rmdir()
         return removed
 
     def in_use(self, snapshot_id: str) -> bool:
@@ -218,11 +224,21 @@ class Store:
 
     def _discard(self, snapshot_id: str) -> bool:
         # Moved first, so that a kill cannot leave half a snapshot among the whole ones.
-        with _exclusively(self.snapshots / snapshot_id) as alone:
+        folder = self.snapshots / snapshot_id
+        with _or_warn(folder), _exclusively(folder) as alone:
             if alone:
                 self._trash.mkdir(exist_ok=True)
-                (self.snapshots / snapshot_id).rename(self._trash / snapshot_id)
-            return alone
+                folder.rename(self._trash / snapshot_id)
+        return not folder.exists()
+
+
+@contextmanager
+def _or_warn(folder: Path) -> Iterator[None]:
+    """An old snapshot that will not go, perhaps another account's, must not fail the night."""
+    try:
+        yield
+    except OSError as error:
+        log.warning("Could not remove %s (%s). Remove it as its owner.", folder, error.strerror)
 
 
 def _unreadable(error: OSError) -> StoreError:

@@ -3,6 +3,7 @@
 import json
 import os
 from datetime import UTC, datetime, timedelta
+from tempfile import TemporaryDirectory
 from types import SimpleNamespace
 
 import pytest
@@ -13,7 +14,9 @@ from conceptset.store.files import source_digest
 from conceptset.store.manifest import FORMAT_VERSION
 from conceptset.store.snapshots import Store
 from tests.store.manifests import manifest
-from tests.support import invoke
+from tests.support import invoke, require
+
+NOBODY = 65534
 
 
 def writes(text):
@@ -228,3 +231,27 @@ def test_the_commands(store):
     assert third in run("promote", 3)
     assert store.current_id() == third
     assert f"Removed {first};" in run("prune", "--keep", 2)
+
+
+@pytest.mark.parametrize("theirs", [".", "part"])
+def test_another_accounts_old_snapshot_is_left_with_a_warning(caplog, theirs):
+    require(os.geteuid() == 0, "only root can act as two accounts")
+    with TemporaryDirectory() as folder:  # Not pytest's, which another account may not enter.
+        store = Store(folder)
+        first, second, _ = (promoted(store, lasting=True) for _ in range(3))
+        for path in (store.path, *store.path.rglob("*")):
+            os.chown(path, NOBODY, -1)
+        os.chown(store.snapshots / first / theirs, 0, -1)
+        os.seteuid(NOBODY)
+        try:
+            for _ in range(2):
+                with store.refreshing():
+                    new = Building(store)
+                    new.stage("part", writes("one"), "same", lasting=True)
+                    store.promote(store.add(manifest(stages=new.finish())))
+                    store.prune(keep=1)
+        finally:
+            os.seteuid(0)
+        assert store.last_refresh().outcome == "promoted"
+        assert set(store.ids()) - {first} == {store.current_id()}
+        assert f"{first} (Permission denied)" in caplog.text and second not in caplog.text
