@@ -14,6 +14,12 @@ MAX_VALUES = 2_000_000
 MAX_OBJECTS = 260_000
 #: One object with a million fields takes a second to build, and nothing else runs meanwhile.
 MAX_FIELDS, FIELDS_AN_OBJECT = 10_000, 50
+#: One emoji makes Python keep four bytes for every letter of its string.
+MAX_BYTES_WITH_EMOJI = 20 * 2**20
+_EMOJI_STARTS = (
+    *(bytes([first]) for first in range(0xF0, 0xF5)),
+    *(f"\\u{start}".encode() for start in ("d8", "d9", "da", "db", "D8", "D9", "DA", "DB")),
+)
 
 
 def parse(body: bytes) -> Any:
@@ -27,9 +33,17 @@ def parse(body: bytes) -> Any:
         )
     if body.count(b'":') > MAX_FIELDS + FIELDS_AN_OBJECT * objects:
         raise HTTPException(413, "The JSON's objects have more fields than any route takes.")
+    if len(body) > MAX_BYTES_WITH_EMOJI and any(start in body for start in _EMOJI_STARTS):
+        raise HTTPException(
+            413,
+            f"JSON that holds an emoji may have up to {MAX_BYTES_WITH_EMOJI // 2**20} MiB. "
+            "Send it in parts, or use the command line.",
+        )
     # FastAPI's own parser lets deep nesting, NaN and half a surrogate pair through to the routes.
     try:
-        return from_json(body.removeprefix(codecs.BOM_UTF8), allow_inf_nan=False)
+        text = body.removeprefix(codecs.BOM_UTF8)
+        # To cache values too would double the time in which nothing else runs.
+        return from_json(text, allow_inf_nan=False, cache_strings="keys")
     except ValueError as error:
         if "recursion limit" in str(error):
             message = f"The JSON is nested deeper than the limit of {MAX_NESTING}."

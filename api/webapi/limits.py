@@ -16,7 +16,8 @@ MAX_ITEMS = 100_000
 MAX_MESSAGES = 1_000
 
 ConceptIds = Annotated[list[ConceptId], Field(fail_fast=True, max_length=MAX_CONCEPTS)]
-Texts = Annotated[list[str], Field(fail_fast=True, max_length=MAX_ITEMS)]
+_Code = Annotated[str, Field(max_length=255)]
+Texts = Annotated[list[_Code], Field(fail_fast=True, max_length=MAX_ITEMS)]
 
 
 def items_within_limit(expression: Any) -> tuple[Item, ...]:

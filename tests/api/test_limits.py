@@ -3,7 +3,7 @@ import socket
 from pathlib import Path
 
 import pytest
-from conceptset.api.bodies import MAX_NESTING
+from conceptset.api.bodies import MAX_BYTES_WITH_EMOJI, MAX_NESTING
 from conceptset.api.limits import MAX_BODY_BYTES
 
 JSON = {"Content-Type": "application/json"}
@@ -26,6 +26,8 @@ def nested(depth):
         (b"[" + b"1," * 2_000_001 + b"1]", 413, "values"),
         (b"{" + b",".join(b'"%d": 1' % n for n in range(20_000)) + b"}", 413, "fields"),
         (b"{" + b",".join(b'"%d": {}' % n for n in range(20_000)) + b"}", 422, "10,000 fields"),
+        ('["\U0001f600"]'.encode() + b" " * MAX_BYTES_WITH_EMOJI, 413, "emoji"),
+        (b'["\\ud83d\\ude00"]' + b" " * MAX_BYTES_WITH_EMOJI, 413, "emoji"),
         (b'{"seed": [1]}', 422, "seed: there is no such field"),
         (b'{"seeds": [1], "cut": "wide"}', 422, "'narrow'"),
         (b'{"seeds": [-1]}', 422, "seeds.0: "),
