@@ -11,6 +11,7 @@ from pydantic_settings import (
     InitSettingsSource,
     PydanticBaseSettingsSource,
     SettingsConfigDict,
+    SettingsError,
 )
 
 from conceptset.errors import InputError
@@ -41,13 +42,24 @@ class Settings(BaseSettings):
     def load(cls, **flags: Any) -> Self:
         """Flags that are None were not given."""
         secrets = os.environ.get(SECRETS_VARIABLE) or None
-        if secrets and not Path(secrets).is_dir():
-            raise InputError(f"{SECRETS_VARIABLE} names {secrets}, which is not a folder.")
+        if secrets and not (
+            os.path.isdir(secrets) and os.access(secrets, os.R_OK, effective_ids=True)
+        ):
+            raise InputError(
+                f"{SECRETS_VARIABLE} names {secrets}, which is no folder that this account may read."
+            )
         given = {name: value for name, value in flags.items() if value is not None}
         try:
             return cls(_secrets_dir=secrets, **given)
         except ValidationError as error:
             raise InputError(" ".join(map(_explain, error.errors()))) from None
+        except SettingsError as error:  # It names the setting and its source, but not the value.
+            if isinstance(error.__cause__, OSError):
+                raise InputError(
+                    f"{Path(secrets or '', str(error.__cause__.filename))} cannot be read: "
+                    f"{error.__cause__.strerror}. Give it to the account that runs conceptset."
+                ) from None
+            raise InputError(f"A setting is wrong ({error}). Save a secret as UTF-8.") from None
 
     def without_secrets(self) -> dict[str, Any]:
         """As JSON. Whatever may be a URL counts as a secret, because it may hold a password."""

@@ -14,6 +14,7 @@ from filelock import FileLock
 
 from conceptset.cli.main import main
 
+NOBODY = 65534
 CLI = [sys.executable, "-m", "conceptset"]
 
 
@@ -62,3 +63,13 @@ def built_once(tmp_path_factory, name, build):
             build(folder)
             done.touch()
     return folder
+
+
+@contextlib.contextmanager
+def as_nobody():
+    require(os.geteuid() == 0, "only root can act as two accounts")
+    os.seteuid(NOBODY)
+    try:
+        yield
+    finally:
+        os.seteuid(0)

@@ -1,7 +1,12 @@
+import os
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
 import pytest
 
 from conceptset.errors import InputError
 from conceptset.settings import RefreshSettings, Settings
+from tests.support import as_nobody
 
 
 @pytest.fixture
@@ -28,6 +33,24 @@ def test_a_secret_comes_from_its_file_and_is_never_shown(tmp_path, monkeypatch):
     settings = RefreshSettings.load(cdm="postgresql://me:hunter2@db/cdm")
     assert settings.cdm_password.get_secret_value() == "hunter2"
     assert "hunter2" not in f"{settings!r} {settings.without_secrets()}"
+
+
+@pytest.mark.parametrize("closed", [".", "conceptset_cdm_password"])
+def test_a_secret_that_is_roots_alone_is_named(monkeypatch, closed):
+    with TemporaryDirectory() as folder:
+        os.chmod(folder, 0o755)
+        Path(folder, "conceptset_cdm_password").write_text("hunter2")
+        Path(folder, closed).chmod(0o700)
+        monkeypatch.setenv("CONCEPTSET_SECRETS_DIR", folder)
+        with as_nobody(), pytest.raises(InputError, match=f"{Path(folder, closed)}.* read"):
+            RefreshSettings.load(cdm="c")
+
+
+def test_a_secret_that_is_not_utf_8_is_named(tmp_path, monkeypatch):
+    (tmp_path / "conceptset_cdm_password").write_text("hunter2", "utf-16")
+    monkeypatch.setenv("CONCEPTSET_SECRETS_DIR", str(tmp_path))
+    with pytest.raises(InputError, match="cdm_password"):
+        RefreshSettings.load(cdm="c")
 
 
 @pytest.mark.parametrize(

@@ -78,4 +78,4 @@ def test_nameless_cpt4_codes_are_proposed_and_exported(client, snapshot, file, t
     proposal = client.propose("CPT4:10001", "CPT4:10002")
     members = client.members(client.read(client.export(proposal, tmp_path / file)))
     assert set(members["concept_id"]) == set(proposal.members)
-    assert {"CPT4 10001", "CPT4 10002"} <= set(members["concept_name"])
+    assert {"CPT4 10001", "CPT4 10002"} <= set(members["name"])

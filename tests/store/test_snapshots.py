@@ -14,9 +14,7 @@ from conceptset.store.files import source_digest
 from conceptset.store.manifest import FORMAT_VERSION
 from conceptset.store.snapshots import Store
 from tests.store.manifests import manifest
-from tests.support import invoke, require
-
-NOBODY = 65534
+from tests.support import NOBODY, as_nobody, invoke, require
 
 
 def writes(text):
@@ -242,16 +240,13 @@ def test_another_accounts_old_snapshot_is_left_with_a_warning(caplog, theirs):
         for path in (store.path, *store.path.rglob("*")):
             os.chown(path, NOBODY, -1)
         os.chown(store.snapshots / first / theirs, 0, -1)
-        os.seteuid(NOBODY)
-        try:
+        with as_nobody():
             for _ in range(2):
                 with store.refreshing():
                     new = Building(store)
                     new.stage("part", writes("one"), "same", lasting=True)
                     store.promote(store.add(manifest(stages=new.finish())))
                     store.prune(keep=1)
-        finally:
-            os.seteuid(0)
         assert store.last_refresh().outcome == "promoted"
         assert set(store.ids()) - {first} == {store.current_id()}
         assert f"{first} (Permission denied)" in caplog.text and second not in caplog.text

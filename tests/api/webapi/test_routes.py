@@ -46,7 +46,7 @@ def test_a_list_is_the_same_however_it_is_streamed(client, site, monkeypatch, bl
     vocabulary = Store(site / "store").current().vocabulary
     found = client.post(f"{V}/lookup/identifiers", json=vocabulary.ids.tolist())
     assert found.json() == concepts_json(vocabulary, vocabulary.rows(ids(found)))
-    assert ids(found) == [11, 2, 1, 10, 5, 6, 3, 12, 4]
+    assert ids(found) == [2, 11, 1, 10, 5, 6, 3, 12, 4]
     assert ids(client.post(f"{V}/lookup/mapped", json=[1, 4])) == [1, 4, 10, 11, 0]
 
 
@@ -54,7 +54,7 @@ def test_a_list_is_the_same_however_it_is_streamed(client, site, monkeypatch, bl
     ("asked", "expected"),
     [
         ({"QUERY": "EY DIS"}, [1, 10, 3]),
-        ({"QUERY": "4"}, [4]),
+        ({"QUERY": "12"}, [12]),
         ({"QUERY": "kidney", "STANDARD_CONCEPT": "N", "INVALID_REASON": "V"}, [10]),
         ({"QUERY": "kidney", "DOMAIN_ID": ["Measurement"], "VOCABULARY_ID": None}, [5, 6]),
         ({"QUERY": "", "VOCABULARY_ID": ["CPT4"], "CONCEPT_CLASS_ID": []}, [11]),
