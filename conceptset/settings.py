@@ -42,12 +42,9 @@ class Settings(BaseSettings):
     def load(cls, **flags: Any) -> Self:
         """Flags that are None were not given."""
         secrets = os.environ.get(SECRETS_VARIABLE) or None
-        if secrets and not (
-            os.path.isdir(secrets) and os.access(secrets, os.R_OK, effective_ids=True)
-        ):
-            raise InputError(
-                f"{SECRETS_VARIABLE} names {secrets}, which is no folder that this account may read."
-            )
+        is_readable = secrets and os.access(secrets, os.R_OK, effective_ids=True)
+        if secrets and not (is_readable and Path(secrets).is_dir()):
+            raise InputError(f"{SECRETS_VARIABLE} names {secrets}, which is no folder we may read.")
         given = {name: value for name, value in flags.items() if value is not None}
         try:
             return cls(_secrets_dir=secrets, **given)

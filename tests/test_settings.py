@@ -38,7 +38,7 @@ def test_a_secret_comes_from_its_file_and_is_never_shown(tmp_path, monkeypatch):
 @pytest.mark.parametrize("closed", [".", "conceptset_cdm_password"])
 def test_a_secret_that_is_roots_alone_is_named(monkeypatch, closed):
     with TemporaryDirectory() as folder:
-        os.chmod(folder, 0o755)
+        Path(folder).chmod(0o755)
         Path(folder, "conceptset_cdm_password").write_text("hunter2")
         Path(folder, closed).chmod(0o700)
         monkeypatch.setenv("CONCEPTSET_SECRETS_DIR", folder)

@@ -14,12 +14,13 @@ import pytest
 from conceptset.api.accounts import can_tell_accounts, is_own_account
 
 from tests.servers import serve
+from tests.support import NOBODY
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells the account")
 as_root = pytest.mark.skipif(os.getuid() != 0, reason="only root can take another account")
 
 US = pwd.getpwuid(os.getuid()).pw_name
-WEB_SERVER, NOBODY, NAMELESS_PERSON = 33, 65534, 54321
+WEB_SERVER, NAMELESS_PERSON = 33, 54321
 
 
 def connect_as(uid, address):
