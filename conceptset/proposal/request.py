@@ -14,6 +14,7 @@ from conceptset.reading.reader import Asked
 from conceptset.reading.tagger import Role, Statement
 from conceptset.vocabulary.concepts import Vocabulary
 from conceptset.vocabulary.expression import expand, resolve
+from conceptset.vocabulary.relations import needs_value
 
 
 @dataclass(frozen=True)
@@ -88,7 +89,10 @@ def read_request(vocabulary: Vocabulary, reader: SeedReader, query: Query) -> Re
         Statement(text.strip(), role) for role, texts in lists for text in texts if text.strip()
     ]
     asked = Asked(advised.name or name, seeds, query.description or "", domains, worded, roles)
-    answers = Answers(included, excluded, seen_in, seen_out, query.grow)
+    # A history code is named after its disease, which it would otherwise bring in.
+    has_words = asked.name or asked.description or worded or roles
+    is_only_history = not has_words and 0 < len(included) == needs_value(vocabulary, included).sum()
+    answers = Answers(included, excluded, seen_in, seen_out, query.grow and not is_only_history)
     return Request(name, asked, answers, reader.notes)
 
 

@@ -57,13 +57,16 @@ def test_a_classification_concept_is_a_seed_and_never_a_suggestion(client, vocab
         assert not {*proposal.members, *proposal.ranking} & set(vocabulary.ids[terms])
 
 
-def test_a_history_code_is_not_taken_for_every_history(client, snapshot, vocabulary):
+def test_a_history_code_is_taken_neither_for_every_history_nor_for_its_disease(
+    client, snapshot, vocabulary
+):
     rows = np.flatnonzero(needs_value(vocabulary, np.arange(len(vocabulary))))
     [event] = vocabulary.maps_to.union(rows)
     assert snapshot.counts.records[event] > 0
-    proposal = client.propose(int(vocabulary.ids[rows[0]]))
-    assert vocabulary.ids[event] not in proposal.members
-    assert "with the value" in " ".join(proposal.notes)
+    for code in vocabulary.ids[rows].tolist():
+        proposal = client.propose(code)
+        assert proposal.members == [code]
+        assert "with the value" in " ".join(proposal.notes)
 
 
 def test_a_spanish_synonym_is_found(client, vocabulary):
