@@ -71,6 +71,8 @@ def view_of(editor: Editor, draft: Draft) -> DraftView:
     layout = lay_out(snapshot, found.proposal, work, found.members, found.joining, found.leaving)
     layout.questions = _questions(snapshot, work, found)
     layout.notes = [*layout.notes, *_notes(vocabulary, draft, found)]
+    for line in layout.lines:
+        line.probability = line.probability and _as_shown(line.probability)
     hidden = max(len(layout.branches) - MAX_BRANCHES, 0)
     layout.branches = _telling(layout.branches)
     undo, redo = (draft.events(stack[::-1][:STEPS_AHEAD]) for stack in draft.stacks.values())
@@ -125,6 +127,11 @@ def said_in(vocabulary: Vocabulary, work: Work, members: Rows) -> list[Said]:
         each.accepted, each.branch, each.concepts = answer.accepted, answer.branch, sizes[at]
         each.overruled = sizes[at] - held[at] if answer.accepted else held[at]
     return said
+
+
+def _as_shown(probability: float) -> float:
+    """In whole percent, so that a change which nobody would see is not sent. Only 1 is certain."""
+    return probability if probability == 1 else min(max(round(probability, 2), 0.004), 0.996)
 
 
 def _questions(snapshot: Snapshot, work: Work, found: Suggestions) -> list[int]:
