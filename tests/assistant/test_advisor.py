@@ -79,6 +79,11 @@ def test_a_person_always_wins(advisor, advice, changes, inside, outside):
     assert outside not in members
 
 
+def test_a_draft_that_may_not_grow_stays_as_it_is(advisor, advice):
+    exact = propose(advisor, advice, seeds=[], expression=expression("nasal cyst"), grow=False)
+    assert names(exact) == {"nasal cyst"}
+
+
 def test_what_the_model_rules_out_is_shown_as_its_own_phrase(advisor):
     reading = {"parts": [{"concepts": ["Nasal cyst"], "except": ["recurrent"]}]}
     proposal = propose(advisor, advisor.advise(QUERY, Script(reading, (), ())))
@@ -163,6 +168,11 @@ def test_a_set_too_large_for_one_outline_takes_a_third_call(advisor, monkeypatch
     ("part", "changes", "expected"),
     [
         ({"icd10cm": "k85.*, K86.1"}, [], {"Acute pancreatitis", "Chronic pancreatitis"}),
+        (
+            {"concepts": ["Acute pancreatitis", "Xq"], "icd10cm": "K86.1"},
+            [],
+            {"Acute pancreatitis"},
+        ),
         ({"icd10pcs": "0DT?0ZZ 0XX"}, [{"add": {"icd10pcs": "0FT4"}}], {"0DTJ0ZZ", "0FT40ZZ"}),
         (
             {"ingredients": ["prednisolone", "unobtainium"], "routes": ["Oral", "injectable", 7]},
@@ -176,6 +186,19 @@ def test_codes_ingredients_and_components_are_grounded(athena, part, changes, ex
     advisor, query = Advisor(Proposer(athena.snapshot)), Query(name="List 7")
     advice = advisor.advise(query, Script({"parts": [part]}, (), (), changes))
     assert {site.NAME[each] for each in propose(advisor, advice, query).members} == expected
+
+
+@pytest.mark.parametrize(("name", "is_backed"), [("Prednisolone", True), ("Metformin", False)])
+def test_our_model_settles_a_doubt_if_it_read_the_query_alike(athena, name, is_backed):
+    advisor, query = Advisor(Proposer(athena.snapshot)), Query(name=name)
+    parts = [
+        {"ingredients": ["prednisolone"], "routes": ["oral", "ophthalmic"]},
+        {"ingredients": ["Xq"], "maybe_ingredients": [name]},
+    ]
+    advice = advisor.advise(query, Script({"parts": parts}, (), ()))
+    members, own = propose(advisor, advice, query).members, advisor.proposer.propose(query).members
+    assert (set(own) <= set(members)) == is_backed
+    assert is_backed or not set(own) & set(members)
 
 
 def test_a_faulty_detail_is_dropped_and_the_rest_kept():
