@@ -42,6 +42,7 @@ def invoke(*arguments):
     out, err = (io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True) for _ in range(2))
     with (
         mock.patch.dict(os.environ),
+        mock.patch("gc.freeze"),  # This process goes on, and its files must be let go.
         contextlib.redirect_stdout(out),
         contextlib.redirect_stderr(err),
         pytest.raises(SystemExit) as stop,
