@@ -5,16 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from conceptset.arrays import Rows, distinct
+from conceptset.arrays import Rows
 from conceptset.audit.frames import field_names
-from conceptset.audit.translation import SourceCode, are_codes, translate
+from conceptset.audit.translation import SourceCode, translate
 from conceptset.errors import InputError
 from conceptset.formats.tables import write_csv
 from conceptset.formats.workbooks import Cell
 from conceptset.store.snapshot import Snapshot
 from conceptset.vocabulary.codes import vocabulary_named
 from conceptset.vocabulary.concepts import Vocabulary
-from conceptset.vocabulary.expression import ConceptSet, expand, resolve
+from conceptset.vocabulary.expression import ConceptSet, resolve
+from conceptset.vocabulary.source_codes import are_codes, local_codes, with_sources
 
 
 @dataclass(slots=True)
@@ -49,9 +50,7 @@ def source_codes(
     """Codes that are in the set or map into it, less those it excludes, by vocabulary and code."""
     vocabulary = snapshot.vocabulary
     members = resolve(vocabulary, concept_set.items)
-    excluded = expand(vocabulary, [item for item in concept_set.items if item.excluded])
-    rows = distinct(np.concatenate([members, vocabulary.mapped_from.union(members)]))
-    rows = np.setdiff1d(rows, excluded, assume_unique=True)
+    rows = with_sources(vocabulary, concept_set.items, members)
     local = list(_local_codes(vocabulary, members))
     if vocabularies:
         # Standard concepts count too here: CPT4 and LOINC are their own source codes.
@@ -81,22 +80,8 @@ def _named(vocabulary: Vocabulary, text: str) -> str:
 
 
 def _local_codes(vocabulary: Vocabulary, members: Rows) -> Iterator[SourceCode]:
-    owners, places = vocabulary.local_codes.pairs(members)
-    table, targets = vocabulary.local_code_table.take(places), members[owners]
-    columns = ("source_vocabulary_id", "source_code", "source_code_description")
-    listed = zip(
-        *(table[column].fill_null("").to_pylist() for column in columns),
-        vocabulary.ids[targets].tolist(),
-        vocabulary.names(targets),
-        strict=True,
-    )
-    codes: dict[tuple[str, str], SourceCode] = {}
-    for source, code, name, target, target_name in listed:
-        new = SourceCode(
-            source, code, name, None, None, None, True, False, [], [], False, [], None, None
+    for (source, code, name), rows in local_codes(vocabulary, members).items():
+        ids, names = vocabulary.ids[rows].tolist(), vocabulary.names(np.array(rows))
+        yield SourceCode(
+            source, code, name, None, None, None, True, False, ids, names, False, [], None, None
         )
-        own = codes.setdefault((source, code), new)
-        if target not in own.standard_concept_ids:
-            own.standard_concept_ids.append(target)
-            own.standard_concept_names.append(target_name)
-    return iter(codes.values())

@@ -18,6 +18,7 @@ from conceptset.formats.choices import NO_CHOICES, Choices
 from conceptset.formats.files import read_file
 from conceptset.formats.imported import ImportedSet, some
 from conceptset.formats.library import read_library
+from conceptset.formats.provenance import Signature, provenance_of
 from conceptset.formats.reader import read_sets
 from conceptset.settings import Settings
 from conceptset.store.saved import has_saved_work
@@ -26,7 +27,7 @@ from conceptset.vocabulary.concepts import Vocabulary
 from conceptset.vocabulary.expression import Item, expand, item_row, resolve
 
 if TYPE_CHECKING:
-    from conceptset.store.saved.sets import SavedSet
+    from conceptset.store.saved.sets import SavedSet, SetVersion
 
 LIBRARY = "library:"
 
@@ -63,7 +64,14 @@ def imported_from(vocabulary: Vocabulary, saved: "SavedSet") -> ImportedSet:
         saved.details,
         rejected=tuple(vocabulary.ids[rejected].tolist()),
         description=work.get("description") or saved.description,
+        provenance=provenance_of(work, saved.version, *signatures_of(saved)),
     )
+
+
+def signatures_of(saved: "SetVersion") -> tuple[Signature, Signature | None]:
+    """Who saved a version, and who approved it."""
+    approved = Signature(saved.approved_by or "", saved.approved_at) if saved.approved_at else None
+    return Signature(saved.saved_by, saved.saved_at, saved.note), approved
 
 
 def saved_id(concept_set: ImportedSet) -> int | None:

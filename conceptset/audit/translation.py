@@ -16,6 +16,7 @@ from conceptset.vocabulary.concepts import Vocabulary
 from conceptset.vocabulary.expression import ConceptSet, resolve
 from conceptset.vocabulary.relations import equivalents, needs_value
 from conceptset.vocabulary.shortest import shortest_expression
+from conceptset.vocabulary.source_codes import are_codes
 
 T = TypeVar("T")
 
@@ -63,10 +64,6 @@ class Translation:
     records_gained: int | None
     records_lost: int | None
     notes: list[str]
-
-
-def are_codes(vocabulary: Vocabulary, rows: Rows) -> Flags:
-    return ~vocabulary.is_standard[rows] & ~vocabulary.is_classification[rows]
 
 
 def standardized(vocabulary: Vocabulary, rows: Rows) -> tuple[Rows, Rows]:

@@ -6,6 +6,7 @@ from itertools import islice
 
 from conceptset.arrays import ABSENT
 from conceptset.errors import InputError
+from conceptset.formats.provenance import Provenance
 from conceptset.vocabulary.concepts import Vocabulary
 from conceptset.vocabulary.expression import ConceptSet, Item
 
@@ -44,6 +45,7 @@ class ImportedSet(ConceptSet):
     description: str = ""
     #: The domains of the criteria that use it, if it came from a cohort.
     criteria: tuple[str, ...] = ()
+    provenance: Provenance = field(default=Provenance(), compare=False, repr=False)
 
     @property
     def title(self) -> str | None:

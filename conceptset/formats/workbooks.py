@@ -6,6 +6,8 @@ import subprocess
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
+from itertools import zip_longest
+from typing import Any
 
 import orjson
 
@@ -15,7 +17,9 @@ from conceptset.formats.files import MAX_ROWS, MAX_VALUES, check_limit
 
 Cell = str | int | float | bool | None
 
-_IS_LONG = re.compile("name|description", re.IGNORECASE)
+#: In letters. Longer text wraps. A sheet of few columns has room for wider ones.
+_WIDEST, _WIDEST_OF_FEW = 70, 110
+_IS_COUNT = re.compile("Records|Persons|Concepts|Items")
 
 
 def read_sheets(data: bytes, filename: str, main: str | None) -> dict[str, list[list[str]]]:
@@ -44,16 +48,36 @@ def write_xlsx(sheets: Mapping[str, Iterable[Sequence[Cell]]]) -> bytes:
     with xlsxwriter.Workbook(buffer, {"in_memory": True}) as workbook:
         workbook.set_properties({"author": "conceptset", "created": datetime(1980, 1, 1)})
         for title, rows in sheets.items():
+            listed = list(rows)
+            check_limit(len(listed), MAX_ROWS, "rows", f'The sheet "{title}"')
             sheet = workbook.add_worksheet(title)
-            sheet.freeze_panes(1, 0)
-            sheet.set_row(0, None, workbook.add_format({"bold": True}))
-            for number, row in enumerate(rows):
-                check_limit(number + 1, MAX_ROWS, "rows", f'The sheet "{title}"')
+            _lay_out(workbook, sheet, listed)
+            for number, row in enumerate(listed):
                 for column, cell in enumerate(row):
-                    if number == 0:
-                        sheet.set_column(column, column, 48 if _IS_LONG.search(str(cell)) else 18)
                     if isinstance(cell, str):
                         sheet.write_string(number, column, cell)
                     else:
                         sheet.write(number, column, cell)
     return buffer.getvalue()
+
+
+def _lay_out(workbook: Any, sheet: Any, rows: Sequence[Sequence[Cell]]) -> None:
+    """For reading and for printing. Counts stand right, whether a number or "<11"."""
+    titles = rows[0] if rows else ()
+    sheet.freeze_panes(1, 0)
+    sheet.set_row(0, None, workbook.add_format({"bold": True, "bottom": 1}))
+    sheet.set_landscape()
+    sheet.fit_to_pages(1, 0)
+    sheet.repeat_rows(0)
+    sheet.set_footer("&L&A&R&P / &N")
+    if len(titles) > 2:
+        sheet.autofilter(0, 0, len(rows) - 1, len(titles) - 1)
+    widest = _WIDEST if len(titles) > 2 else _WIDEST_OF_FEW
+    for at, (title, *cells) in enumerate(zip_longest(*rows)):
+        longest = max(map(len, map(str, filter(None, cells))), default=0)
+        style: dict[str, object] = {"valign": "top", "align": "left", "text_wrap": longest > widest}
+        if _IS_COUNT.match(str(title)):
+            style |= {"align": "right", "num_format": "#,##0"}
+        # A filter's button stands beside the title.
+        width = min(max(longest + 3, len(str(title)) + 5), widest + 3)
+        sheet.set_column(at, at, width, workbook.add_format(style))

@@ -12,6 +12,7 @@ from conceptset.counts import Counts
 from conceptset.errors import OutdatedSnapshotError
 from conceptset.store.files import find_damage
 from conceptset.store.manifest import FORMAT_VERSION, Manifest, damaged
+from conceptset.totals import total_records
 from conceptset.vocabulary.concepts import Vocabulary
 
 if TYPE_CHECKING:
@@ -114,11 +115,7 @@ class Parts:
                 vars(self).pop(name, None)
 
     def total_records(self, rows: Rows) -> int | None:
-        """A record counts under its standard concept and its source code, so those aren't added."""
-        records, is_standard = self.counts.records[rows], self.vocabulary.is_standard[rows]
-        is_mapped = ~is_standard & (self.vocabulary.maps_to.degrees(rows) > 0)
-        twice = min(records[is_standard].sum(), records[is_mapped].sum())
-        return int(records.sum() - twice) or None
+        return total_records(self.vocabulary, self.counts, rows)
 
 
 class Snapshot(Parts):

@@ -1,12 +1,12 @@
 """One version of a study, as its package is written from it."""
 
 from dataclasses import dataclass, field
-from datetime import datetime
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from conceptset.formats.imported import Details
+from conceptset.formats.provenance import Signature
 from conceptset.review.work import WITHOUT_NUL, RecordId, Work
 from conceptset.vocabulary.expression import Item
 
@@ -14,15 +14,6 @@ Role = Literal["indication", "exclusion", "exposure", "outcome", "covariate", "n
 
 Count = Annotated[int, Field(ge=0, lt=2**53)]
 Label = Annotated[str, Field(max_length=500, pattern=WITHOUT_NUL)]
-
-
-@dataclass(frozen=True)
-class Signature:
-    """Who saved or approved something."""
-
-    author: str
-    at: datetime
-    comment: str = ""
 
 
 @dataclass(frozen=True)
