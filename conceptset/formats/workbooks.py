@@ -1,7 +1,6 @@
 """Excel workbooks, as rows of cells."""
 
 import io
-import re
 import subprocess
 import sys
 from collections.abc import Iterable, Mapping, Sequence
@@ -19,7 +18,6 @@ Cell = str | int | float | bool | None
 
 #: In letters. Longer text wraps. A sheet of few columns has room for wider ones.
 _WIDEST, _WIDEST_OF_FEW = 70, 110
-_IS_COUNT = re.compile("Records|Persons|Concepts|Items")
 
 
 def read_sheets(data: bytes, filename: str, main: str | None) -> dict[str, list[list[str]]]:
@@ -61,6 +59,10 @@ def write_xlsx(sheets: Mapping[str, Iterable[Sequence[Cell]]]) -> bytes:
     return buffer.getvalue()
 
 
+def is_count(title: str) -> bool:
+    return title.startswith(("Records", "Persons", "Concepts", "Items"))
+
+
 def _lay_out(workbook: Any, sheet: Any, rows: Sequence[Sequence[Cell]]) -> None:
     """For reading and for printing. Counts stand right, whether a number or "<11"."""
     titles = rows[0] if rows else ()
@@ -76,7 +78,7 @@ def _lay_out(workbook: Any, sheet: Any, rows: Sequence[Sequence[Cell]]) -> None:
     for at, (title, *cells) in enumerate(zip_longest(*rows)):
         longest = max(map(len, map(str, filter(None, cells))), default=0)
         style: dict[str, object] = {"valign": "top", "align": "left", "text_wrap": longest > widest}
-        if _IS_COUNT.match(str(title)):
+        if is_count(str(title)):
             style |= {"align": "right", "num_format": "#,##0"}
         # A filter's button stands beside the title.
         width = min(max(longest + 3, len(str(title)) + 5), widest + 3)

@@ -1,12 +1,13 @@
 """One version of a study, as its package is written from it."""
 
 from dataclasses import dataclass, field
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from conceptset.formats.imported import Details
-from conceptset.formats.provenance import Signature
+from conceptset.formats.imported import Details, ImportedSet
+from conceptset.formats.provenance import Signature, provenance_of
+from conceptset.proposal.query import ConceptId
 from conceptset.review.work import WITHOUT_NUL, RecordId, Work
 from conceptset.vocabulary.expression import Item
 
@@ -32,6 +33,17 @@ class StudySet:
     saved: Signature | None = None
     approved: Signature | None = None
 
+    def concept_set(self) -> ImportedSet:
+        """As it is written, alone or in the package."""
+        work = self.work.model_dump(exclude={"expression"}) | {"expression": self.work.expression}
+        return ImportedSet(
+            self.name,
+            self.items,
+            details=self.details,
+            description=self.description or self.work.description,
+            provenance=provenance_of(work, self.version, self.saved, self.approved),
+        )
+
 
 @dataclass(frozen=True)
 class UnreadRow:
@@ -41,8 +53,28 @@ class UnreadRow:
     problem: str
 
 
+class CountedSet(BaseModel):
+    """One set at a partner's. Its counts are null if they stand for too few persons."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    number: RecordId
+    name: str = Field(max_length=5_000, pattern=WITHOUT_NUL)
+    #: A digest of the items that were counted.
+    expression: Label
+    concepts: Count
+    #: How many of the items their vocabulary lacks.
+    lacking: Count
+    records: Count | None
+    least_persons: Count | None
+    #: The members that have a count.
+    recorded: list[ConceptId]
+    #: Concepts with a count that their store finds missing from the set.
+    missing: list[ConceptId]
+
+
 class SiteCounts(BaseModel):
-    """The file that a partner sends back. It holds only counts that their snapshot holds."""
+    """The file that a partner sends back. It holds only their snapshot's counts, and sums."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
@@ -52,8 +84,15 @@ class SiteCounts(BaseModel):
     vocabulary_version: Label
     threshold: int = Field(ge=1, lt=2**31)
     persons: Count
-    #: By each set's number: a digest of the expression that was counted.
-    expressions: dict[RecordId, Label] = {}
+    sets: list[CountedSet]
+    #: The name and the records of each concept that a set lists.
+    concepts: dict[ConceptId, tuple[Label, Count]]
+
+    @model_validator(mode="after")
+    def _lists_every_concept(self) -> Self:
+        if any({*each.recorded, *each.missing} - self.concepts.keys() for each in self.sets):
+            raise ValueError("a set lists a concept that has no count")
+        return self
 
 
 @dataclass(frozen=True)

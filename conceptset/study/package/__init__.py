@@ -1,0 +1,1 @@
+"""What a study hands on: concept sets, cohorts, negative controls and the appendix."""

@@ -1,0 +1,117 @@
+"""A study's appendix as one page, to read and to print. What is too long for it is counted."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import groupby
+from pathlib import Path
+from typing import NamedTuple
+
+import jinja2
+import numpy as np
+
+from conceptset.formats.set_tables import SetTables, Table
+from conceptset.formats.workbooks import Cell, is_count
+from conceptset.study.package.appendix import Appendix, by_site, only_at_partners
+from conceptset.study.package.parts import Part
+
+MAX_ROWS = 1_000
+MAX_CONCEPTS = 10
+#: Up to so many source codes are listed with their names and counts. More are only listed.
+MAX_NAMED_CODES = 30
+MAX_CODES = 3_000
+
+_COUNTS = ("Records", "Persons", "Persons, at least")
+_CONCEPT = ("Concept ID", "Concept Name", "Vocabulary", "Concept Code")
+_DECISION = ("Concept ID", "Concept Name", "Decision", "Covers", "In The Set", "Note", "Author")
+_HEADINGS = {"Concept Name": "Name", "Concept Code": "Code", "In The Set": "In the set"}
+#: Columns whose text may run over several lines.
+_LONG = ("Concept Name", "Name", "Note", "Problem", "Codes", "Site", "Author", "Approved by")
+
+
+class Shown(NamedTuple):
+    heading: str
+    titles: Sequence[str]
+    rows: Sequence[Sequence[Cell]]
+    #: How many more rows the workbook has.
+    more: int = 0
+
+
+def appendix_html(appendix: Appendix) -> bytes:
+    has_counts = bool(appendix.snapshot.counts.total_persons)
+    sections = [(part, list(_tables_of(part, has_counts))) for part in appendix.parts]
+    totals = ["Items", "Concepts", *(("Records", "Persons, at least") if has_counts else ())]
+    unread = _shown("Rows of the protocol that gave no set", appendix.unread())
+    page = _template().render(appendix=appendix, sections=sections, totals=totals, unread=unread)
+    return page.encode()
+
+
+def _tables_of(part: Part, has_counts: bool) -> Iterator[Shown]:
+    tables, counts = part.tables, _COUNTS[:2] if has_counts else ()
+    flags = ("Exclude", "Descendants", *["Mapped"] * any(item.mapped for item in tables.items))
+    yield _shown("Expression", tables.expression(), (*_CONCEPT, "Domain", *flags))
+    if has_counts:
+        yield _most_recorded(tables)
+    codes = tables.source_codes
+    if len(codes.rows) <= MAX_NAMED_CODES:
+        yield _shown("Source codes", codes, ("Vocabulary", "Concept Code", "Concept Name", *counts))
+    else:
+        yield _listed(codes)
+    titles, decisions = tables.decisions
+    for heading, by_model in (
+        ("Reviewers' decisions", False),
+        ("A language model's verdicts", True),
+    ):
+        rulings = zip(decisions, tables.provenance.rulings, strict=True)
+        rows = [row for row, ruling in rulings if ruling.by_model == by_model]
+        yield _shown(heading, Table(titles, rows), _DECISION[:-1] if by_model else _DECISION)
+    yield _shown("Coverage by site", by_site(part))
+    yield _shown("Concepts with a count only at a partner's", only_at_partners(part), limit=15)
+
+
+def _most_recorded(tables: SetTables) -> Shown:
+    assert tables.counts
+    records = tables.counts.records[tables.members].astype(np.int64)
+    order = np.argsort(-records, kind="stable")[: min(MAX_CONCEPTS, np.count_nonzero(records))]
+    most = tables.concepts(tables.members[order])
+    shown = _shown("Most recorded concepts", most, (*_CONCEPT, *_COUNTS[:2]))
+    return shown._replace(more=len(tables.members) - len(order))
+
+
+def _listed(codes: Table) -> Shown:
+    source, code = map(codes.titles.index, ("Vocabulary", "Concept Code"))
+    rows: list[list[Cell]] = []
+    more = 0
+    for vocabulary, group in groupby(codes.rows, lambda row: row[source]):
+        listed = [str(row[code]) for row in group]
+        rows.append([f"{vocabulary} ({len(listed):,})", ", ".join(listed[:MAX_CODES])])
+        more += len(listed[MAX_CODES:])
+    return Shown("Source codes", ("Vocabulary", "Codes"), rows, more)
+
+
+def _shown(
+    heading: str, table: Table, titles: Sequence[str] | None = None, limit: int = MAX_ROWS
+) -> Shown:
+    titles = titles or table.titles
+    places = list(map(table.titles.index, titles))
+    rows = [[row[at] for at in places] for row in table.rows[:limit]]
+    return Shown(heading, titles, rows, len(table.rows) - len(rows))
+
+
+def _text(cell: Cell, title: str) -> str:
+    if isinstance(cell, bool) or cell is None:
+        return "Yes" if cell else ""
+    return f"{cell:,}" if isinstance(cell, int) and is_count(title) else str(cell)
+
+
+def _style(title: str) -> str:
+    return "count" if is_count(title) else "long" if title in _LONG else "short"
+
+
+@cache
+def _template() -> jinja2.Template:
+    environment = jinja2.Environment(
+        autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
+    )
+    environment.globals.update(text=_text, style=_style, headings=_HEADINGS)
+    source = Path(__file__).with_name("appendix.html.jinja").read_text("utf-8")
+    return environment.from_string(source)

@@ -1,0 +1,59 @@
+"""A study's sets, each with all that the package's files say of it."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+
+from conceptset.formats.set_tables import SetTables
+from conceptset.store.snapshot import Snapshot
+from conceptset.study.contents import StudyContents, StudySet
+from conceptset.study.package.cohorts import Entry, entry_of
+from conceptset.study.package.controls import Control, controls_of
+from conceptset.study.sites import Coverage, coverage_by_site
+
+COHORT_ROLES = ("indication", "exposure", "outcome")
+
+
+@dataclass(frozen=True)
+class Part:
+    number: int
+    role: str | None
+    tables: SetTables
+    entry: Entry | None
+    controls: list[Control]
+    coverage: list[Coverage]
+
+    @property
+    def file(self) -> str:
+        """In letters that every file system and zip program keeps."""
+        plain = unicodedata.normalize("NFKD", self.tables.name[:200]).encode("ascii", "ignore")
+        words = "-".join(re.findall("[a-z0-9]+", plain.decode().lower()))[:60].rstrip("-")
+        return f"concept-sets/{self.number:02}-{words or 'set'}.json"
+
+    def facts(self) -> list[tuple[str, str]]:
+        facts = list(self.tables.facts())
+        if self.role in COHORT_ROLES:
+            cohort = f"Cohort {self.number}. {self.entry}"
+            facts.append(("Cohort", cohort if self.entry else "None: the set has no concept."))
+        if self.role == "negative control":
+            facts.append(("Negative control", self._controls()))
+        return facts
+
+    def _controls(self) -> str:
+        if not self.controls:
+            return "None: the set has no standard concept."
+        vocabulary, ids = self.tables.vocabulary, [it.outcome_concept_id for it in self.controls]
+        named = "; ".join(map("{} ({})".format, vocabulary.names(vocabulary.rows(ids)), ids))
+        return f"A control is one concept, so negativeControlOutcomes.csv has only: {named}."
+
+
+def parts_of(contents: StudyContents, snapshot: Snapshot) -> list[Part]:
+    coverage = coverage_by_site(contents, snapshot)
+
+    def part(each: StudySet) -> Part:
+        tables = SetTables(each.concept_set(), snapshot.vocabulary, snapshot.counts, snapshot.id)
+        entry = entry_of(tables) if each.role in COHORT_ROLES else None
+        controls = controls_of(each, tables) if each.role == "negative control" else []
+        return Part(each.number, each.role, tables, entry, controls, coverage[each.number])
+
+    return list(map(part, contents.sets))
