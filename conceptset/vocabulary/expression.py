@@ -72,6 +72,8 @@ def coverage(vocabulary: Vocabulary, items: Sequence[Item]) -> tuple[Ints, Rows]
 
     if any(with_mapped := [item.mapped for item in items]):
         targets = np.flatnonzero(np.array(with_mapped)[owners])
+        links = len(covered) + int(vocabulary.mapped_from.degrees(covered[targets]).sum())
+        check_allowed(links, "links between concepts")
         reached, sources = vocabulary.mapped_from.pairs(covered[targets])
         owners = np.concatenate([owners, owners[targets[reached]]])
         covered = np.concatenate([covered, sources])
