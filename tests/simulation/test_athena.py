@@ -82,3 +82,16 @@ def test_nameless_cpt4_codes_are_proposed_and_exported(client, snapshot, file, t
     members = client.members(client.read(client.export(proposal, tmp_path / file)))
     assert set(members["concept_id"]) == set(proposal.members)
     assert {"CPT4 10001", "CPT4 10002"} <= set(members["name"])
+
+
+def test_a_file_that_knows_a_cpt4_name_is_not_out_of_date(client):
+    expression = client.expression(client.propose("CPT4:10001"))
+    [item] = expression["items"]
+
+    def is_stale(**details):
+        named = item | {"concept": item["concept"] | details}
+        findings = client.check({"items": [named]}, missing=False).findings
+        return any("out of date" in finding.message for finding in findings)
+
+    assert not is_stale(CONCEPT_NAME="Colonoscopy")
+    assert is_stale(DOMAIN_ID="Device")

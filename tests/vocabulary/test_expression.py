@@ -2,11 +2,14 @@ import json
 import random
 
 import duckdb
+import numpy as np
 import pytest
 
+from conceptset.allowance import allowing
+from conceptset.errors import LimitError
 from conceptset.formats.atlas import items_from_json
 from conceptset.vocabulary.build import build_vocabulary
-from conceptset.vocabulary.expression import resolve
+from conceptset.vocabulary.expression import Item, coverage, resolve
 from conceptset.vocabulary.shortest import optimize
 from conceptset.warehouse import open_warehouse
 from tests.circe import bare_expression, circe_sql
@@ -49,3 +52,12 @@ def test_resolves_and_optimizes_every_library_set_as_circe_does(shared_data, tmp
         items, expected = items_from_json(expression), by_circe(expression)
         for given in (items, optimize(vocabulary, items)):
             assert vocabulary.ids[resolve(vocabulary, given)].tolist() == expected, path.name
+
+
+def test_descendants_and_mapped_concepts_share_one_allowance(snapshot):
+    vocabulary = snapshot.vocabulary
+    root = vocabulary.descendants.degrees(np.arange(len(vocabulary))).argmax()
+    items = [Item(int(vocabulary.ids[root]), descendants=True, mapped=True)]
+    most = len(coverage(vocabulary, items)[0]) - 1
+    with allowing({"links between concepts": most}), pytest.raises(LimitError):
+        coverage(vocabulary, items)
