@@ -13,7 +13,7 @@ from conceptset.audit.drift import Drift, drift
 from conceptset.audit.sources import library_addresses, library_set_at, saved_id
 from conceptset.audit.versions import save_repaired
 from conceptset.formats.imported import ImportedSet
-from conceptset.formats.writer import CSV_TYPE
+from conceptset.formats.write.writer import CSV_TYPE
 from conceptset.proposal.query import MAX_ANSWERS, MAX_DESCRIPTION, ConceptId
 from conceptset.store.saved.sets import SetVersion, latest_sets
 from conceptset.store.snapshots import Store

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Body, Depends, Path, Query, Response
 from pydantic import BaseModel, Field
 
 from conceptset.errors import ForbiddenError
-from conceptset.formats.atlas import expression_json
+from conceptset.formats.write.atlas import expression_json
 from conceptset.proposal import query as proposal
 from conceptset.review import steps
 from conceptset.review.draft import Draft, Entry, Event

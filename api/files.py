@@ -6,12 +6,13 @@ from fastapi import APIRouter, Depends, Query, Request, Response
 from pydantic import BaseModel, Field
 
 from conceptset.allowance import check_allowed
-from conceptset.formats.atlas import expression_json, sets_from_json
 from conceptset.formats.choices import Choices
 from conceptset.formats.imported import UNNAMED, ImportedSet, unknown_ids
 from conceptset.formats.names import Format
-from conceptset.formats.reader import read_sets
-from conceptset.formats.writer import WRITERS, export
+from conceptset.formats.read.atlas import sets_from_json
+from conceptset.formats.read.reader import read_sets
+from conceptset.formats.write.atlas import expression_json
+from conceptset.formats.write.writer import WRITERS, export
 from conceptset.vocabulary.concepts import Vocabulary
 
 from .dependencies import CurrentSnapshot

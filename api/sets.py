@@ -11,8 +11,9 @@ from conceptset.audit.concepts import known_rows
 from conceptset.audit.findings import Edit
 from conceptset.audit.sources import imported_from
 from conceptset.audit.versions import Held, compare_versions, repaired
-from conceptset.formats.atlas import expression_json, sets_from_json
 from conceptset.formats.imported import lacking_details
+from conceptset.formats.read.atlas import sets_from_json
+from conceptset.formats.write.atlas import expression_json
 from conceptset.proposal.query import MAX_ANSWERS, MAX_DESCRIPTION
 from conceptset.review.origins import work_behind
 from conceptset.review.view import Said, said_in

@@ -19,12 +19,13 @@ from conceptset.audit.frames import Tabular, columns_of, field_names, frame
 from conceptset.audit.search import search
 from conceptset.audit.sources import is_in_library, saved_sets, sets_at
 from conceptset.audit.translation import SourceCode, as_standard
-from conceptset.formats.atlas import expression_json, items_from_json, sets_from_json
 from conceptset.formats.choices import Choices
 from conceptset.formats.imported import UNNAMED, ImportedSet, as_imported
 from conceptset.formats.names import Format, format_for
-from conceptset.formats.reader import only_set, read_sets, sets_named
-from conceptset.formats.writer import export
+from conceptset.formats.read.atlas import items_from_json, sets_from_json
+from conceptset.formats.read.reader import only_set, read_sets, sets_named
+from conceptset.formats.write.atlas import expression_json
+from conceptset.formats.write.writer import export
 from conceptset.proposal.query import Advice, Candidate, Cut, Proposal, parse_query
 from conceptset.settings import Settings
 from conceptset.store.snapshots import Store

@@ -17,8 +17,8 @@ from conceptset.catalogue.entries import Entry, read_entries
 from conceptset.catalogue.index import build_catalogue
 from conceptset.features.pairs import build_pair_evidence
 from conceptset.formats.imported import ImportedSet
-from conceptset.formats.library import read_library, save_library
-from conceptset.formats.network_counts import read_network_counts
+from conceptset.formats.read.library import read_library, save_library
+from conceptset.formats.read.network_counts import read_network_counts
 from conceptset.search.concepts import build_search_index
 from conceptset.search.encoder import MODEL_FILE, look_for_encoder
 from conceptset.search.names import build_name_index

@@ -9,7 +9,7 @@ import pytest
 
 from conceptset.client import Client
 from conceptset.errors import NotFoundError
-from conceptset.formats.library import read_library
+from conceptset.formats.read.library import read_library
 from conceptset.proposal.proposer import Proposer
 from conceptset.review.editor import Editor
 from conceptset.review.origins import start_editing, start_from

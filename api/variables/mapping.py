@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Depends, Query, Response
 from pydantic import BaseModel, Field
 
-from conceptset.formats.writer import CSV_TYPE, WRITERS
+from conceptset.formats.write.writer import CSV_TYPE, WRITERS
 from conceptset.variables.concepts import Concept, concepts_for
 from conceptset.variables.leftovers import NewClass
 from conceptset.variables.review import Progress, Review

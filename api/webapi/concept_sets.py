@@ -11,7 +11,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Response
 from pydantic import BaseModel, Field
 
-from conceptset.formats.atlas import expression_json
+from conceptset.formats.write.atlas import expression_json
 from conceptset.proposal.query import MAX_DESCRIPTION
 from conceptset.store.saved import sets
 from conceptset.store.saved.database import SavedWork

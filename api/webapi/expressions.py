@@ -12,8 +12,8 @@ from fastapi.responses import PlainTextResponse
 from pydantic import BaseModel, Field
 
 from conceptset.arrays import ABSENT, Rows, among, distinct
-from conceptset.formats.atlas import concepts_json, expression_json
-from conceptset.formats.scripts import sql_query
+from conceptset.formats.write.atlas import concepts_json, expression_json
+from conceptset.formats.write.scripts import sql_query
 from conceptset.vocabulary.concepts import Vocabulary
 from conceptset.vocabulary.expression import Item, resolve
 from conceptset.vocabulary.shortest import optimize

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from conceptset.errors import LimitError
-from conceptset.formats.atlas import items_from_json
+from conceptset.formats.read.atlas import items_from_json
 from conceptset.vocabulary.expression import Item
 
 from ..fields import ConceptId

@@ -10,7 +10,7 @@ from fastapi import APIRouter, Response
 from pydantic import BaseModel
 
 from conceptset.arrays import ABSENT, Rows, among, distinct
-from conceptset.formats.atlas import expression_json
+from conceptset.formats.write.atlas import expression_json
 from conceptset.vocabulary.codes import find_exact_codes
 from conceptset.vocabulary.concepts import Vocabulary
 from conceptset.vocabulary.expression import Item

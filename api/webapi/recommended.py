@@ -3,7 +3,7 @@
 import numpy as np
 from fastapi import APIRouter, Request, Response
 
-from conceptset.formats.atlas import concepts_json
+from conceptset.formats.write.atlas import concepts_json
 
 from ..dependencies import served_for
 from ..responses import json_response

@@ -13,7 +13,7 @@ from fastapi.responses import StreamingResponse
 from starlette.concurrency import run_in_threadpool
 
 from conceptset.arrays import Ints, Rows
-from conceptset.formats.atlas import concepts_json
+from conceptset.formats.write.atlas import concepts_json
 from conceptset.vocabulary.concepts import Vocabulary
 
 from .limits import check_reply

@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict
 
 from conceptset.arrays import ABSENT, Flags, Rows
 from conceptset.errors import NotFoundError
-from conceptset.formats.atlas import concepts_json
+from conceptset.formats.write.atlas import concepts_json
 from conceptset.vocabulary import relations
 from conceptset.vocabulary.concepts import Vocabulary
 

@@ -9,7 +9,7 @@ from typing import Any, Generic, Protocol, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from conceptset.errors import AssistantError
-from conceptset.formats.scripts import one_line
+from conceptset.formats.write.scripts import one_line
 
 MAX_REPLY = 100_000
 MAX_MODEL_NAME = 100

@@ -11,7 +11,7 @@ import numpy as np
 from conceptset.arrays import Rows, among
 from conceptset.assistant.lines import MAX_LINES, is_heading
 from conceptset.catalogue.code_systems import CODE_SYSTEMS
-from conceptset.formats.scripts import one_line
+from conceptset.formats.write.scripts import one_line
 from conceptset.vocabulary.concepts import Vocabulary
 
 MAX_NAME = 160

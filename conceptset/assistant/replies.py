@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, BeforeValidator, Field, OnErrorOmit, TypeAdapter
 
 from conceptset.catalogue.entries import PATTERN, Entry
-from conceptset.formats.scripts import one_line
+from conceptset.formats.write.scripts import one_line
 from conceptset.vocabulary.drugs import ROUTES, Route
 
 MAX_WORDS, MAX_LISTED, MAX_PATTERNS, MAX_PARTS = 200, 300, 1_000, 40

@@ -12,8 +12,8 @@ from conceptset.audit.concepts import count_text, describe
 from conceptset.audit.findings import Edit, Finding, Kind, adding, label
 from conceptset.audit.frames import Tabular, columns_of, frame
 from conceptset.audit.translation import standardized
-from conceptset.formats.atlas import expression_json
 from conceptset.formats.imported import ImportedSet, as_imported, gap_notes
+from conceptset.formats.write.atlas import expression_json
 from conceptset.store.snapshot import Snapshot
 from conceptset.vocabulary.expression import ConceptSet, Item, expand, resolve
 

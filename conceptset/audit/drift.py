@@ -13,8 +13,8 @@ from conceptset.audit.findings import Edit
 from conceptset.audit.frames import Tabular, columns_of, frame
 from conceptset.audit.repairs import Repair, edited, propose_repairs
 from conceptset.audit.sources import library_addresses, saved_id
-from conceptset.formats.atlas import expression_json
 from conceptset.formats.imported import counted
+from conceptset.formats.write.atlas import expression_json
 from conceptset.store.snapshot import Snapshot
 from conceptset.store.snapshots import Store
 from conceptset.vocabulary.expression import ConceptSet, resolve

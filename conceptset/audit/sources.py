@@ -17,9 +17,9 @@ from conceptset.errors import NotFoundError
 from conceptset.formats.choices import NO_CHOICES, Choices
 from conceptset.formats.files import read_file
 from conceptset.formats.imported import ImportedSet, some
-from conceptset.formats.library import read_library
 from conceptset.formats.provenance import Signature, provenance_of
-from conceptset.formats.reader import read_sets
+from conceptset.formats.read.library import read_library
+from conceptset.formats.read.reader import read_sets
 from conceptset.settings import Settings
 from conceptset.store.saved import has_saved_work
 from conceptset.store.snapshot import Snapshot

@@ -18,7 +18,7 @@ from pydantic import (
 
 from conceptset.errors import InputError
 from conceptset.formats.files import decode
-from conceptset.formats.scripts import one_line
+from conceptset.formats.write.scripts import one_line
 from conceptset.vocabulary.drugs import Route
 
 MAX_SITE_BYTES = 20 * 2**20

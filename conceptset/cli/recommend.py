@@ -157,7 +157,7 @@ def write_proposal(
     proposal: "Proposal", file_format: Format | None, snapshot: "Snapshot", out: str | None
 ) -> None:
     from conceptset.cli.set_files import write_sets
-    from conceptset.formats.atlas import items_from_json
+    from conceptset.formats.read.atlas import items_from_json
     from conceptset.vocabulary.expression import ConceptSet
 
     proposed = ConceptSet(proposal.name, items_from_json(proposal.expression))
@@ -175,7 +175,7 @@ def build_query(
 ) -> "Query":
     from conceptset.audit.sources import is_in_library
     from conceptset.cli.set_files import find_set
-    from conceptset.formats.atlas import expression_json
+    from conceptset.formats.write.atlas import expression_json
     from conceptset.proposal.query import parse_query
     from conceptset.proposal.seeds import SeedReader
 

@@ -6,7 +6,7 @@ from conceptset.audit.concepts import count_text
 from conceptset.cli.proposal_table import print_proposal
 from conceptset.errors import ConflictError
 from conceptset.formats.imported import counted, some
-from conceptset.formats.scripts import one_line
+from conceptset.formats.write.scripts import one_line
 from conceptset.review.draft import Draft
 from conceptset.review.session import Review
 from conceptset.review.steps import Decide

@@ -24,7 +24,7 @@ def open_saved(store: Path) -> "SavedWork":
 @app.command("list")
 def list_(store: StorePath) -> None:
     """Show the saved sets, and your unsaved drafts."""
-    from conceptset.formats.scripts import one_line
+    from conceptset.formats.write.scripts import one_line
     from conceptset.store.saved.drafts import drafts_of
     from conceptset.store.saved.sets import list_sets
 

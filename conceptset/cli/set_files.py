@@ -14,9 +14,9 @@ from conceptset.formats.choices import NO_CHOICES, Choices
 from conceptset.formats.files import MAX_BYTES, is_zip
 from conceptset.formats.imported import UNNAMED, ImportedSet
 from conceptset.formats.names import Format, format_for
-from conceptset.formats.reader import only_set, read_sets, sets_named
-from conceptset.formats.scripts import one_line
-from conceptset.formats.writer import export
+from conceptset.formats.read.reader import only_set, read_sets, sets_named
+from conceptset.formats.write.scripts import one_line
+from conceptset.formats.write.writer import export
 from conceptset.store.snapshot import Snapshot
 from conceptset.vocabulary.expression import ConceptSet
 

@@ -12,7 +12,7 @@ from conceptset.audit.drift import Change, Changes, Drift, SetDrift
 from conceptset.audit.findings import label
 from conceptset.audit.translation import SourceCode, Translation
 from conceptset.formats.imported import counted
-from conceptset.formats.scripts import one_line
+from conceptset.formats.write.scripts import one_line
 
 
 def say(text: str, depth: int = 0) -> None:

@@ -62,7 +62,7 @@ def check(
     """Audit sets. Finds retired, missing and misplaced concepts, and exclusions that misfire."""
     from conceptset.audit import check as audit
     from conceptset.cli import set_files, set_reports
-    from conceptset.formats.reader import sets_named
+    from conceptset.formats.read.reader import sets_named
     from conceptset.progress import track
 
     snapshot, choices = open_snapshot(store), Choices(column or (), code_system, sets_by)

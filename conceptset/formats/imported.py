@@ -12,6 +12,10 @@ from conceptset.vocabulary.expression import ConceptSet, Item
 
 UNNAMED = "Concept set"
 MAX_DESCRIPTION = 20_000
+#: How the description of an exported set begins. It says nothing of what the set holds.
+WRITTEN_BY = "Written by conceptset"
+#: An item's flags, by ATLAS's titles.
+FLAGS = {"includeDescendants": "descendants", "isExcluded": "excluded", "includeMapped": "mapped"}
 
 #: The columns of CONCEPT that a file can repeat, and that can go stale in it.
 DETAILS = (

@@ -10,7 +10,7 @@ from conceptset.arrays import ABSENT
 from conceptset.audit.sources import LIBRARY, library_addresses, library_set, library_set_at
 from conceptset.errors import ForbiddenError, InputError
 from conceptset.formats.imported import ImportedSet, some
-from conceptset.formats.reader import only_set, read_sets
+from conceptset.formats.read.reader import only_set, read_sets
 from conceptset.proposal.query import MAX_DESCRIPTION, Advice, Cut, Seed, Verdict
 from conceptset.review.draft import Draft, Start
 from conceptset.review.editor import Editor

@@ -9,7 +9,7 @@ from conceptset.audit.concepts import Concept, ConceptList, count_text
 from conceptset.audit.findings import Finding, labels
 from conceptset.errors import NotFoundError
 from conceptset.formats.imported import counted, some
-from conceptset.formats.scripts import one_line
+from conceptset.formats.write.scripts import one_line
 from conceptset.proposal.reasons import FROM_PATIENTS
 from conceptset.review.brief import near_misses, questions_in, telling_lines
 from conceptset.review.outline import Line

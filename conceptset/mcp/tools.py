@@ -11,7 +11,7 @@ from conceptset.audit.compare import compare
 from conceptset.audit.concepts import concept_list, describe
 from conceptset.audit.search import search
 from conceptset.errors import InputError, LimitError
-from conceptset.formats.writer import export
+from conceptset.formats.write.writer import export
 from conceptset.mcp.sets import MAX_VERDICTS, NamedSet, Workbench
 from conceptset.mcp.texts import Writer, as_text
 from conceptset.proposal.proposer import Proposer

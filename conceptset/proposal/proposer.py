@@ -10,7 +10,7 @@ from conceptset.active.stakes import best_questions
 from conceptset.arrays import Flags, Floats, Rows, among, first_of_each
 from conceptset.errors import NotFoundError
 from conceptset.features.table import DIRECTIONS
-from conceptset.formats.atlas import expression_json
+from conceptset.formats.write.atlas import expression_json
 from conceptset.model.related import Related
 from conceptset.model.set_model import SetModel
 from conceptset.proposal.account import account, library_offer, name_after_seeds

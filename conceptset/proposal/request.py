@@ -6,8 +6,8 @@ import numpy as np
 
 from conceptset.arrays import ABSENT, NO_ROWS, Rows, among, joined
 from conceptset.errors import InputError
-from conceptset.formats.atlas import items_from_json
 from conceptset.formats.imported import some
+from conceptset.formats.read.atlas import items_from_json
 from conceptset.proposal.query import AdvisedReading, Query
 from conceptset.proposal.seeds import SeedReader
 from conceptset.reading.reader import Asked

@@ -7,9 +7,9 @@ import numpy as np
 
 from conceptset.arrays import ABSENT, NO_ROWS, Flags, Rows, distinct, joined
 from conceptset.errors import InputError, NotFoundError
-from conceptset.formats.cells import split_codes
-from conceptset.formats.code_lists import Code, coded_seed, look_up
 from conceptset.formats.imported import some
+from conceptset.formats.read.cells import split_codes
+from conceptset.formats.read.code_lists import Code, coded_seed, look_up
 from conceptset.reading.sources import Sources
 from conceptset.search.concepts import Search
 from conceptset.search.tokens import terms_of, words_of

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from conceptset.formats.atlas import items_from_json, slim_expression
+from conceptset.formats.read.atlas import items_from_json
+from conceptset.formats.write.atlas import slim_expression
 from conceptset.proposal.query import Advice, Proposal, Query
 from conceptset.review.outline import Layout, Line, lay_out
 from conceptset.review.work import Work

@@ -13,8 +13,8 @@ from pydantic import ValidationError
 
 from conceptset.arrays import ABSENT, NO_ROWS, Rows, joined
 from conceptset.errors import ConflictError, InputError, LimitError
-from conceptset.formats.atlas import items_from_json
 from conceptset.formats.imported import some
+from conceptset.formats.read.atlas import items_from_json
 from conceptset.proposal.advised import rejected_by
 from conceptset.proposal.proposer import Proposer
 from conceptset.proposal.query import Proposal, Query

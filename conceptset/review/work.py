@@ -9,7 +9,8 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
 from conceptset.arrays import ABSENT, Ints, Rows, positions_in
 from conceptset.errors import LimitError
-from conceptset.formats.atlas import expression_json, items_from_json
+from conceptset.formats.read.atlas import items_from_json
+from conceptset.formats.write.atlas import expression_json
 from conceptset.proposal.query import (
     MAX_ANSWERS,
     MAX_DESCRIPTION,

@@ -48,7 +48,7 @@ class Parts:
 
     @cached_property
     def library(self) -> "list[ImportedSet]":
-        from conceptset.formats.library import load_library
+        from conceptset.formats.read.library import load_library
 
         return load_library(self.folder / "library")
 

@@ -9,7 +9,7 @@ from conceptset.audit.check import check
 from conceptset.audit.concepts import known_rows
 from conceptset.errors import InputError
 from conceptset.formats.imported import ImportedSet, unknown_ids
-from conceptset.formats.scripts import one_line
+from conceptset.formats.write.scripts import one_line
 from conceptset.proposal.proposer import Proposer
 from conceptset.store.snapshot import Snapshot
 from conceptset.study.contents import CountedSet, SiteCounts

@@ -12,7 +12,7 @@ from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 
-from conceptset.formats.atlas import items_from_json
+from conceptset.formats.read.atlas import items_from_json
 from conceptset.store.saved.database import open_saved_work
 from conceptset.store.saved.tokens import create_token
 from conceptset.vocabulary.expression import Item

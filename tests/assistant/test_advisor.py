@@ -7,7 +7,7 @@ from conceptset.assistant.advisor import Advisor
 from conceptset.assistant.chat import Pasted, UnansweredError
 from conceptset.assistant.replies import Part
 from conceptset.errors import NotFoundError
-from conceptset.formats.atlas import items_from_json
+from conceptset.formats.read.atlas import items_from_json
 from conceptset.proposal.proposer import Proposer
 from conceptset.proposal.query import Query
 from conceptset.vocabulary.expression import resolve

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime, timedelta
 
 from conceptset.formats.imported import ImportedSet
-from conceptset.formats.library import save_library
+from conceptset.formats.read.library import save_library
 from conceptset.store.manifest import Manifest
 from conceptset.vocabulary.expression import Item
 from tests.features.sites import write_counts

@@ -2,7 +2,7 @@ import pytest
 
 from conceptset.audit.codes import source_codes
 from conceptset.errors import InputError
-from conceptset.formats.reader import read_sets
+from conceptset.formats.read.reader import read_sets
 from tests.audit.sites import concept_set
 
 

@@ -4,7 +4,7 @@ from contextlib import closing
 import pytest
 
 from conceptset.audit.drift import drift
-from conceptset.formats.atlas import items_from_json
+from conceptset.formats.read.atlas import items_from_json
 from conceptset.store.saved.database import open_saved_work
 from conceptset.store.saved.sets import content_of, create_set, latest_sets
 from conceptset.store.snapshots import Store

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from conceptset.formats.atlas import expression_json
+from conceptset.formats.write.atlas import expression_json
 from conceptset.vocabulary.expression import ConceptSet, Item
 from tests.athena import ID, NAME
 

@@ -23,7 +23,7 @@ from typing import NamedTuple
 import numpy as np
 
 from conceptset import Client, ConceptSet, Item
-from conceptset.formats.writer import WRITERS
+from conceptset.formats.write.writer import WRITERS
 from tests.servers import serve
 from tests.support import CLI
 

@@ -1,6 +1,6 @@
 import pytest
 
-from conceptset.formats.reader import read_sets
+from conceptset.formats.read.reader import read_sets
 from tests.vocabularies import concept, invent
 
 

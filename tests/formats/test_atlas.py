@@ -1,7 +1,8 @@
 import pytest
 
 from conceptset.errors import InputError
-from conceptset.formats.atlas import expression_json, items_from_json
+from conceptset.formats.read.atlas import items_from_json
+from conceptset.formats.write.atlas import expression_json
 from conceptset.vocabulary.expression import Item
 
 

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from conceptset.errors import InputError
 from conceptset.formats.choices import Choices
-from conceptset.formats.library import read_library
-from conceptset.formats.reader import read_sets
+from conceptset.formats.read.library import read_library
+from conceptset.formats.read.reader import read_sets
 from conceptset.formats.tables import write_csv
 from conceptset.formats.workbooks import write_xlsx
 from tests.vocabularies import concept, invent

@@ -12,7 +12,7 @@ CAPPED_READER = """
 import pathlib, resource, sys, psutil
 from conceptset.errors import InputError
 from conceptset.formats.files import read_file
-from conceptset.formats.reader import read_sets
+from conceptset.formats.read.reader import read_sets
 
 memory = psutil.Process().memory_info().vms + (600 << 20)
 resource.setrlimit(resource.RLIMIT_AS, (memory, memory))

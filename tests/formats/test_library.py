@@ -4,7 +4,7 @@ import socket
 import pytest
 
 from conceptset.errors import InputError
-from conceptset.formats.library import load_library, read_library, save_library
+from conceptset.formats.read.library import load_library, read_library, save_library
 from conceptset.settings import WebApiLogin
 from conceptset.vocabulary.expression import Item
 
@@ -79,7 +79,7 @@ def test_our_own_webapi_as_the_library(server, vocabulary):
 
 
 def test_an_unreachable_webapi_is_named_without_its_password(vocabulary, monkeypatch):
-    monkeypatch.setattr("conceptset.formats.webapi_session.RETRY_SECONDS", ())
+    monkeypatch.setattr("conceptset.formats.read.webapi_session.RETRY_SECONDS", ())
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
         address = f"127.0.0.1:{silent.getsockname()[1]}/WebAPI"

@@ -1,7 +1,7 @@
 import pytest
 
 from conceptset.errors import InputError
-from conceptset.formats.network_counts import read_network_counts
+from conceptset.formats.read.network_counts import read_network_counts
 
 
 def test_counts_are_added_up_by_row(vocabulary, tmp_path):

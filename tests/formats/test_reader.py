@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 
 from conceptset.errors import InputError
 from conceptset.formats.choices import Choices
-from conceptset.formats.code_lists import coded_seed
 from conceptset.formats.files import read_file, write_zip
-from conceptset.formats.reader import only_set, read_sets, sets_named
+from conceptset.formats.read.code_lists import coded_seed
+from conceptset.formats.read.reader import only_set, read_sets, sets_named
 from conceptset.formats.workbooks import write_xlsx
-from conceptset.formats.writer import WRITERS, export
+from conceptset.formats.write.writer import WRITERS, export
 from conceptset.vocabulary.expression import ConceptSet, Item
 
 ITEMS = (Item(1, descendants=True), Item(2, excluded=True, mapped=True))

@@ -11,7 +11,7 @@ import pytest
 
 from conceptset.errors import InputError
 from conceptset.formats.imported import ImportedSet
-from conceptset.formats.webapi import fetch_sets
+from conceptset.formats.read.webapi import fetch_sets
 from conceptset.refresh import _add_library
 from conceptset.settings import RefreshSettings, WebApiLogin
 from conceptset.store.building import Building
@@ -79,7 +79,7 @@ class Handler(BaseHTTPRequestHandler):
 
 @pytest.fixture
 def site(monkeypatch):
-    monkeypatch.setattr("conceptset.formats.webapi_session.RETRY_SECONDS", (0, 0))
+    monkeypatch.setattr("conceptset.formats.read.webapi_session.RETRY_SECONDS", (0, 0))
     with WebApi() as running:
         threading.Thread(target=running.serve_forever, args=(0.01,), daemon=True).start()
         yield running

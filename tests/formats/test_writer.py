@@ -13,10 +13,10 @@ from fhir.resources.valueset import ValueSet
 from conceptset.allowance import allowing
 from conceptset.errors import InputError
 from conceptset.formats.files import unzip
-from conceptset.formats.reader import read_sets
-from conceptset.formats.scripts import one_line
+from conceptset.formats.read.reader import read_sets
 from conceptset.formats.workbooks import write_xlsx
-from conceptset.formats.writer import WRITERS, export
+from conceptset.formats.write.scripts import one_line
+from conceptset.formats.write.writer import WRITERS, export
 from conceptset.vocabulary.build import build_vocabulary
 from conceptset.vocabulary.expression import ConceptSet, Item, resolve
 from tests.features.sites import write_counts

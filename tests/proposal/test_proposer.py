@@ -3,7 +3,7 @@ import random
 import pytest
 
 from conceptset.errors import InputError, NotFoundError
-from conceptset.formats.atlas import items_from_json
+from conceptset.formats.read.atlas import items_from_json
 from conceptset.proposal.proposer import Proposer
 from conceptset.proposal.query import Query, parse_query
 from conceptset.store.snapshots import Store

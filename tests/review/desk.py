@@ -1,6 +1,6 @@
 """People at work on the sets of `tests.clinic`, each step through a newly opened draft."""
 
-from conceptset.formats.atlas import items_from_json
+from conceptset.formats.read.atlas import items_from_json
 from conceptset.review import steps
 from conceptset.review.editor import Editor
 from conceptset.review.origins import Origin, start_at

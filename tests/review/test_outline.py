@@ -2,7 +2,7 @@ from itertools import pairwise
 
 import pytest
 
-from conceptset.formats.atlas import items_from_json
+from conceptset.formats.read.atlas import items_from_json
 from conceptset.proposal.proposer import Proposer
 from conceptset.review import outline as module
 from conceptset.review.brief import telling_lines

@@ -2,7 +2,8 @@ import random
 
 import pytest
 
-from conceptset.formats.atlas import expression_json, items_from_json
+from conceptset.formats.read.atlas import items_from_json
+from conceptset.formats.write.atlas import expression_json
 from conceptset.review.work import Answer, Work, query_of
 from conceptset.vocabulary.expression import Item, expand, resolve
 from tests.vocabularies import random_vocabulary

@@ -7,7 +7,7 @@ import pytest
 
 from conceptset.allowance import allowing
 from conceptset.errors import LimitError
-from conceptset.formats.atlas import items_from_json
+from conceptset.formats.read.atlas import items_from_json
 from conceptset.vocabulary.build import build_vocabulary
 from conceptset.vocabulary.expression import Item, coverage, resolve
 from conceptset.vocabulary.shortest import optimize

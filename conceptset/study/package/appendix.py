@@ -6,10 +6,10 @@ from functools import cached_property
 
 import conceptset
 from conceptset.formats.imported import counted
-from conceptset.formats.methods import methods
-from conceptset.formats.set_tables import Table
-from conceptset.formats.set_workbook import SHEETS
 from conceptset.formats.workbooks import Cell, write_xlsx
+from conceptset.formats.write.methods import methods
+from conceptset.formats.write.set_tables import Table
+from conceptset.formats.write.set_workbook import SHEETS
 from conceptset.store.snapshot import Snapshot
 from conceptset.study.contents import StudyContents
 from conceptset.study.package.parts import Part

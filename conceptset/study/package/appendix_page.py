@@ -9,8 +9,8 @@ from typing import NamedTuple
 import jinja2
 import numpy as np
 
-from conceptset.formats.set_tables import SetTables, Table
 from conceptset.formats.workbooks import Cell, is_count
+from conceptset.formats.write.set_tables import SetTables, Table
 from conceptset.study.package.appendix import Appendix, by_site, only_at_partners
 from conceptset.study.package.parts import Part
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import orjson
 
 from conceptset.arrays import ABSENT
-from conceptset.formats.atlas import Json
-from conceptset.formats.set_tables import SetTables
+from conceptset.formats.write.atlas import Json
+from conceptset.formats.write.set_tables import SetTables
 from conceptset.vocabulary.source_codes import are_codes
 
 

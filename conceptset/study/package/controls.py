@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from conceptset.arrays import Rows, among
-from conceptset.formats.set_tables import SetTables
+from conceptset.formats.write.set_tables import SetTables
 from conceptset.study.contents import StudySet
 from conceptset.vocabulary.relations import replacements
 

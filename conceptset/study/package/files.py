@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from conceptset.formats.set_workbook import check_size
 from conceptset.formats.tables import write_csv
 from conceptset.formats.workbooks import Cell
-from conceptset.formats.writer import json_bytes
+from conceptset.formats.write.set_workbook import check_size
+from conceptset.formats.write.writer import json_bytes
 from conceptset.store.snapshot import Snapshot
 from conceptset.study.contents import StudyContents
 from conceptset.study.package.appendix import Appendix

@@ -9,9 +9,9 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field, ValidationError
 
 from conceptset.errors import InputError
-from conceptset.formats.atlas import items_from_json
 from conceptset.formats.files import decode, is_zip, parse_json, read_file, unzip
 from conceptset.formats.imported import MAX_DESCRIPTION, ImportedSet
+from conceptset.formats.read.atlas import items_from_json
 from conceptset.review.work import RecordId
 
 MANIFEST_FILE = "conceptset-package.json"

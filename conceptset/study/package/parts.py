@@ -4,7 +4,7 @@ import re
 import unicodedata
 from dataclasses import dataclass
 
-from conceptset.formats.set_tables import SetTables
+from conceptset.formats.write.set_tables import SetTables
 from conceptset.store.snapshot import Snapshot
 from conceptset.study.contents import StudyContents, StudySet
 from conceptset.study.package.cohorts import Entry, entry_of

@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 from playwright.sync_api import expect
 
-from conceptset.formats.atlas import items_from_json
+from conceptset.formats.read.atlas import items_from_json
 from conceptset.store.saved import sets
 from conceptset.store.saved.database import open_file
 from conceptset.store.snapshots import Store

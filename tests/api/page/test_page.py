@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from conceptset.evaluation.report_output import save_report
-from conceptset.formats.atlas import items_from_json
+from conceptset.formats.read.atlas import items_from_json
 from conceptset.store.saved.database import open_saved_work
 from conceptset.store.saved.tokens import create_token
 from conceptset.vocabulary.expression import resolve

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 from pydantic import SecretStr
 
-from conceptset.formats.library import read_library
+from conceptset.formats.read.library import read_library
 from conceptset.store.saved import sets
 from conceptset.store.saved.database import open_saved_work
 from conceptset.vocabulary.expression import Item

@@ -6,7 +6,7 @@ import orjson
 import pytest
 from conceptset.api.webapi import replies
 
-from conceptset.formats.atlas import concepts_json
+from conceptset.formats.write.atlas import concepts_json
 from conceptset.store.snapshots import Store
 from conceptset.vocabulary.expression import Item
 from tests.circe import bare_expression

@@ -11,7 +11,7 @@ from conceptset.errors import InputError
 from conceptset.formats.choices import NO_CHOICES, Choices
 from conceptset.formats.files import read_file
 from conceptset.formats.imported import ImportedSet, NoSetsError, unknown_ids
-from conceptset.formats.reader import read_sets, set_files
+from conceptset.formats.read.reader import read_sets, set_files
 from conceptset.settings import WebApiLogin
 from conceptset.vocabulary.concepts import Vocabulary
 from conceptset.vocabulary.expression import Item
@@ -31,7 +31,7 @@ def read_library(
     Cohort definitions repeat their sets: equal ones count once, under the first name.
     """
     if str(location).lower().startswith(("http://", "https://")):
-        from conceptset.formats.webapi import fetch_sets  # httpx is slow to import.
+        from conceptset.formats.read.webapi import fetch_sets  # httpx is slow to import.
 
         found: Iterable[ImportedSet] = fetch_sets(
             str(location), login or WebApiLogin(), last_library()

@@ -6,19 +6,19 @@ from collections.abc import Sequence
 import numpy as np
 
 from conceptset.errors import InputError
-from conceptset.formats.cells import EXCLUDING, is_entry
 from conceptset.formats.choices import EACH_COLUMN, Choices
-from conceptset.formats.code_lists import Found, code_branches, look_up
-from conceptset.formats.code_notes import code_notes, require_known
-from conceptset.formats.column_notes import column_notes, concept_roles
-from conceptset.formats.columns import Column, Columns
-from conceptset.formats.evidence import Code
 from conceptset.formats.files import MAX_SETS, check_limit
-from conceptset.formats.flag_columns import FlagColumns, read_flags
 from conceptset.formats.imported import DETAILS, ImportedSet, NoSetsError, some
-from conceptset.formats.layout import concept_columns, find_layout
-from conceptset.formats.pasted_lines import NEEDS_HEADER
-from conceptset.formats.set_columns import group_rows, stated
+from conceptset.formats.read.cells import EXCLUDING, is_entry
+from conceptset.formats.read.code_lists import Found, code_branches, look_up
+from conceptset.formats.read.code_notes import code_notes, require_known
+from conceptset.formats.read.column_notes import column_notes, concept_roles
+from conceptset.formats.read.columns import Column, Columns
+from conceptset.formats.read.evidence import Code
+from conceptset.formats.read.flag_columns import FlagColumns, read_flags
+from conceptset.formats.read.layout import concept_columns, find_layout
+from conceptset.formats.read.pasted_lines import NEEDS_HEADER
+from conceptset.formats.read.set_columns import group_rows, stated
 from conceptset.formats.tables import EMPTY, Table, whole_number
 from conceptset.vocabulary.concepts import Vocabulary
 from conceptset.vocabulary.expression import Item, resolve

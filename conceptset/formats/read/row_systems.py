@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import cache
 
-from conceptset.formats.flag_columns import are_answers
+from conceptset.formats.read.flag_columns import are_answers
+from conceptset.formats.read.titles import title_of
 from conceptset.formats.tables import EMPTY, Table, is_written_once
-from conceptset.formats.titles import title_of
 from conceptset.vocabulary.codes import system_at_site
 from conceptset.vocabulary.concepts import Vocabulary
 from conceptset.vocabulary.systems import (

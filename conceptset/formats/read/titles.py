@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from conceptset.formats.cells import EXCLUDING, LIKE_A_CODE, holds_codes
+from conceptset.formats.read.cells import EXCLUDING, LIKE_A_CODE, holds_codes
 from conceptset.formats.tables import key
 from conceptset.vocabulary.systems import System, other_words, spaced, system_within
 

@@ -9,12 +9,12 @@ import numpy as np
 
 from conceptset.arrays import ABSENT, Ints, Rows, among
 from conceptset.counts import Counts
-from conceptset.formats.atlas import Json, expression_json
-from conceptset.formats.fhir import WRITTEN_BY
 from conceptset.formats.imported import UNNAMED, ImportedSet
 from conceptset.formats.provenance import Provenance
-from conceptset.formats.scripts import one_line
+from conceptset.formats.read.fhir import WRITTEN_BY
 from conceptset.formats.workbooks import Cell
+from conceptset.formats.write.atlas import Json, expression_json
+from conceptset.formats.write.scripts import one_line
 from conceptset.totals import least_persons, total_records
 from conceptset.vocabulary.concepts import Vocabulary
 from conceptset.vocabulary.expression import Item, coverage, resolve

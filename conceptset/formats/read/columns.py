@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from conceptset.formats.cells import cell_codes, cell_ids, holds_codes, unguarded
-from conceptset.formats.evidence import SAMPLE, Code, Evidence, sample, weigh
-from conceptset.formats.flag_columns import are_answers
-from conceptset.formats.row_systems import RowSystems
+from conceptset.formats.read.cells import cell_codes, cell_ids, holds_codes, unguarded
+from conceptset.formats.read.evidence import SAMPLE, Code, Evidence, sample, weigh
+from conceptset.formats.read.flag_columns import are_answers
+from conceptset.formats.read.row_systems import RowSystems
+from conceptset.formats.read.titles import NAMED, Title, title_of
 from conceptset.formats.tables import EMPTY, NO_ID, Table, whole_number
-from conceptset.formats.titles import NAMED, Title, title_of
 from conceptset.vocabulary.codes import system_at_site
 from conceptset.vocabulary.concepts import Vocabulary
 from conceptset.vocabulary.systems import (

@@ -1,30 +1,19 @@
 """ATLAS's JSON: expressions, named sets and cohort definitions."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from conceptset.allowance import check_allowed
-from conceptset.arrays import ABSENT, Ints, Rows
 from conceptset.errors import InputError
 from conceptset.formats.files import parse_json
-from conceptset.formats.imported import DETAILS, Details, ImportedSet, as_description
+from conceptset.formats.imported import DETAILS, FLAGS, ImportedSet, as_description
 from conceptset.formats.tables import key, whole_number
-from conceptset.vocabulary.concepts import Vocabulary
 from conceptset.vocabulary.expression import Item
 
-Json = dict[str, Any]
-
-_FLAGS = {"includeDescendants": "descendants", "isExcluded": "excluded", "includeMapped": "mapped"}
-_ITEM_KEYS = frozenset({"concept", *_FLAGS})
-_FLAG_KEYS = {key(spelling): flag for name, flag in _FLAGS.items() for spelling in (name, flag)}
+_ITEM_KEYS = frozenset({"concept", *FLAGS})
+_FLAG_KEYS = {key(spelling): flag for name, flag in FLAGS.items() for spelling in (name, flag)}
 _FLAG_TEXTS = {"true": True, "1": True, "false": False, "0": False, "": False}
-_STANDARD_CAPTIONS = {"S": "Standard", "C": "Classification", "N": "Non-Standard"}
-_INVALID_CAPTIONS = {"V": "Valid", "D": "Invalid", "U": "Invalid"}
-_DAY_MILLISECONDS = 86_400_000
-_OPEN_END = 47_481  # 2099-12-31
 _CRITERIA = {
     **dict.fromkeys(("ConditionOccurrence", "ConditionEra"), "Condition"),
     **dict.fromkeys(("DrugExposure", "DrugEra", "DoseEra"), "Drug"),
@@ -62,7 +51,7 @@ def sets_from_json(document: Any, name: str, source: str) -> list[ImportedSet]:
     return [_named_set(document, name, source)]
 
 
-def _criteria(cohort: Json) -> Iterator[tuple[int, str]]:
+def _criteria(cohort: dict[str, Any]) -> Iterator[tuple[int, str]]:
     """For each criterion, however deep: the id of its concept set, and the domain that it reads."""
     waiting: list[Any] = [cohort]
     while waiting:
@@ -124,7 +113,7 @@ def _item(entry: Any, number: int) -> Item:
         raise InputError(f'Item {number} needs a whole number as its concept\'s "CONCEPT_ID".')
     flags = {}
     for title, value in entry.items():
-        if flag := _FLAGS.get(title) if title in _ITEM_KEYS else _FLAG_KEYS.get(key(title)):
+        if flag := FLAGS.get(title) if title in _ITEM_KEYS else _FLAG_KEYS.get(key(title)):
             flags[flag] = value if type(value) is bool else _flag(value, title, number)
     return Item(concept_id, **flags)
 
@@ -161,106 +150,3 @@ def _named_set(document: Any, name: str, source: str) -> ImportedSet:
         details,
         description=as_description(described) if isinstance(described, str) else "",
     )
-
-
-def _item_json(item: Item, concept: Json) -> Json:
-    return {
-        "concept": concept,
-        "isExcluded": item.excluded,
-        "includeDescendants": item.descendants,
-        "includeMapped": item.mapped,
-    }
-
-
-def expression_json(
-    vocabulary: Vocabulary, items: Sequence[Item], details: Details | None = None
-) -> Json:
-    """An item that the vocabulary lacks is kept, with its `details` or with empty strings."""
-    check_allowed(len(items), "items")
-    rows = vocabulary.rows([item.concept_id for item in items])
-    known = iter(concepts_json(vocabulary, rows[rows != ABSENT]))
-    return {
-        "items": [
-            _item_json(
-                item, _unknown(item.concept_id, details or {}) if row == ABSENT else next(known)
-            )
-            for item, row in zip(items, rows.tolist(), strict=True)
-        ]
-    }
-
-
-def slim_expression(items: Sequence[Item], details: Details) -> Json:
-    """With no more than reading it back needs: the ids, the flags that are set, and `details`."""
-    return {
-        "items": [
-            {
-                "concept": {"CONCEPT_ID": item.concept_id}
-                | {name.upper(): text for name, text in details.get(item.concept_id, {}).items()}
-            }
-            | {title: True for title, flag in _FLAGS.items() if getattr(item, flag)}
-            for item in items
-        ]
-    }
-
-
-def concepts_json(vocabulary: Vocabulary, rows: Rows) -> list[Json]:
-    """The concepts as WebAPI writes them."""
-
-    def letters(column: str, null: str) -> list[str]:
-        return [letter or null for letter in vocabulary.concepts[column].take(rows).to_pylist()]
-
-    def milliseconds(days: Ints) -> list[int]:
-        return (days[rows].astype(np.int64) * _DAY_MILLISECONDS).tolist()
-
-    return list(
-        map(
-            _concept,
-            vocabulary.ids[rows].tolist(),
-            vocabulary.names(rows),
-            letters("standard_concept", "N"),
-            letters("invalid_reason", "V"),
-            vocabulary.codes(rows),
-            vocabulary.domains.of(rows),
-            vocabulary.vocabularies.of(rows),
-            vocabulary.classes.of(rows),
-            milliseconds(vocabulary.valid_from),
-            milliseconds(vocabulary.valid_until),
-        )
-    )
-
-
-def _unknown(concept_id: int, details: Details) -> Json:
-    said = (details.get(concept_id, {}).get(column, "") for column in DETAILS)
-    name, code, domain, vocabulary_id, concept_class, standard, invalid = said
-    end = _OPEN_END * _DAY_MILLISECONDS
-    return _concept(
-        concept_id, name, standard, invalid, code, domain, vocabulary_id, concept_class, 0, end
-    )
-
-
-def _concept(
-    concept_id: int,
-    name: str,
-    standard: str,
-    invalid: str,
-    code: str,
-    domain: str,
-    vocabulary_id: str,
-    concept_class: str,
-    start: int,
-    end: int,
-) -> Json:
-    return {
-        "CONCEPT_ID": concept_id,
-        "CONCEPT_NAME": name,
-        "STANDARD_CONCEPT": standard,
-        "STANDARD_CONCEPT_CAPTION": _STANDARD_CAPTIONS.get(standard, "Unknown"),
-        "INVALID_REASON": invalid,
-        "INVALID_REASON_CAPTION": _INVALID_CAPTIONS.get(invalid, "Unknown"),
-        "CONCEPT_CODE": code,
-        "DOMAIN_ID": domain,
-        "VOCABULARY_ID": vocabulary_id,
-        "CONCEPT_CLASS_ID": concept_class,
-        "VALID_START_DATE": start,
-        "VALID_END_DATE": end,
-    }

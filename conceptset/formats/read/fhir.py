@@ -1,33 +1,28 @@
-"""FHIR ValueSets, in and out."""
+"""FHIR ValueSets, alone or in a Bundle."""
 
 import re
 from collections.abc import Iterator
-from datetime import datetime
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from conceptset.arrays import Rows
 from conceptset.errors import InputError
 from conceptset.formats.choices import Choices
-from conceptset.formats.code_lists import chosen_system, look_up
-from conceptset.formats.code_notes import require_known
-from conceptset.formats.evidence import Code
 from conceptset.formats.files import MAX_SETS, MAX_VALUES, check_limit
-from conceptset.formats.imported import ImportedSet, NoSetsError, as_description, some
+from conceptset.formats.imported import WRITTEN_BY, ImportedSet, NoSetsError, as_description, some
+from conceptset.formats.read.code_lists import chosen_system, look_up
+from conceptset.formats.read.code_notes import require_known
+from conceptset.formats.read.evidence import Code
 from conceptset.vocabulary.concepts import Vocabulary
 from conceptset.vocabulary.expression import Item
 from conceptset.vocabulary.systems import (
     IDS,
-    OHDSI_ADDRESS,
     UNSTATED,
     only,
     system_named,
     system_within,
 )
 
-#: How the description of an exported set begins. It says nothing of what the set holds.
-WRITTEN_BY = "Written by conceptset"
 #: The systems whose "is-a" CONCEPT_ANCESTOR holds. An ICD code's spelling gives its branch.
 _HIERARCHIES = (IDS, only("SNOMED"))
 _MAX_NESTING = 10
@@ -222,33 +217,3 @@ def _flattened(concepts: list[_Concept]) -> Iterator[_Concept]:
     for concept in concepts:
         yield concept
         yield from _flattened(concept.contains)
-
-
-def _release(version: str) -> dict[str, str]:
-    """OHDSI's server knows "v5.0 27-AUG-25" as 20250827, and no version of another form."""
-    try:
-        return {"version": f"{datetime.strptime(version, 'v5.0 %d-%b-%y'):%Y%m%d}"}
-    except ValueError:
-        return {}
-
-
-def value_set_json(vocabulary: Vocabulary, name: str, rows: Rows, about: str) -> dict[str, Any]:
-    """The resolved concepts one by one, as servers know no hierarchy for OHDSI's code system."""
-    words = re.findall("[A-Za-z0-9]+", name)
-    identifier = "".join(word[0].upper() + word[1:] for word in words)
-    concepts = [
-        {"code": str(concept_id)} | ({"display": display} if display.strip() else {})
-        for concept_id, display in zip(
-            vocabulary.ids[rows].tolist(), vocabulary.names(rows), strict=True
-        )
-    ]
-    include = {"system": OHDSI_ADDRESS, **_release(vocabulary.version), "concept": concepts}
-    return {
-        "resourceType": "ValueSet",
-        "name": (identifier if re.match("[A-Z].", identifier) else f"Set{identifier}")[:255],
-        "title": name,
-        "status": "draft",
-        "description": about,
-        # An include that lists no concept would mean the whole code system.
-        **({"compose": {"include": [include]}} if concepts else {}),
-    }

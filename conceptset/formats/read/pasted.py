@@ -7,19 +7,19 @@ from itertools import islice
 
 from conceptset.arrays import ABSENT, Rows
 from conceptset.errors import InputError
-from conceptset.formats.cells import (
+from conceptset.formats.choices import Choices
+from conceptset.formats.files import MAX_ROWS, check_limit
+from conceptset.formats.imported import ImportedSet, NoSetsError
+from conceptset.formats.read.cells import (
     EXCLUDING,
     LIKE_A_CODE,
     TOKEN,
 )
-from conceptset.formats.choices import Choices
-from conceptset.formats.code_lists import Found, chosen_system, look_up
-from conceptset.formats.code_notes import code_notes, require_known
-from conceptset.formats.evidence import Code, Evidence, Match, sample, weigh
-from conceptset.formats.files import MAX_ROWS, check_limit
-from conceptset.formats.flag_columns import are_answers
-from conceptset.formats.imported import ImportedSet, NoSetsError
-from conceptset.formats.pasted_lines import (
+from conceptset.formats.read.code_lists import Found, chosen_system, look_up
+from conceptset.formats.read.code_notes import code_notes, require_known
+from conceptset.formats.read.evidence import Code, Evidence, Match, sample, weigh
+from conceptset.formats.read.flag_columns import are_answers
+from conceptset.formats.read.pasted_lines import (
     GROUPED_DIGITS,
     NEEDS_HEADER,
     Line,

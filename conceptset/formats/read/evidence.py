@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from conceptset.arrays import ABSENT
-from conceptset.formats.agreement import agreement
+from conceptset.formats.read.agreement import agreement
 from conceptset.formats.tables import whole_number
 from conceptset.vocabulary.codes import EXACT, code_matches
 from conceptset.vocabulary.concepts import Vocabulary

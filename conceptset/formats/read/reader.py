@@ -8,11 +8,7 @@ from itertools import chain, islice
 from pathlib import PurePosixPath
 
 from conceptset.errors import InputError, LimitError, NotFoundError
-from conceptset.formats.atlas import is_atlas, sets_from_json
 from conceptset.formats.choices import NO_CHOICES, Choices
-from conceptset.formats.code_notes import require_known_ids
-from conceptset.formats.concept_tables import sets_from_table
-from conceptset.formats.fhir import is_fhir, sets_from_fhir
 from conceptset.formats.files import (
     MAX_BYTES,
     MAX_SETS,
@@ -24,10 +20,15 @@ from conceptset.formats.files import (
     unzip,
 )
 from conceptset.formats.imported import UNNAMED, ImportedSet, NoSetsError, gap_notes, some
-from conceptset.formats.pasted import pasted_set
-from conceptset.formats.pasted_lines import MayExcludeError
-from conceptset.formats.set_columns import stated
-from conceptset.formats.studies import sets_from_study
+from conceptset.formats.read.atlas import is_atlas, sets_from_json
+from conceptset.formats.read.code_notes import require_known_ids
+from conceptset.formats.read.concept_tables import sets_from_table
+from conceptset.formats.read.fhir import is_fhir, sets_from_fhir
+from conceptset.formats.read.pasted import pasted_set
+from conceptset.formats.read.pasted_lines import MayExcludeError
+from conceptset.formats.read.set_columns import stated
+from conceptset.formats.read.studies import sets_from_study
+from conceptset.formats.read.titles import Rating, rate_header
 from conceptset.formats.tables import (
     MAX_TITLE_ROWS,
     blank_header,
@@ -36,7 +37,6 @@ from conceptset.formats.tables import (
     text_header,
     text_table,
 )
-from conceptset.formats.titles import Rating, rate_header
 from conceptset.formats.workbooks import read_sheets
 from conceptset.vocabulary.concepts import Vocabulary
 

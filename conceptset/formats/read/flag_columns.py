@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from itertools import compress, pairwise
 
 from conceptset.errors import InputError
-from conceptset.formats.cells import EXCLUDING, holds_codes
 from conceptset.formats.choices import option
 from conceptset.formats.imported import counted, some
+from conceptset.formats.read.cells import EXCLUDING, holds_codes
+from conceptset.formats.read.titles import title_of
 from conceptset.formats.tables import EMPTY, Table, is_written_once
-from conceptset.formats.titles import title_of
 
 _YES = "y yes t true 1 1.0 x + (+) \u2713 \u2714 wahr vrai verdadero waar ja oui si s\u00ed"
 _NO = "n no f false 0 0.0 (-) falsch faux falso onwaar nein nee non"

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 
 from conceptset.allowance import check_allowed
-from conceptset.formats.methods import methods
-from conceptset.formats.set_tables import SetTables, Table
 from conceptset.formats.workbooks import Cell, write_xlsx
+from conceptset.formats.write.methods import methods
+from conceptset.formats.write.set_tables import SetTables, Table
 
 #: Reading a workbook back takes the sheet of this title, and no other.
 EXPRESSION_SHEET = "Concept set expression"

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from conceptset.formats.imported import counted
 from conceptset.formats.provenance import Provenance
-from conceptset.formats.set_tables import SetTables
+from conceptset.formats.write.set_tables import SetTables
 
 
 def methods(sets: Sequence[SetTables]) -> str:

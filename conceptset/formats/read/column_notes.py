@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 
 from conceptset.formats.choices import option
-from conceptset.formats.code_lists import Found
-from conceptset.formats.columns import Column, Columns
-from conceptset.formats.evidence import sample
 from conceptset.formats.imported import some
-from conceptset.formats.layout import Layout
+from conceptset.formats.read.code_lists import Found
+from conceptset.formats.read.columns import Column, Columns
+from conceptset.formats.read.evidence import sample
+from conceptset.formats.read.layout import Layout
 from conceptset.formats.tables import Table
 from conceptset.vocabulary.concepts import Vocabulary
 

@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-from conceptset.formats.cells import (
+from conceptset.formats.imported import NoSetsError, counted
+from conceptset.formats.read.cells import (
     EXCLUDING,
     is_entry,
     tokens,
     unguarded,
     with_closed_ranges,
 )
-from conceptset.formats.evidence import Code
-from conceptset.formats.imported import NoSetsError, counted
+from conceptset.formats.read.evidence import Code
 from conceptset.vocabulary.codes import system_at_site
 from conceptset.vocabulary.concepts import Vocabulary
 from conceptset.vocabulary.systems import UNSTATED, System, only

@@ -6,16 +6,16 @@ from collections.abc import Sequence
 import numpy as np
 
 from conceptset.arrays import ABSENT, distinct
-from conceptset.formats.agreement import agreement
 from conceptset.formats.choices import Choices, option
-from conceptset.formats.code_lists import Found, chosen_system
-from conceptset.formats.evidence import (
+from conceptset.formats.imported import ImportedSet, NoSetsError, some
+from conceptset.formats.read.agreement import agreement
+from conceptset.formats.read.code_lists import Found, chosen_system
+from conceptset.formats.read.evidence import (
     Code,
     by_system,
     sample,
     weigh,
 )
-from conceptset.formats.imported import ImportedSet, NoSetsError, some
 from conceptset.vocabulary.codes import narrower_codes
 from conceptset.vocabulary.concepts import Vocabulary
 from conceptset.vocabulary.patterns import is_pattern

@@ -9,9 +9,9 @@ from dataclasses import replace
 from typing import Any
 
 from conceptset.errors import InputError
-from conceptset.formats.atlas import sets_from_json
 from conceptset.formats.imported import ImportedSet
-from conceptset.formats.webapi_session import LoginError, Session, WebApiError
+from conceptset.formats.read.atlas import sets_from_json
+from conceptset.formats.read.webapi_session import LoginError, Session, WebApiError
 from conceptset.settings import WebApiLogin
 
 log = logging.getLogger(__name__)

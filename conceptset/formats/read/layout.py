@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from conceptset.formats.cells import unguarded
 from conceptset.formats.choices import EACH_COLUMN, Choices, option
-from conceptset.formats.code_lists import chosen_system
-from conceptset.formats.columns import Column, Columns
 from conceptset.formats.imported import NoSetsError, some
+from conceptset.formats.read.cells import unguarded
+from conceptset.formats.read.code_lists import chosen_system
+from conceptset.formats.read.columns import Column, Columns
+from conceptset.formats.read.titles import HINTED, NAMED
 from conceptset.formats.tables import Table, key
-from conceptset.formats.titles import HINTED, NAMED
 from conceptset.vocabulary.concepts import Vocabulary
 from conceptset.vocabulary.patterns import is_pattern
 from conceptset.vocabulary.systems import IDS

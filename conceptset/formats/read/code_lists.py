@@ -9,7 +9,9 @@ import numpy as np
 from conceptset.arrays import Rows
 from conceptset.errors import InputError, NotFoundError
 from conceptset.formats.choices import Choices, option
-from conceptset.formats.evidence import (
+from conceptset.formats.files import check_limit
+from conceptset.formats.imported import NoSetsError, some
+from conceptset.formats.read.evidence import (
     Code,
     Matches,
     agreeing,
@@ -19,8 +21,6 @@ from conceptset.formats.evidence import (
     matches_of,
     sample,
 )
-from conceptset.formats.files import check_limit
-from conceptset.formats.imported import NoSetsError, some
 from conceptset.formats.tables import whole_number
 from conceptset.vocabulary.codes import EXACT, narrower_codes, split_code, system_at_site
 from conceptset.vocabulary.concepts import Vocabulary

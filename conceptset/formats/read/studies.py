@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from conceptset.errors import InputError
-from conceptset.formats.atlas import sets_from_json
 from conceptset.formats.files import parse_json
 from conceptset.formats.imported import ImportedSet
+from conceptset.formats.read.atlas import sets_from_json
 
 
 def sets_from_study(document: Any, name: str, source: str) -> list[ImportedSet]:

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 
 from conceptset.formats.choices import EACH_COLUMN, Choices, option
-from conceptset.formats.flag_columns import are_answers, marked_rows
 from conceptset.formats.imported import as_description
-from conceptset.formats.layout import position_of
+from conceptset.formats.read.flag_columns import are_answers, marked_rows
+from conceptset.formats.read.layout import position_of
 from conceptset.formats.tables import EMPTY, Table, key
 
 _SET = "(conceptset(expression)?|codeset|codelist|valueset|refset|cluster|set|list)"

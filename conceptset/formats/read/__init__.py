@@ -1,0 +1,1 @@
+"""Concept sets, libraries and counts, from files and from a WebAPI."""

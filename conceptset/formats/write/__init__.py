@@ -1,0 +1,1 @@
+"""Concept sets as files, for ATLAS, R, FHIR, SQL and spreadsheets."""
