@@ -88,6 +88,8 @@ def routes(clinic_store, tmp_path_factory):
     database = f"sqlite:///{tmp_path_factory.mktemp('routes') / 'saved.sqlite'}"
     with app_client(clinic_store, database=database) as client:
         paths = client.get("/openapi.json").json()["paths"]
+        if client.post("/mcp").status_code != 404:  # It has a protocol of its own.
+            paths["/mcp"] = ["post"]
     return [(verb.upper(), unnamed(path)) for path, verbs in paths.items() for verb in verbs]
 
 
