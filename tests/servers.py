@@ -16,6 +16,8 @@ import pytest
 
 from tests.support import CLI, require
 
+#: The first is the same engine without the desktop browser around it, and so quicker.
+CHROMIUMS = ["chromium-headless-shell", "chromium", "chromium-browser"]
 CHROMIUM_FLAGS = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
 
 
@@ -118,7 +120,7 @@ def browser():
     """For a module only: Playwright keeps an event loop running, which other tests trip over."""
     from playwright.sync_api import sync_playwright
 
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    chromium = next(filter(None, map(shutil.which, CHROMIUMS)), None)
     require(chromium, "Chromium is not installed")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS)
