@@ -1,7 +1,5 @@
 """Starts, lists, opens and deletes projects."""
 
-from typing import Literal
-
 from fastapi import APIRouter
 from pydantic import Base64Bytes, BaseModel, ConfigDict, Field
 
@@ -32,7 +30,6 @@ class NewProject(BaseModel):
     dictionary: Upload = Field(description="dbGaP XML, CSV or xlsx. It may be an export.")
     labelled: Upload | None = Field(None, description="Variables with a class column.")
     classes: Upload | None = Field(None, description="A table of class and description.")
-    method: Literal["classifier", "published"] = "classifier"
 
 
 @router.get("")
@@ -49,7 +46,7 @@ def create_project(
 ) -> ProjectState:
     labelled, classes = (each.file() if each else None for each in (new.labelled, new.classes))
     inputs = read_inputs([new.dictionary.file()], labelled, classes, takes_classes=True)
-    project = start(saved, new.name, inputs, new.method, {}, author)
+    project = start(saved, new.name, inputs, {}, author)
     return state_of(open_review(project.id, saved, snapshot), author)
 
 

@@ -57,8 +57,8 @@ def evaluate(
     """
     from conceptset.evaluation.assisted import compare_assisted
     from conceptset.evaluation.cross_validation import cross_validate
-    from conceptset.evaluation.pair_study import pair_study
     from conceptset.evaluation.report_output import print_report, report_json, save_report
+    from conceptset.replication.concept_pairs.study import pair_study
 
     snapshot = open_snapshot(store)
     if not snapshot.library:

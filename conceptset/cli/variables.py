@@ -31,7 +31,6 @@ Format = Annotated[
     Literal["csv", "xlsx", "usagi"] | None,
     typer.Option("--format", show_default="by the name of --out"),
 ]
-Method = Annotated[Literal["classifier", "published"], typer.Option(help="How to map.")]
 GlossarySource = Annotated[
     str | None,
     typer.Option(
@@ -63,7 +62,6 @@ def map_variables(
     store: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Look up each class's OMOP concepts here.")
     ] = None,
-    method: Method = "classifier",
     glossary: GlossarySource = None,
     encoder: EncoderSource = None,
     assist: Assist = False,
@@ -77,7 +75,7 @@ def map_variables(
     _check_out(out, [*dictionaries, labelled, classes, glossary])
     snapshot = open_snapshot(store) if store else None
     export = map_files(
-        dictionaries, labelled, classes, snapshot, method=method, glossary=glossary, encoder=encoder
+        dictionaries, labelled, classes, snapshot, glossary=glossary, encoder=encoder
     )
     with reached(store, assist, assistant_files, show_sent) as assistant:
         export = assisted(export, assistant) if assistant else export
@@ -95,7 +93,6 @@ def simulate(
     out: Annotated[Path, OUT],
     classes: Classes = None,
     seed: Seed = 0,
-    method: Method = "classifier",
     glossary: GlossarySource = None,
     encoder: EncoderSource = None,
 ) -> None:
@@ -106,9 +103,7 @@ def simulate(
     from conceptset.variables.files import simulate_file
 
     _check_out(out, [labelled, classes, glossary])
-    export = simulate_file(
-        labelled, classes, budget, seed=seed, method=method, glossary=glossary, encoder=encoder
-    )
+    export = simulate_file(labelled, classes, budget, seed=seed, glossary=glossary, encoder=encoder)
     out.write_bytes(export.to(_format(out, None)))
     log.info("Gave %d answers. Wrote the other variables to %s.", len(export.answers), out)
 
@@ -124,7 +119,6 @@ def review(
     classes: Classes = None,
     out: Annotated[Path | None, OUT] = None,
     file_format: Format = None,
-    method: Method = "classifier",
     glossary: GlossarySource = None,
     encoder: EncoderSource = None,
 ) -> None:
@@ -141,12 +135,12 @@ def review(
         _check_out(out, [*(dictionaries or []), labelled, classes, glossary])
     snapshot = open_snapshot(store) if Store(store).current_id() else None
     author, inputs, terms = getpass.getuser(), None, {}
-    if dictionaries or labelled or classes or glossary or method != "classifier":
+    if dictionaries or labelled or classes or glossary:
         inputs = load_inputs(dictionaries or [], labelled, classes, takes_classes=True)
         terms = load_glossary(glossary, inputs.task, snapshot)
         store.mkdir(parents=True, exist_ok=True)
     with closing(open_saved_work(store, Settings.load().database)) as saved:
-        found = start_or_resume(saved, project, inputs, method, terms, author)
+        found = start_or_resume(saved, project, inputs, terms, author)
         opened = Review(saved, found, load_encoder(encoder, snapshot))
         converse(opened, author)
         if out:
@@ -172,8 +166,8 @@ def evaluate(
     ] = None,
 ) -> None:
     """Repeat the published method's experiments."""
-    from conceptset.variables import experiment_report
-    from conceptset.variables.experiments import run_experiments
+    from conceptset.replication.variable_pairs import report
+    from conceptset.replication.variable_pairs.experiments import run_experiments
     from conceptset.variables.files import load_glossary
     from conceptset.variables.reading import File, read_examples
     from conceptset.variables.task import Task
@@ -184,8 +178,8 @@ def evaluate(
     out.mkdir(parents=True, exist_ok=True)
     results = run_experiments(examples, terms, sample, rounds, seed)
     (out / "results.json").write_text(json.dumps(results, indent=1))
-    print(experiment_report.summary(results))
-    (out / "curves.svg").write_bytes(experiment_report.plot(results["curves"]))
+    print(report.summary(results))
+    (out / "curves.svg").write_bytes(report.plot(results["curves"]))
 
 
 def _check_out(out: Path, inputs: list[Path | str | None]) -> None:

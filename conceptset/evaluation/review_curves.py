@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 import numpy as np
 
-from conceptset.active.stakes import best_questions
 from conceptset.arrays import Floats, among
 from conceptset.features.evidence import Evidence
 from conceptset.proposal.decision import Decision
 from conceptset.proposal.questions import worth_asking
 from conceptset.proposal.request import Answers
+from conceptset.proposal.stakes import best_questions
 from conceptset.training.folds import HeldOut, f1
 
 CHECKPOINTS = (5, 10, 20)

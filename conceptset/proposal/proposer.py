@@ -6,7 +6,6 @@ from copy import copy
 
 import numpy as np
 
-from conceptset.active.stakes import best_questions
 from conceptset.arrays import Flags, Floats, Rows, among, first_of_each
 from conceptset.errors import NotFoundError
 from conceptset.features.table import DIRECTIONS
@@ -24,6 +23,7 @@ from conceptset.proposal.ranking import rank
 from conceptset.proposal.request import Answers, Request, read_request
 from conceptset.proposal.scores import is_calibrated, relatedness
 from conceptset.proposal.seeds import SeedReader
+from conceptset.proposal.stakes import best_questions
 from conceptset.reading.reader import Asked
 from conceptset.store.snapshot import Snapshot
 from conceptset.vocabulary.shortest import shortest_expression

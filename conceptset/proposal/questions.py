@@ -1,9 +1,9 @@
 """What to ask a reviewer about a set."""
 
-from conceptset.active.stakes import Hierarchy, question_values
 from conceptset.arrays import Floats
 from conceptset.proposal.cut import Cut
 from conceptset.proposal.decision import Decision
+from conceptset.proposal.stakes import Hierarchy, question_values
 
 
 def worth_asking(decision: Decision, cut: Cut = "balanced") -> Floats:

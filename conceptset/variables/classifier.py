@@ -48,6 +48,8 @@ class _Fit:
 
 
 class Classifier:
+    """Holds no answers, so that undoing one is mapping again without it. Thread-safe."""
+
     def __init__(self, task: Task, encode: Encode | None, seed: int = 0) -> None:
         self._task, self._seed, random = task, seed, np.random.default_rng(seed)
         self._with_encoder, classes = encode is not None, task.labels()
@@ -74,6 +76,7 @@ class Classifier:
     def map(
         self, answers: Answers, renamed: Renamed | None = None, passed: Collection[int] = ()
     ) -> Mapping:
+        """It learns from `answers`, and asks about neither those nor `passed`."""
         fit, scores = self._fit(answers, renamed or {}), self.scores(answers, renamed)
         probabilities, chosen = decide(scores)
         random = np.random.default_rng([self._seed, len(answers)])

@@ -27,7 +27,6 @@ def map_files(
     classes: Path | None,
     snapshot: "Snapshot | None" = None,
     *,
-    method: str = "classifier",
     glossary: str | None = None,
     encoder: str | None = None,
 ) -> Export:
@@ -40,7 +39,7 @@ def map_files(
     task = inputs.task
     terms, encode = load_glossary(glossary, task, snapshot), load_encoder(encoder, snapshot)
     encode = Encodings(encode) if encode else None
-    return Export(task, build_mapper(task, method, terms, encode).map({}), {}, snapshot, encode)
+    return Export(task, build_mapper(task, terms, encode).map({}), {}, snapshot, encode)
 
 
 def simulate_file(
@@ -49,7 +48,6 @@ def simulate_file(
     budget: int,
     *,
     seed: int,
-    method: str,
     glossary: str | None,
     encoder: str | None,
 ) -> Export:
@@ -58,7 +56,7 @@ def simulate_file(
     examples = read_examples(File.at(labelled), task.classes, blank_is_none=True)
     truth = dict(zip(with_unique_ids([e.variable for e in examples]), examples, strict=True))
     terms, encode = load_glossary(glossary, task, None), load_encoder(encoder, None)
-    mapper = build_mapper(task, method, terms, encode, seed)
+    mapper = build_mapper(task, terms, encode, seed)
     mapping, answers = simulate(mapper, lambda row: truth[task.variables[row]].label, budget)
     return Export(task, mapping, answers, None, encode, omitted=answers)
 

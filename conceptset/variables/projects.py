@@ -12,7 +12,7 @@ from conceptset.variables.task import Example, Task, Variable
 
 
 def start(
-    saved: SavedWork, name: str, inputs: Inputs, method: str, glossary: Glossary, author: str
+    saved: SavedWork, name: str, inputs: Inputs, glossary: Glossary, author: str
 ) -> projects.Project:
     """The dictionary's own classes are the first step, which cannot be undone."""
     labels: dict[str, list[int]] = {}
@@ -21,23 +21,23 @@ def start(
     inputs.task.labels(labels)  # Refuses a class too many.
     step = Step("import", author, labels=labels, rows=inputs.answered)
     steps = [projects.NewStep(1, step.content(), len(step.rows))] if labels else []
-    content = _content(inputs.task, method, glossary) | {"columns": inputs.columns}
+    content = _content(inputs.task, glossary) | {"columns": inputs.columns}
     return projects.create_project(saved, name, content, author, steps)
 
 
 def start_or_resume(
-    saved: SavedWork, name: str, inputs: Inputs | None, method: str, glossary: Glossary, author: str
+    saved: SavedWork, name: str, inputs: Inputs | None, glossary: Glossary, author: str
 ) -> projects.Project:
     """Giving a project's own inputs again resumes it, so that one command line does both."""
     by_name = {project.name: project for project in projects.list_projects(saved)}
     if name not in by_name and inputs:
-        return start(saved, name, inputs, method, glossary, author)
+        return start(saved, name, inputs, glossary, author)
     if name not in by_name:
         known = f", or resume one of: {', '.join(by_name)}" if by_name else ""
         raise InputError(f'There is no project "{name}". Give a dictionary to start it{known}.')
     if inputs:
         kept = projects.load_content(saved, by_name[name].id)
-        if kept | _content(inputs.task, method, glossary) != kept:
+        if kept | _content(inputs.task, glossary) != kept:
             raise ConflictError(
                 f'The project "{name}" was started with other files or options. '
                 "Give its name alone to resume it, or choose a new name."
@@ -53,12 +53,11 @@ def task_of(content: dict[str, Any]) -> Task:
     )
 
 
-def _content(task: Task, method: str, glossary: Glossary) -> dict[str, Any]:
+def _content(task: Task, glossary: Glossary) -> dict[str, Any]:
     return {
         "variables": [_cells(variable) for variable in task.variables],
         "examples": [[*_cells(example.variable), example.label] for example in task.examples],
         "classes": task.classes,
-        "method": method,
         "glossary": glossary,
     }
 

@@ -49,11 +49,11 @@ class Review:
         self.task = task_of(content)
         #: How the columns of its files were taken.
         self.columns: list[str] = content.get("columns", [])
-        self.notes = [] if encode or content["method"] == "published" else [WITHOUT_ENCODER]
+        self.notes = [] if encode else [WITHOUT_ENCODER]
         self._encode = known = (
             Encodings(encode, projects.load_encodings(saved, project.id)) if encode else None
         )
-        self._mapper = build_mapper(self.task, content["method"], content["glossary"], known)
+        self._mapper = build_mapper(self.task, content["glossary"], known)
         if known and known.has_learnt:
             projects.save_encodings(saved, project.id, known.packed())
         self._rows = {variable.id: row for row, variable in enumerate(self.task.variables)}

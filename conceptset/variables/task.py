@@ -1,10 +1,9 @@
 """What is to be mapped, what there is to learn from, and what comes out."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Protocol
 
 import numpy as np
 
@@ -159,12 +158,3 @@ class Mapping:
 def as_shown(probabilities: Floats) -> Floats:
     """To three places, but never rounded to 0 or 1: only a person is sure."""
     return np.clip(probabilities.astype(float).round(3), 0.001, 0.999)
-
-
-class Mapper(Protocol):
-    """Holds no answers, so that undoing one is mapping again without it. Thread-safe."""
-
-    def map(
-        self, answers: Answers, renamed: Renamed | None = None, passed: Collection[int] = ()
-    ) -> Mapping:
-        """It learns from `answers`, and asks about neither those nor `passed`."""

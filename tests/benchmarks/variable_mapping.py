@@ -44,14 +44,14 @@ class Bench:
                 for wanted in (True, False)
             ]
 
-    def hold_out(self, encode, method="classifier", left_out=lambda fold: (), with_examples=True):
+    def hold_out(self, encode, left_out=lambda fold: (), with_examples=True):
         """The true label, given label and confidence of each study's distinct variables."""
         results = []
         for fold, (test, train) in enumerate(self.folds()):
             classes = {k: text for k, text in self.classes.items() if k not in left_out(fold)}
             examples = [e for e in train if with_examples and e.label in classes]
             task = Task([e.variable for e in test], examples, classes)
-            mapping = build_mapper(task, method, {}, encode).map({})
+            mapping = build_mapper(task, {}, encode).map({})
             for row in distinct(test):
                 truth = test[row].label if test[row].label in classes else NO_CLASS
                 results.append((truth, mapping.labels[row], mapping.confidence[row]))
@@ -59,7 +59,7 @@ class Bench:
 
     def review(self, examples, classes, budget, seed, encode):
         task = Task([example.variable for example in examples], [], classes)
-        mapper = build_mapper(task, "classifier", {}, encode, seed)
+        mapper = build_mapper(task, {}, encode, seed)
         mapping, answers = simulate(mapper, lambda row: examples[row].label, budget)
         rows = [row for row in distinct(examples) if row not in answers]
         return macro_f1([examples[row].label for row in rows], [mapping.labels[r] for r in rows])
@@ -92,7 +92,6 @@ def studies(bench):
 def variants(bench):
     describe("Descriptions alone", *bench.hold_out(bench.encode, with_examples=False))
     describe("Without the encoder", *bench.hold_out(None))
-    describe("Published method", *bench.hold_out(None, "published"))
 
 
 def abstention(bench):
@@ -136,7 +135,7 @@ def scale(bench):
     bench.encode([example.variable.wording for example in bench.examples])
     start = time.process_time()
     task = Task(variables, bench.examples, bench.classes)
-    mapper = build_mapper(task, "classifier", {}, encode)
+    mapper = build_mapper(task, {}, encode)
     print(f"Opening, encoding aside: {time.process_time() - start:.0f} CPU s")
     for count in (1, 100, 1000):
         mapper.map({row: sources[row].label for row in range(count - 1)})

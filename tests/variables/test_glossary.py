@@ -26,4 +26,4 @@ def test_the_vocabulary_gives_the_names_of_synonyms_in_use(tmp_path):
 
 
 def test_the_packaged_list_is_read():
-    assert abbreviations()["htn"] == ["Hypertension"]
+    assert abbreviations()["htn"] == ["hypertension"]

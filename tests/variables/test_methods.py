@@ -21,32 +21,28 @@ from tests.studies import KEY_WORDS, UNRELATED, invent_study
 
 TAUGHT, NEW = invent_study("a", 12), invent_study("b", seed=1)
 VARIABLES, TRUTH = [e.variable for e in NEW], [e.label for e in NEW]
-each_method = pytest.mark.parametrize("method", ["classifier", "published"])
 
 
-def mapper(task, method="classifier", glossary=None):
-    return build_mapper(task, method, glossary or {}, None)
+def mapper(task, glossary=None):
+    return build_mapper(task, glossary or {}, None)
 
 
-@each_method
-def test_maps_one_study_from_another(method):
-    assert mapper(Task(VARIABLES, TAUGHT), method).map({}).labels == TRUTH
+def test_maps_one_study_from_another():
+    assert mapper(Task(VARIABLES, TAUGHT)).map({}).labels == TRUTH
 
 
-@each_method
-def test_an_answer_is_never_overruled_nor_asked_again(method):
+def test_an_answer_is_never_overruled_nor_asked_again():
     wrong = next(label for label in KEY_WORDS if label != TRUTH[0])
-    mapping = mapper(Task(VARIABLES, TAUGHT), method).map({0: wrong, 1: NO_CLASS, 2: "Tea"})
+    mapping = mapper(Task(VARIABLES, TAUGHT)).map({0: wrong, 1: NO_CLASS, 2: "Tea"})
     assert mapping.labels[:3] == [wrong, NO_CLASS, "Tea"]
     assert mapping.confidence[:3].tolist() == [1, 1, 1]
     assert mapping.questions and not {0, 1, 2} & set(mapping.questions)
 
 
-@each_method
 @pytest.mark.parametrize("texts", [["?"], ["", "a", "a", "血圧"]])
-def test_a_review_from_nothing_asks_each_variable_once(method, texts):
+def test_a_review_from_nothing_asks_each_variable_once(texts):
     task = Task([Variable(str(row), "", text) for row, text in enumerate(texts)])
-    mapping, answers = simulate(mapper(task, method), lambda row: "Tea" * (row % 2), 99)
+    mapping, answers = simulate(mapper(task), lambda row: "Tea" * (row % 2), 99)
     assert (len(answers), mapping.questions) == (len(texts), [])
 
 
@@ -64,11 +60,10 @@ def test_unrelated_variables_get_no_class_and_are_grouped():
     assert sorted(group.name.lower() for group in groups) == sorted(UNRELATED)
 
 
-@each_method
-def test_a_glossary_explains_an_abbreviation(method):
+def test_a_glossary_explains_an_abbreviation():
     task = Task([*VARIABLES, Variable("x", "", "Q.Z.")], TAUGHT)
-    assert mapper(task, method).map({}).labels[-1] != "Ferritin"
-    assert mapper(task, method, {"qz": ["serum ferritin"]}).map({}).labels[-1] == "Ferritin"
+    assert mapper(task).map({}).labels[-1] != "Ferritin"
+    assert mapper(task, {"qz": ["serum ferritin"]}).map({}).labels[-1] == "Ferritin"
 
 
 def test_sorting_the_examples_by_class_changes_nothing():
@@ -164,10 +159,9 @@ def test_a_stranger_among_a_few_good_fits_gets_no_class(stranger):
     assert mapper(task).map({}).labels == [NO_CLASS, "Systolic blood pressure", "Weight"]
 
 
-@each_method
-def test_predictions_follow_a_class_that_is_renamed_merged_or_deleted(method):
+def test_predictions_follow_a_class_that_is_renamed_merged_or_deleted():
     renamed = {"Grip": "Strength", "Coffee": "Ferritin", "Hearing": None}
-    mapping = mapper(Task(VARIABLES, TAUGHT), method).map({}, renamed)
+    mapping = mapper(Task(VARIABLES, TAUGHT)).map({}, renamed)
     assert sorted(mapping.classes) == [NO_CLASS, "Ferritin", "Strength"]
     assert mapping.labels == [renamed.get(label, label) or NO_CLASS for label in TRUTH]
 

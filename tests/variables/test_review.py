@@ -26,7 +26,7 @@ def start(saved, task=TASK, name="Hands"):
 
 
 def opened(saved, inputs, name):
-    return Review(saved, start_project(saved, name, inputs, "classifier", {}, "x"), None)
+    return Review(saved, start_project(saved, name, inputs, {}, "x"), None)
 
 
 def test_another_process_sees_each_answer_and_undo_restores_the_one_before(either_saved):

@@ -19,7 +19,7 @@ CONTENT = {
     "variables": [["a", "", "Grip force", ""], ["b", "", "Tea", ""]],
     "examples": [],
     "classes": {},
-    "method": "classifier",
+    "method": "published",  # An option that is gone: the project opens all the same.
     "glossary": {},
 }
 ANSWERS = [(1, 0, "Grip", "ann"), (2, 1, "Thé", "ann"), (1, 1, "", "ann"), (1, 0, "Pinch", "bob")]
@@ -56,7 +56,7 @@ def test_old_projects_keep_their_answers_authors_and_undo(tmp_path, url, from_ba
             ("C", 0),
         ]
         same = read_inputs([File("d", b"id,label\na,Grip force\nb,Tea")], None, None, True)
-        review = Review(saved, start_or_resume(saved, "A", same, "classifier", {}, "ann"), None)
+        review = Review(saved, start_or_resume(saved, "A", same, {}, "ann"), None)
         assert review.progress().answers == {0: "Pinch", 1: ""}
         assert len(review.progress().contradictions) == 1
         review.undo("bob")

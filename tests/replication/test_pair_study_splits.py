@@ -3,8 +3,8 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from conceptset.evaluation import pair_study_splits
-from conceptset.evaluation.pair_study_splits import CannotSplitError, LibraryPairs
+from conceptset.replication.concept_pairs import splits
+from conceptset.replication.concept_pairs.splits import CannotSplitError, LibraryPairs
 
 VOCABULARY = np.arange(0, 3_000, 3)
 
@@ -63,7 +63,7 @@ def test_the_cap_shrinks_only_the_training_pairs():
 
 
 def test_a_set_of_half_a_million_is_sampled_rather_than_listed(monkeypatch):
-    monkeypatch.setattr(pair_study_splits, "MAX_POSITIVES", 20_000)
+    monkeypatch.setattr(splits, "MAX_POSITIVES", 20_000)
     random = np.random.default_rng(0)
     pairs = LibraryPairs([np.arange(500_000)], np.arange(2_000_000), random)
     assert 10_000 < len(pairs.positives) < 40_000

@@ -8,9 +8,9 @@ from rapidfuzz.distance import Jaro, JaroWinkler, Levenshtein
 from scipy import sparse
 from scipy.special import expit
 
-from conceptset.active.assignment import PairModel
-from conceptset.active.triage import Pairs
 from conceptset.arrays import Flags, Floats, Ints
+from conceptset.replication.variable_pairs.assignment import PairModel
+from conceptset.replication.variable_pairs.triage import Pairs
 from conceptset.variables.task import Variable
 from conceptset.variables.text import words
 

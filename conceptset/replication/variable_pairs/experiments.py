@@ -7,14 +7,20 @@ from typing import Any
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-from conceptset.active.assignment import Assignment, PairModel, Rule, assign, class_scores
-from conceptset.active.disagreement import MATCH
-from conceptset.active.triage import Pairs, Triage, triage
 from conceptset.arrays import Flags
 from conceptset.errors import InputError
 from conceptset.progress import track
+from conceptset.replication.variable_pairs.assignment import (
+    Assignment,
+    PairModel,
+    Rule,
+    assign,
+    class_scores,
+)
+from conceptset.replication.variable_pairs.disagreement import MATCH
+from conceptset.replication.variable_pairs.pair_models import StringSimilarity, WeightedJaccard
+from conceptset.replication.variable_pairs.triage import Pairs, Triage, triage
 from conceptset.variables.glossary import Glossary, expand
-from conceptset.variables.pair_models import StringSimilarity, WeightedJaccard
 from conceptset.variables.task import Example, balanced_sample
 
 PAIRS_A_ROUND = 280

@@ -2,7 +2,7 @@ from itertools import combinations
 
 import pytest
 
-from conceptset.evaluation.pair_study import OURS, pair_study
+from conceptset.replication.concept_pairs.study import OURS, pair_study
 from conceptset.vocabulary.expression import ConceptSet, Item
 from tests.features.sites import invent_site
 

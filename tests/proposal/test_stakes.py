@@ -1,6 +1,6 @@
 import numpy as np
 
-from conceptset.active.stakes import Hierarchy, best_questions, question_values
+from conceptset.proposal.stakes import Hierarchy, best_questions, question_values
 
 #: Item 0 is over 1 to 4, and 5 over 6. Item 7 stands alone.
 TREE = Hierarchy(

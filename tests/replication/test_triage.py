@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from conceptset.active.assignment import NULL, Assignment
-from conceptset.active.triage import Pairs, triage
 from conceptset.errors import LimitError
+from conceptset.replication.variable_pairs.assignment import NULL, Assignment
+from conceptset.replication.variable_pairs.triage import Pairs, triage
 
 
 def as_tuples(pairs):

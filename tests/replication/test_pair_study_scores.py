@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import average_precision_score, f1_score, roc_auc_score
 
-from conceptset.evaluation.pair_study_scores import score_pairs
+from conceptset.replication.concept_pairs.scores import score_pairs
 
 
 def test_worked_example():

@@ -5,10 +5,10 @@ from typing import Self
 
 import numpy as np
 
-from conceptset.active.assignment import Assignment, PairModel
-from conceptset.active.disagreement import MATCH, disagreement
 from conceptset.arrays import Flags, Floats, Ints
 from conceptset.errors import LimitError
+from conceptset.replication.variable_pairs.assignment import Assignment, PairModel
+from conceptset.replication.variable_pairs.disagreement import MATCH, disagreement
 
 #: Callers with more items than this allows pass a sample of them.
 MAX_PAIRS = 4_000_000

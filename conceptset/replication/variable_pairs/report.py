@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from conceptset.variables.experiments import PAIRS_A_ROUND
+from conceptset.replication.variable_pairs.experiments import PAIRS_A_ROUND
 
 #: The F that "Exploring Label Dependency in Active Learning for Phenotype Mapping" reports.
 PUBLISHED = {

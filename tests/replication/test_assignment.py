@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from conceptset.active import assignment
-from conceptset.active.assignment import NULL, Assignment, assign, class_scores
+from conceptset.replication.variable_pairs import assignment
+from conceptset.replication.variable_pairs.assignment import NULL, Assignment, assign, class_scores
 
 LABELLED = Assignment.known(np.arange(4), np.array([1, 0, 1, NULL]))
 

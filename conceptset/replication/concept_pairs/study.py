@@ -17,11 +17,11 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
 from conceptset.arrays import Flags, Floats
-from conceptset.evaluation.pair_study_scores import METRICS, RECALLS, Scores, score_pairs
-from conceptset.evaluation.pair_study_splits import CannotSplitError, LibraryPairs, Pairs
 from conceptset.features.evidence import Evidence
 from conceptset.features.pairs import FEATURE_GROUPS, FEATURE_NAMES
 from conceptset.progress import track
+from conceptset.replication.concept_pairs.scores import METRICS, RECALLS, Scores, score_pairs
+from conceptset.replication.concept_pairs.splits import CannotSplitError, LibraryPairs, Pairs
 from conceptset.training.pair_model import PAIR_MODEL_FEATURES, PairModel, pair_model_features
 from conceptset.vocabulary.expression import ConceptSet, resolve
 

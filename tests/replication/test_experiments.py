@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression
 
-from conceptset.active.assignment import Assignment
-from conceptset.active.triage import Pairs
-from conceptset.variables.experiments import closure, one_step, pair_scores
-from conceptset.variables.pair_models import WeightedJaccard
+from conceptset.replication.variable_pairs.assignment import Assignment
+from conceptset.replication.variable_pairs.experiments import closure, one_step, pair_scores
+from conceptset.replication.variable_pairs.pair_models import WeightedJaccard
+from conceptset.replication.variable_pairs.triage import Pairs
 from conceptset.variables.task import Variable
 
 

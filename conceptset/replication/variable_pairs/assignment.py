@@ -6,8 +6,8 @@ from typing import Literal
 
 import numpy as np
 
-from conceptset.active.disagreement import log2_probability
 from conceptset.arrays import Floats, Ints
+from conceptset.replication.variable_pairs.disagreement import log2_probability
 
 #: For two lists of items, the matrix of probabilities that two of them share a class.
 PairModel = Callable[[Ints, Ints], Floats]

@@ -1,1 +1,0 @@
-"""Active learning: which question to ask a reviewer next."""
