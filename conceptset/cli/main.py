@@ -13,9 +13,10 @@ import typer
 
 import conceptset
 from conceptset import errors
+from conceptset.cli.help import GroupedCommands
 from conceptset.progress import configure_logging, logs_json
 
-#: In the order of --help: building sets, then running a site.
+#: Modules, in the order of the everyday commands in --help.
 COMMANDS = (
     "demo",
     "search",
@@ -44,6 +45,7 @@ EXIT_CODES: dict[type[Exception], int] = {
 
 app = typer.Typer(
     name="conceptset",
+    cls=GroupedCommands,
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -70,7 +72,7 @@ def _configure(
         bool, typer.Option("--version", callback=_print_version, help="Print the version.")
     ] = False,
 ) -> None:
-    """Proposes a whole OMOP concept set from a seed concept, with probabilities and reasons."""
+    """Proposes a whole OMOP concept set from a name or a seed, with probabilities and reasons."""
     from conceptset.settings import CONFIG_VARIABLE, Settings
 
     # Through the environment, so that the server's workers inherit them.

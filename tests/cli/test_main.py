@@ -1,7 +1,11 @@
 import json
+import re
 import subprocess
 import sys
 
+import typer
+
+from conceptset.cli.main import app
 from tests.support import invoke
 
 HEAVY = {"numpy", "pyarrow", "duckdb", "sqlalchemy", "lightgbm", "fastapi", "numba", "pandas"}
@@ -13,6 +17,12 @@ def test_help_imports_no_heavy_library():
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "typer" in imported
     assert not imported & HEAVY
+
+
+def test_help_lists_each_command_once_and_the_everyday_ones_first():
+    listed = re.findall(r"^  ([a-z]+)  ", invoke("--help").out, re.MULTILINE)
+    assert sorted(listed) == sorted(typer.main.get_command(app).commands)
+    assert listed.index("serve") < listed.index("check") < listed.index("refresh")
 
 
 def test_an_error_is_one_line_and_an_exit_code(tmp_path):
