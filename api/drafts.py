@@ -180,7 +180,13 @@ def _tried(trial: Trial, editor: Editor, saved: SavedToRead, author: str) -> Dra
 
 def _named_expression(editor: Editor, draft: Draft) -> dict[str, Any]:
     written = expression_json(editor.snapshot.vocabulary, draft.items, draft.start.details)
-    return {"name": title_of(draft), "expression": written, "revision": draft.revision}
+    work = draft.content.work.model_dump(exclude_defaults=True)
+    return {
+        "name": title_of(draft),
+        "expression": written,
+        "work": work,
+        "revision": draft.revision,
+    }
 
 
 def _view(

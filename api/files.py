@@ -6,13 +6,16 @@ from fastapi import APIRouter, Depends, Query, Request, Response
 from pydantic import BaseModel, Field
 
 from conceptset.allowance import check_allowed
+from conceptset.audit.sources import with_record
 from conceptset.formats.choices import Choices
-from conceptset.formats.imported import UNNAMED, ImportedSet, unknown_ids
+from conceptset.formats.imported import MAX_DESCRIPTION, UNNAMED, ImportedSet, unknown_ids
 from conceptset.formats.names import Format
 from conceptset.formats.read.atlas import sets_from_json
 from conceptset.formats.read.reader import read_sets
 from conceptset.formats.write.atlas import expression_json
 from conceptset.formats.write.writer import WRITERS, export
+from conceptset.review.work import Work
+from conceptset.store.saved.sets import SetVersion
 from conceptset.vocabulary.concepts import Vocabulary
 
 from .dependencies import CurrentSnapshot
@@ -32,6 +35,19 @@ class NamedExpression(BaseModel):
     def concept_set(self) -> ImportedSet:
         document = [{"name": self.name, "expression": self.expression}]
         return sets_from_json(document, UNNAMED, "expression")[0]
+
+
+class ExportedSet(NamedExpression):
+    """A workbook also says how the set came to be."""
+
+    description: str = Field("", max_length=MAX_DESCRIPTION)
+    work: Work | None = Field(None, description="The seeds, answers and notes behind it.")
+    about: SetVersion | None = Field(None, description="Of a saved set, as /v1/sets gives it.")
+
+    def concept_set(self) -> ImportedSet:
+        work = self.work.model_dump() if self.work else {}
+        work["description"] = self.description or work.get("description")
+        return with_record(super().concept_set(), work, self.about)
 
 
 class Imported(BaseModel):
@@ -112,9 +128,7 @@ async def formats() -> list[FormatName]:
     response_class=Response,
     responses={200: {"content": {writer.media_type: {} for writer in WRITERS.values()}}},
 )
-def export_file(
-    snapshot: CurrentSnapshot, body: NamedExpression, format: Format = "atlas"
-) -> Response:
+def export_file(snapshot: CurrentSnapshot, body: ExportedSet, format: Format = "atlas") -> Response:
     """The same set always gives the same bytes."""
     file = export(body.concept_set(), format, snapshot.vocabulary, snapshot.counts, snapshot.id)
     return download(file.data, file.filename, file.media_type)

@@ -20,13 +20,15 @@ from conceptset.audit.search import search
 from conceptset.audit.sources import is_in_library, saved_sets, sets_at
 from conceptset.audit.translation import SourceCode, as_standard
 from conceptset.formats.choices import Choices
+from conceptset.formats.files import read_file
 from conceptset.formats.imported import UNNAMED, ImportedSet, as_imported
 from conceptset.formats.names import Format, format_for
-from conceptset.formats.read.atlas import items_from_json, sets_from_json
+from conceptset.formats.read.atlas import sets_from_json
 from conceptset.formats.read.reader import only_set, read_sets, sets_named
 from conceptset.formats.write.atlas import expression_json
 from conceptset.formats.write.writer import export
-from conceptset.proposal.query import Advice, Candidate, Cut, Proposal, parse_query
+from conceptset.proposal.query import Advice, Candidate, Cut, Proposal, Query, parse_query
+from conceptset.proposal.written import set_of
 from conceptset.settings import Settings
 from conceptset.store.snapshots import Store
 from conceptset.vocabulary.expression import ConceptSet, resolve
@@ -37,6 +39,7 @@ if TYPE_CHECKING:
 
     from conceptset.assistant.advisor import Advisor
     from conceptset.proposal.proposer import Proposer
+    from conceptset.study.revision import Revision
 
 #: A set as any method takes it: also a proposal, an ATLAS expression, a path, or ids and codes.
 AnySet = ConceptSet | Proposal | dict[str, Any] | Path | str | Iterable[int | str]
@@ -47,6 +50,8 @@ log = logging.getLogger(__name__)
 
 class ProposedSet(Proposal, Tabular):
     """The answer of `POST /v1/proposals`."""
+
+    _query: Query | None = None
 
     def to_frame(self) -> "DataFrame":
         """The ranked candidates, best first."""
@@ -118,8 +123,12 @@ class Client:
         parsed = [parse_query(query) for query in queries]
         if assist:
             parsed = self._advisor.advised(parsed, self._endpoint if assist is True else assist)
-        proposals = map(self._proposer.propose, parsed)
-        return [ProposedSet.model_construct(**dict(proposal)) for proposal in proposals]
+        proposals = [
+            ProposedSet.model_construct(**dict(self._proposer.propose(it))) for it in parsed
+        ]
+        for proposal, query in zip(proposals, parsed, strict=True):
+            proposal._query = query
+        return proposals
 
     def search(
         self, text: str, *, domains: Names = None, standard_only: bool = False, limit: int = 20
@@ -173,12 +182,37 @@ class Client:
 
     def export(self, concept_set: AnySet, path: Path | str, format: Format | None = None) -> Path:
         """Without a `format`, the file's ending chooses it."""
-        snapshot, path = self.snapshot, Path(path).expanduser()
-        found, format = self._as_set(concept_set), format or format_for(path)
+        snapshot, found, format = (
+            self.snapshot,
+            self._as_set(concept_set),
+            format or format_for(path),
+        )
         exported = export(found, format, snapshot.vocabulary, snapshot.counts, snapshot.id)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(exported.data)
-        return path
+        return _write(path, exported.data)
+
+    def update_cohort(
+        self,
+        cohort: Path | str,
+        concept_set: AnySet,
+        out: Path | str,
+        replace: str | int | None = None,
+    ) -> "Revision":
+        """Write a cohort definition with the set in place of the one that `replace` names."""
+        from conceptset.study.revision import revise_cohort
+
+        path, target = Path(cohort).expanduser(), None if replace is None else str(replace)
+        revised = self._as_set(concept_set)
+        revision = revise_cohort(self.snapshot, read_file(path), path.name, revised, target)
+        _write(out, revision.data)
+        return revision
+
+    def count_package(self, package: Path | str, site: str, out: Path | str) -> Path:
+        """As a partner in a study: write this store's rounded counts for the package's sets."""
+        from conceptset.study.partner import count_package, counts_file
+
+        return _write(
+            out, counts_file(count_package(Path(package).expanduser(), self.snapshot, site))
+        )
 
     def check(
         self, concept_set: AnySet, *, description: str | None = None, missing: bool = True
@@ -239,7 +273,7 @@ class Client:
         if isinstance(given, ConceptSet):
             return as_imported(given)
         if isinstance(given, Proposal):
-            return ImportedSet(given.name, items_from_json(given.expression))
+            return set_of(given, getattr(given, "_query", None))
         if isinstance(given, Path | str):
             return self.read(given)
         if isinstance(given, dict):
@@ -247,6 +281,13 @@ class Client:
         return _noted(
             only_set(read_sets(_as_text(given).encode(), UNNAMED, self.snapshot.vocabulary))
         )
+
+
+def _write(target: Path | str, data: bytes) -> Path:
+    path = Path(target).expanduser()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(data)
+    return path
 
 
 def _noted(concept_set: ImportedSet) -> ImportedSet:

@@ -3,13 +3,13 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from difflib import get_close_matches
 from hashlib import sha256
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -57,15 +57,20 @@ def imported_from(vocabulary: Vocabulary, saved: "SavedSet") -> ImportedSet:
         if not answer["accepted"]
     ]
     rejected = np.setdiff1d(expand(vocabulary, refused), resolve(vocabulary, saved.items))
-    return ImportedSet(
-        saved.name,
-        saved.items,
-        f"saved:{saved.set_id}",
-        saved.details,
-        rejected=tuple(vocabulary.ids[rejected].tolist()),
-        description=work.get("description") or saved.description,
-        provenance=provenance_of(work, saved.version, *signatures_of(saved)),
+    refused_ids = tuple(vocabulary.ids[rejected].tolist())
+    found = ImportedSet(
+        saved.name, saved.items, f"saved:{saved.set_id}", saved.details, refused_ids
     )
+    return with_record(found, work, saved)
+
+
+def with_record(
+    concept_set: ImportedSet, work: Mapping[str, Any], saved: "SetVersion | None"
+) -> ImportedSet:
+    """With the description and the provenance of its work, and of its saved version."""
+    signed = (saved.version, *signatures_of(saved)) if saved else ()
+    description = work.get("description") or (saved.description if saved else "")
+    return replace(concept_set, description=description, provenance=provenance_of(work, *signed))
 
 
 def signatures_of(saved: "SetVersion") -> tuple[Signature, Signature | None]:

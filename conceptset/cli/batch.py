@@ -4,12 +4,17 @@ import json
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
+from pathlib import Path
 from typing import NamedTuple
 
+from conceptset.cli.set_files import write_into
 from conceptset.errors import InputError
 from conceptset.formats.files import decode, parse_json
+from conceptset.formats.names import Format
 from conceptset.proposal.proposer import Proposer
 from conceptset.proposal.query import Proposal, Query, parse_query
+from conceptset.proposal.written import set_of
+from conceptset.store.snapshot import Snapshot
 
 
 class _Line(NamedTuple):
@@ -23,7 +28,7 @@ def answer_batch(
     source: Iterable[bytes],
     cut: str,
     advised: Callable[[list[Query]], list[Query]] | None,
-) -> Iterator[Proposal]:
+) -> Iterator[tuple[Query, Proposal]]:
     """A bad line gets a line with its error, and the others are still answered."""
     lines: Iterable[_Line] = _read(source, cut)
     if advised:
@@ -36,13 +41,34 @@ def answer_batch(
         try:
             if isinstance(query, InputError):
                 raise query
-            yield proposer.propose(query)
+            yield query, proposer.propose(query)
         except InputError as error:
             failures += 1
             print(json.dumps({"id": query_id, "line": number, "error": str(error)}))
             print(f"Line {number}: {error}", file=sys.stderr)
     if failures:
         raise InputError(f'{failures} of the queries failed. Their lines have an "error".')
+
+
+def print_batch(
+    answers: Iterable[tuple[Query, Proposal]],
+    file_format: Format | None,
+    snapshot: Snapshot,
+    out: str | None,
+) -> None:
+    """With a folder, each set is also written to a file there, which its line names."""
+    if not out:
+        if file_format:
+            print(f"To get {file_format} files too, give --out a folder.", file=sys.stderr)
+        for _, proposal in answers:
+            print(proposal.model_dump_json())
+        return
+    folder, taken = Path(out), set[Path]()
+    if folder.is_file() or (folder.suffix and not folder.is_dir() and not out.endswith("/")):
+        raise InputError("With --batch, --out is a folder, for one file a set. End it with /.")
+    for query, proposal in answers:
+        path = write_into(folder, set_of(proposal, query), file_format or "atlas", snapshot, taken)
+        print(f'{proposal.model_dump_json()[:-1]},"file":{json.dumps(str(path))}}}')
 
 
 def _read(source: Iterable[bytes], cut: str) -> Iterator[_Line]:

@@ -97,7 +97,7 @@ def recommend(
     show_sent: ShowSent = False,
 ) -> None:
     """Propose a whole concept set from a name or from seeds."""
-    from conceptset.cli.batch import answer_batch
+    from conceptset.cli.batch import answer_batch, print_batch
     from conceptset.cli.proposal_table import notes_on, print_proposal
     from conceptset.proposal.proposer import Proposer
 
@@ -117,14 +117,8 @@ def recommend(
             return Advisor(proposer).advised(queries, assistant) if assistant else queries
 
     if batch:
-        if out and (Path(out).suffix or Path(out).is_file()):
-            raise InputError("With --batch, --out is a folder, for one file a set.")
-        for proposal in answer_batch(
-            proposer, batch, cut, advised if assist or assistant_files else None
-        ):
-            print(proposal.model_dump_json())
-            if out:
-                write_proposal(proposal, file_format, snapshot, f"{out}/")
+        answers = answer_batch(proposer, batch, cut, advised if assist or assistant_files else None)
+        print_batch(answers, file_format, snapshot, out)
         return
 
     query = build_query(
@@ -141,7 +135,8 @@ def recommend(
         domains=domain,
         cut=cut,
     )
-    proposal = proposer.propose(advised([query])[0] if assist or assistant_files else query)
+    query = advised([query])[0] if assist or assistant_files else query
+    proposal = proposer.propose(query)
     if output == "table":
         print_proposal(proposal, snapshot.counts.threshold, limit)
     else:
@@ -150,18 +145,20 @@ def recommend(
     if output == "json":
         print(proposal.model_dump_json())
     if out or file_format:
-        write_proposal(proposal, file_format, snapshot, out)
+        write_proposal(proposal, file_format, snapshot, out, query)
 
 
 def write_proposal(
-    proposal: "Proposal", file_format: Format | None, snapshot: "Snapshot", out: str | None
+    proposal: "Proposal",
+    file_format: Format | None,
+    snapshot: "Snapshot",
+    out: str | None,
+    query: "Query | None" = None,
 ) -> None:
     from conceptset.cli.set_files import write_sets
-    from conceptset.formats.read.atlas import items_from_json
-    from conceptset.vocabulary.expression import ConceptSet
+    from conceptset.proposal.written import set_of
 
-    proposed = ConceptSet(proposal.name, items_from_json(proposal.expression))
-    write_sets([proposed], file_format, snapshot, out)
+    write_sets([set_of(proposal, query)], file_format, snapshot, out)
 
 
 def build_query(

@@ -56,12 +56,12 @@ def review(
 ) -> None:
     """Finish a proposal by answering questions. Each answer is saved at once."""
     from conceptset.assistant.advisor import Advisor
+    from conceptset.audit.sources import sets_at
     from conceptset.cli.set_files import write_sets
-    from conceptset.formats.imported import ImportedSet
     from conceptset.proposal.proposer import Proposer
     from conceptset.review.draft import Start
     from conceptset.review.editor import Editor
-    from conceptset.review.session import Review, title_of
+    from conceptset.review.session import Review
     from conceptset.review.work import Work
 
     if sum(map(bool, (resume, edit, seeds or draft or name or description))) > 1:
@@ -92,7 +92,7 @@ def review(
         done = session.draft
         print(f"Saved as saved:{done.content.set_id}, version {done.content.base_version}.")
         if out:
-            written = ImportedSet(title_of(done), done.items, details=done.start.details)
+            [written] = sets_at(f"saved:{done.content.set_id}", store, snapshot)
             write_sets([written], None, snapshot, out)
         else:
             print(f"`conceptset convert saved:{done.content.set_id}` writes it for ATLAS.")

@@ -72,21 +72,39 @@ def write_sets(
             f"There are {len(sets)} sets. Choose one with --set, or give --out a folder."
         )
     format = format or format_for(None if to_folder else out)
-    for each in sets:
-        exported = export(each, format, snapshot.vocabulary, snapshot.counts, snapshot.id)
-        if not out:
-            if is_zip(exported.data) and sys.stdout.isatty():
-                raise InputError(f"The format {format} is not text. Name a file with --out.")
-            sys.stdout.buffer.write(exported.data)
-            continue
-        path = _unused(target, exported.filename) if to_folder or sets[1:] else target
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(exported.data)
-        print(f"Wrote {path}", file=sys.stderr)
+    if to_folder or len(sets) != 1:
+        taken: set[Path] = set()
+        for each in sets:
+            write_into(target, each, format, snapshot, taken)
+        return
+    data = export(sets[0], format, snapshot.vocabulary, snapshot.counts, snapshot.id).data
+    if out:
+        write_file(target, data)
+    elif is_zip(data) and sys.stdout.isatty():
+        raise InputError(f"The format {format} is not text. Name a file with --out.")
+    else:
+        sys.stdout.buffer.write(data)
 
 
-def _unused(folder: Path, filename: str) -> Path:
-    """Different sets often share a name, and the folder may be where they came from."""
-    first = folder / filename
+def write_into(
+    folder: Path, concept_set: ConceptSet, format: Format, snapshot: Snapshot, taken: set[Path]
+) -> Path:
+    """Sets often share a name, and may have come from the folder. A rerun adds no copies."""
+    exported = export(concept_set, format, snapshot.vocabulary, snapshot.counts, snapshot.id)
+    first = folder / exported.filename
     others = (first.with_stem(f"{first.stem} ({number})") for number in count(2))
-    return next(path for path in chain([first], others) if not path.exists())
+    path = next(
+        each
+        for each in chain([first], others)
+        if each not in taken
+        and (not each.exists() or (each.is_file() and each.read_bytes() == exported.data))
+    )
+    taken.add(path)
+    write_file(path, exported.data)
+    return path
+
+
+def write_file(path: Path, data: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(data)
+    print(f"Wrote {path}", file=sys.stderr)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any, Literal
 
 #: "given" is a set that came whole, and "grown" one that was proposed from such a set.
@@ -18,8 +18,7 @@ class Signature:
     comment: str = ""
 
     def __str__(self) -> str:
-        day = (self.at.astimezone(UTC) if self.at.tzinfo else self.at).date()
-        return f"{self.author}, {day}" + f": {self.comment}" * bool(self.comment)
+        return f"{self.author}, {self.at.date()}" + f": {self.comment}" * bool(self.comment)
 
 
 @dataclass(frozen=True)

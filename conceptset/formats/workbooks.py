@@ -17,7 +17,9 @@ from conceptset.formats.files import MAX_ROWS, MAX_VALUES, check_limit
 Cell = str | int | float | bool | None
 
 #: In letters. Longer text wraps. A sheet of few columns has room for wider ones.
-_WIDEST, _WIDEST_OF_FEW = 70, 110
+_WIDEST, _WIDEST_OF_FEW = 60, 110
+_LINE_POINTS, _TALLEST = 15, 409
+_HEADING = {"bold": True, "bottom": 1}
 
 
 def read_sheets(data: bytes, filename: str, main: str | None) -> dict[str, list[list[str]]]:
@@ -50,7 +52,7 @@ def write_xlsx(sheets: Mapping[str, Iterable[Sequence[Cell]]]) -> bytes:
             check_limit(len(listed), MAX_ROWS, "rows", f'The sheet "{title}"')
             sheet = workbook.add_worksheet(title)
             _lay_out(workbook, sheet, listed)
-            for number, row in enumerate(listed):
+            for number, row in enumerate(listed[1:], 1):
                 for column, cell in enumerate(row):
                     if isinstance(cell, str):
                         sheet.write_string(number, column, cell)
@@ -64,10 +66,9 @@ def is_count(title: str) -> bool:
 
 
 def _lay_out(workbook: Any, sheet: Any, rows: Sequence[Sequence[Cell]]) -> None:
-    """For reading and for printing. Counts stand right, whether a number or "<11"."""
+    """Writes the titles, and lays the sheet out. Counts stand right, whether a number or "<11"."""
     titles = rows[0] if rows else ()
     sheet.freeze_panes(1, 0)
-    sheet.set_row(0, None, workbook.add_format({"bold": True, "bottom": 1}))
     sheet.set_landscape()
     sheet.fit_to_pages(1, 0)
     sheet.repeat_rows(0)
@@ -75,11 +76,27 @@ def _lay_out(workbook: Any, sheet: Any, rows: Sequence[Sequence[Cell]]) -> None:
     if len(titles) > 2:
         sheet.autofilter(0, 0, len(rows) - 1, len(titles) - 1)
     widest = _WIDEST if len(titles) > 2 else _WIDEST_OF_FEW
+    lines: dict[int, int] = {}
     for at, (title, *cells) in enumerate(zip_longest(*rows)):
         longest = max(map(len, map(str, filter(None, cells))), default=0)
-        style: dict[str, object] = {"valign": "top", "align": "left", "text_wrap": longest > widest}
+        style: dict[str, object] = {"valign": "top", "align": "left"}
         if is_count(str(title)):
-            style |= {"align": "right", "num_format": "#,##0"}
+            style |= {"align": "right", "indent": 2, "num_format": "#,##0"}
+        elif cells and isinstance(cells[0], bool):  # LibreOffice would show 1 and 0.
+            style["num_format"] = '"TRUE";"TRUE";"FALSE"'
+        if title is not None:
+            sheet.write_string(0, at, str(title), workbook.add_format(style | _HEADING))
         # A filter's button stands beside the title.
-        width = min(max(longest + 3, len(str(title)) + 5), widest + 3)
-        sheet.set_column(at, at, width, workbook.add_format(style))
+        width = min(max(longest, len(str(title))) + 4, widest + 4)
+        wrapped = {n: count for n, it in enumerate(cells, 1) if (count := _lines(it, widest)) > 1}
+        lines |= {number: max(count, lines.get(number, 1)) for number, count in wrapped.items()}
+        sheet.set_column(at, at, width, workbook.add_format(style | {"text_wrap": bool(wrapped)}))
+    # Excel would fit these rows by itself, but other programs would cut their text off.
+    for number, count in lines.items():
+        sheet.set_row(number, min(count * _LINE_POINTS, _TALLEST))
+
+
+def _lines(cell: Cell, width: int) -> int:
+    if not isinstance(cell, str) or (len(cell) <= width and "\n" not in cell):
+        return 1
+    return sum(-(-len(line) // width) or 1 for line in cell.split("\n"))

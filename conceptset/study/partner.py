@@ -1,5 +1,6 @@
 """A partner's side of a study: their snapshot's counts for the sets of a package."""
 
+import json
 from pathlib import Path
 
 import numpy as np
@@ -56,6 +57,20 @@ def count_package(package: Path, snapshot: Snapshot, site: str) -> SiteCounts:
             zip(ids, zip(names, counts.records[rows].tolist(), strict=True), strict=True)
         ),
     )
+
+
+def counts_file(counts: SiteCounts) -> bytes:
+    """A line for each set and each concept, so that whoever releases it can read it."""
+    fields = counts.model_dump(mode="json")
+    sets, concepts = fields.pop("sets"), fields.pop("concepts")
+
+    def line(value: object) -> str:
+        return json.dumps(value, ensure_ascii=False)
+
+    heading = "".join(f"{line(title)}: {line(value)},\n" for title, value in fields.items())
+    listed = ",\n".join(map(line, sets))
+    counted = ",\n".join(f"{line(each)}: {line(count)}" for each, count in concepts.items())
+    return f'{{\n{heading}"sets": [\n{listed}\n],\n"concepts": {{\n{counted}\n}}\n}}\n'.encode()
 
 
 def _counted(

@@ -44,6 +44,8 @@ def build_vocabulary(read: TableReader, folder: Path) -> Vocabulary:
     ancestry = _read_ancestry(read, ids)
     if not any(map(len, ancestry)):
         ancestry.extend(derive_ancestry(concepts, read("concept_relationship"), definitions))
+        if any(map(len, ancestry)):
+            save_arrays(folder, derived=np.ones(1, bool))
     _write_hierarchy(ancestry, len(ids), folder)
     _write_relations(read, definitions, ids, folder)
     local_codes = _tidy(read, "source_to_concept_map")

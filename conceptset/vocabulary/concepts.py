@@ -88,6 +88,8 @@ class Vocabulary:
         self.nameless: Rows = _map_if_any(folder, "nameless")
         #: Concepts that are ancestors of their own ancestors. `parents` and `children` never loop.
         self.looped: Rows = _map_if_any(folder, "looped")
+        #: Whether CONCEPT_ANCESTOR was empty, so that SQL on it finds no descendants.
+        self.has_derived_ancestry = bool(len(_map_if_any(folder, "derived")))
 
         #: From a concept to positions in `local_code_table`, the valid SOURCE_TO_CONCEPT_MAP rows.
         self.local_codes = Links.open(folder, "local_codes")

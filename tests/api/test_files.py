@@ -1,3 +1,6 @@
+from conceptset.formats.files import unzip
+
+
 def test_every_readable_export_is_imported_again(api, snapshot):
     seed = snapshot.library[0].items[0].concept_id
     [pasted] = api.post("/v1/imports", content=f"{seed}, 987654321").json()
@@ -28,3 +31,15 @@ def test_options_settle_an_import(api):
 
 def test_a_file_past_a_limit_is_refused(api):
     assert api.post("/v1/imports", content=b"[" * 5_000 + b"]" * 5_000).status_code == 413
+
+
+def test_a_saved_sets_workbook_has_its_notes_and_its_approval(api, snapshot):
+    seed = snapshot.library[0].items[0].concept_id
+    work = {"answers": [{"concept_id": seed, "accepted": True, "note": "The core"}]}
+    expression = {"items": [{"concept": {"CONCEPT_ID": seed}}]}
+    new = {"name": "Noted", "description": "In adults", "expression": expression, "work": work}
+    path = f"/v1/sets/{api.post('/v1/sets', json=new).json()['set_id']}"
+    assert api.put(f"{path}/versions/1/approval").is_success
+    file = api.post("/v1/exports?format=xlsx", json=api.get(path).json())
+    texts = unzip(file.content, "x")["xl/sharedStrings.xml"]
+    assert all(each in texts for each in (b"The core", b"In adults", b"Approved by"))

@@ -2,9 +2,11 @@ import io
 import json
 import re
 import shutil
+from pathlib import Path
 
 import pytest
 
+from conceptset.formats.files import unzip
 from tests.clinic import ID, branch, expression
 from tests.support import invoke
 
@@ -111,3 +113,20 @@ def test_a_review_resumes_undoes_and_saves(clinic_store, tmp_path, monkeypatch):
     assert "approved" in invoke("saved", "list", "--store", store).out
     saved = invoke("convert", "--store", store, "saved:1", "--format", "codelist").out
     assert str(asked[0]) in saved.split()
+
+
+@pytest.mark.parametrize("format", ["xlsx", "sql"])
+def test_a_batch_names_its_files_and_a_rerun_adds_none(clinic_store, tmp_path, format):
+    queries = [
+        {"id": n, "name": "../Cyst", "seeds": [ID[seed]], "description": "In adults."}
+        for n, seed in enumerate(["nasal cyst", "renal cyst", "renal cyst"])
+    ]
+    (batch := tmp_path / "queries.jsonl").write_text("\n".join(map(json.dumps, queries)))
+    options = ["--batch", batch, "--format", format, "--out", f"{tmp_path}/sets.v2/"]
+    first, again = (invoke("recommend", "--store", clinic_store, *options) for _ in range(2))
+    assert (first.code, first.out) == (0, again.out)
+    files = [Path(json.loads(line)["file"]) for line in first.out.splitlines()]
+    assert sorted(files) == sorted((tmp_path / "sets.v2").iterdir())
+    assert len(set(files)) == 3
+    if format == "xlsx":
+        assert b"In adults." in unzip(files[0].read_bytes(), "x")["xl/sharedStrings.xml"]

@@ -53,11 +53,12 @@ def test_optimize_keeps_what_it_cannot_judge(run):
 
 def test_convert_writes_a_file_for_each_set_and_replaces_none(run, tmp_path):
     assert "--out a folder" in run("convert two.csv --out one.json").err
-    for _ in range(2):
-        assert run("convert two.csv --format xlsx --out sheets").code == 0
-    written = {path.stem for path in (tmp_path / "sheets").iterdir()}
-    assert written == {"A", "B", "A (2)", "B (2)"}
+    assert run("convert two.csv --format xlsx --out sheets").code == 0
     assert run("convert sheets --set b --format codelist").out.split() == ["concept_id", "2"]
+    (tmp_path / "sheets" / "A.xlsx").write_text("edited")
+    assert run("convert two.csv --format xlsx --out sheets").code == 0
+    assert {path.stem for path in (tmp_path / "sheets").iterdir()} == {"A", "B", "A (2)"}
+    assert (tmp_path / "sheets" / "A.xlsx").read_text() == "edited"
 
 
 def test_convert_maps_codes_only_on_request(run):

@@ -1,7 +1,10 @@
+import random
+
 import pytest
 
 from conceptset.errors import LimitError
 from conceptset.vocabulary.patterns import MAX_PATTERNS, match_codes
+from conceptset.vocabulary.source_codes import as_patterns
 from tests.vocabularies import concept, invent
 
 CODES = {
@@ -60,3 +63,19 @@ def test_too_many_patterns_are_refused(vocabulary, monkeypatch):
     monkeypatch.setattr("conceptset.vocabulary.patterns.MAX_SPANNED", 20)
     with pytest.raises(LimitError, match="span 20 codes"):
         match_codes(vocabulary, ["Q1*"] * 2)
+
+
+def test_patterns_for_a_list_span_just_that_list(tmp_path):
+    endings = ["", *(f".{a}{b}" for a in "019" for b in ("", "0", "1", "1A", "1D", "9"))]
+    codes = [stem + ending for stem in ("E11", "O9A", "25", "250", "E850") for ending in endings]
+    concepts = {
+        number: concept(code, vocabulary="ICD", standard=None, code=code)
+        for number, code in enumerate(codes, 1)
+    }
+    vocabulary, draw = invent(tmp_path, concepts), random.Random(1)
+    assert as_patterns(vocabulary, "ICD", codes[:19]) == ["E11.*"]
+    assert as_patterns(vocabulary, "ICD", codes[1:19]) == ["E11.0*", "E11.1*", "E11.9*"]
+    for share in (0.5, 0.8, 0.9, 0.95, 0.98):
+        listed = [code for code in codes if draw.random() < share]
+        spanned = match_codes(vocabulary, as_patterns(vocabulary, "ICD", listed), "ICD")
+        assert sorted(c for rows in spanned for c in vocabulary.codes(rows)) == sorted(listed)

@@ -24,7 +24,7 @@ export function SavedSetView({ id, version }) {
   return html`<${Await} read=${versions}>${body}<//>`;
 }
 
-function SavedVersion({ about: opened, expression, said, versions, reload, showLatest }) {
+function SavedVersion({ about: opened, expression, work, said, versions, reload, showLatest }) {
   const action = useAction();
   const about = versions.find((each) => each.version === opened.version) ?? opened;
   const { set_id, version, name, description, size, approved_by, archived_at } = about;
@@ -91,7 +91,7 @@ function SavedVersion({ about: opened, expression, said, versions, reload, showL
     ${description && html`<p>${description}</p>`}
   `;
   return html`
-    <${SetBody} set=${{ name, expression }} origin=${{ set_id, version }}
+    <${SetBody} set=${{ name, expression, work, about }} origin=${{ set_id, version }}
       ...${{ size, check, actions, top }} repair=${isLatest && repair}
       repairHint="A repair is saved as version ${version + 1}, and changes nothing else.">
       <${Versions} versions=${versions} about=${about} />

@@ -52,7 +52,8 @@ export function SetBody({ set, size, check, origin, repair, repairHint, actions,
     today && today.concepts !== size && `${count(today.concepts, "concept")} in today’s vocabulary`,
     today && `${inRecords(today.records)} here`,
   ];
-  const downloadCodes = () => downloading.run(() => download("POST", "codes?format=csv", set));
+  const named = { name: set.name, expression: set.expression };
+  const downloadCodes = () => downloading.run(() => download("POST", "codes?format=csv", named));
   return html`
     <div class="view stack">
       <div class="bar title">

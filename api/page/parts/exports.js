@@ -6,8 +6,8 @@ import { UnlessTyping } from "./text-field.js";
 const COPY = "Copy ATLAS JSON";
 
 /**
- * Copies or downloads what `load` gives: `{name, expression, revision}`. "Copied" shows for as long
- * as that is the `revision` on the screen.
+ * Copies or downloads what `load` gives: `{name, expression, revision}`, and for a workbook `work`
+ * and `about`. "Copied" shows for as long as that is the `revision` on the screen.
  */
 export function Exports({ load, revision }) {
   const formats = useRead("formats");
@@ -35,8 +35,9 @@ export function Exports({ load, revision }) {
   function save(format) {
     menu.current.hidePopover();
     saving.run(async () => {
-      const { name, expression } = await loaded();
-      await download("POST", `exports?format=${format}`, { name, expression });
+      const { name, expression, work, about } = await loaded();
+      const record = format === "xlsx" && { work, about };
+      await download("POST", `exports?format=${format}`, { name, expression, ...record });
     });
   }
   const isCopied = copying.done && copying.done.revision === revision;

@@ -36,7 +36,7 @@ def sets_from_json(document: Any, name: str, source: str) -> list[ImportedSet]:
         document = {**document, "expression": _expression(document)}
         cohort = _field(document["expression"], "ConceptSets", _field(document, "ConceptSets"))
         if isinstance(cohort, list):
-            uses = sorted(set(_criteria(document)))
+            uses = sorted(set(criteria_of(document)))
             return [
                 replace(
                     _named_set(entry, name, source),
@@ -51,7 +51,7 @@ def sets_from_json(document: Any, name: str, source: str) -> list[ImportedSet]:
     return [_named_set(document, name, source)]
 
 
-def _criteria(cohort: dict[str, Any]) -> Iterator[tuple[int, str]]:
+def criteria_of(cohort: dict[str, Any]) -> Iterator[tuple[int, str]]:
     """For each criterion, however deep: the id of its concept set, and the domain that it reads."""
     waiting: list[Any] = [cohort]
     while waiting:

@@ -17,6 +17,8 @@ def methods(sets: Sequence[SetTables]) -> str:
         f"and {'was' if len(sets) == 1 else 'were'} resolved in release "
         f"{sets[0].vocabulary.version} by the rules of ATLAS."
     )
+    if sets[0].vocabulary.has_derived_ancestry:
+        opening += " CONCEPT_ANCESTOR was empty, so descendants come from the relationships."
     return " ".join([opening, *_origins(known), *_review(known), *_counting(sets[0])])
 
 
@@ -50,9 +52,8 @@ def _review(known: Sequence[Provenance]) -> Iterator[str]:
     if answered := list(filter(None, answers)):
         authors = len({ruling.author for each in answered for ruling in each if ruling.author})
         yield (
-            f"The record holds {counted(sum(map(len, answered)), 'decision')} by "
-            f"{counted(authors, 'named reviewer') if authors else 'unnamed reviewers'}, "
-            f"in {_share(len(answered), known)}."
+            f"The record holds {counted(sum(map(len, answered)), 'decision')} by people, in "
+            f"{_share(len(answered), known)}, with {counted(authors, 'named author')}."
         )
     else:
         yield "No reviewer's decision on a concept is recorded."
@@ -70,7 +71,7 @@ def _counting(first: SetTables) -> Iterator[str]:
             f"Counts are from a database of about {counts.total_persons:,} persons with any "
             f"event. A count that stands for fewer than {counts.threshold} persons, or for none, "
             f'is shown as "<{counts.threshold}", and the others are rounded to multiples of '
-            f"{counts.threshold}. A set's records are the sum of the counts shown for its "
+            f"{counts.threshold}. A set's records are summed from the counts of its "
             "concepts. Its persons are a lower bound: those of its largest concept or branch."
         )
     elif counts:

@@ -26,6 +26,7 @@ EXPRESSION_TITLES = (
     *("Domain", "Vocabulary", "Standard Concept", "Exclude", "Descendants", "Mapped"),
 )
 MEMBER_TITLES = (*_CONCEPT_TITLES, "Concept Class ID", "Domain", "Vocabulary")
+LEAST_PERSONS = "Persons (lower bound)"
 _DECISION_TITLES = (
     *("Concept ID", "Concept Name", "Decision", "Covers", "In The Set"),
     *("Note", "Author", "Decided By"),
@@ -49,6 +50,8 @@ class SetTables:
     vocabulary: Vocabulary
     counts: Counts | None
     snapshot_id: str | None
+    #: Whether to list only the concepts and codes that have a count.
+    is_abridged: bool = False
 
     @cached_property
     def name(self) -> str:
@@ -79,6 +82,14 @@ class SetTables:
         rows = with_sources(self.vocabulary, self.items, self.members)
         return rows[are_codes(self.vocabulary, rows)]
 
+    @property
+    def size(self) -> int:
+        """About how many rows its tables have."""
+        return len(self.items) + len(self.listed(self.members)) + len(self.listed(self.codes))
+
+    def listed(self, rows: Rows) -> Rows:
+        return rows[self.counts.records[rows] > 0] if self.is_abridged and self.counts else rows
+
     @cached_property
     def entries(self) -> list[Json]:
         """ATLAS's items. A concept that the vocabulary lacks keeps what its file said of it."""
@@ -96,7 +107,7 @@ class SetTables:
             small = f"<{counts.threshold}"
             totals["Records"] = total_records(self.vocabulary, counts, self.members) or small
             persons = least_persons(self.vocabulary, counts, self.members)
-            totals["Persons, at least"] = persons or small
+            totals[LEAST_PERSONS] = persons or small
         return totals
 
     def facts(self) -> Iterator[tuple[str, str]]:
@@ -108,6 +119,9 @@ class SetTables:
             **dict(known.asked),
             "Language model": known.model,
             "Not in this vocabulary": ", ".join(map(str, np.array(list(self.names))[lacking])),
+            "Listed": self.is_abridged
+            and f"Of its {len(self.members):,} concepts and {len(self.codes):,} source codes, only "
+            "those with a count. The set's own workbook has them all.",
             "Version": known.version,
             "Saved by": known.saved,
             "Approved by": known.approved,
@@ -148,7 +162,7 @@ class SetTables:
     @cached_property
     def source_codes(self) -> Table:
         """By vocabulary and code. One from SOURCE_TO_CONCEPT_MAP has no id and is not counted."""
-        titles, listed = self.concepts(self.codes)
+        titles, listed = self.concepts(self.listed(self.codes))
         uncounted = [None] * (len(titles) - len(MEMBER_TITLES))
         local = local_codes(self.vocabulary, self.members)
         rows = [

@@ -11,19 +11,14 @@ from conceptset.formats.write.set_tables import SetTables, Table
 EXPRESSION_SHEET = "Concept set expression"
 SHEETS: dict[str, Callable[[SetTables], Table]] = {
     EXPRESSION_SHEET: SetTables.expression,
-    "Included concepts": lambda each: each.concepts(each.members),
+    "Included concepts": lambda each: each.concepts(each.listed(each.members)),
     "Source codes": lambda each: each.source_codes,
     "Decisions": lambda each: each.decisions,
 }
 
 
-def check_size(sets: Sequence[SetTables]) -> None:
-    rows = sum(len(each.items) + len(each.members) + len(each.codes) for each in sets)
-    check_allowed(rows, "rows in a workbook")
-
-
 def set_workbook(tables: SetTables) -> bytes:
-    check_size([tables])
+    check_allowed(tables.size, "rows in a workbook")
     sheets: dict[str, list[Sequence[Cell]]] = {}
     for title, table_of in SHEETS.items():
         titles, rows = table_of(tables)

@@ -8,7 +8,7 @@ import conceptset
 from conceptset.formats.imported import counted
 from conceptset.formats.workbooks import Cell, write_xlsx
 from conceptset.formats.write.methods import methods
-from conceptset.formats.write.set_tables import Table
+from conceptset.formats.write.set_tables import LEAST_PERSONS, Table
 from conceptset.formats.write.set_workbook import SHEETS
 from conceptset.store.snapshot import Snapshot
 from conceptset.study.contents import StudyContents
@@ -73,7 +73,7 @@ class Appendix:
             "Provenance": self._of_all(lambda part: Table(("Subject", "Detail"), part.facts())),
         }
         for title, table_of in SHEETS.items():
-            tables[title] = self._of_all(lambda part, of=table_of: of(part.tables))  # type: ignore[misc]
+            tables[title] = self._stacked([table_of(part.tables) for part in self.parts])
         optional = {
             "Coverage by site": self._of_all(by_site),
             "Only at a partner": self._of_all(only_at_partners),
@@ -83,7 +83,9 @@ class Appendix:
         return write_xlsx({title: [table.titles, *table.rows] for title, table in tables.items()})
 
     def _of_all(self, table_of: Callable[[Part], Table]) -> Table:
-        tables = list(map(table_of, self.parts))
+        return self._stacked(list(map(table_of, self.parts)))
+
+    def _stacked(self, tables: Sequence[Table]) -> Table:
         rows = [
             (part.number, part.tables.name, *row)
             for part, table in zip(self.parts, tables, strict=True)
@@ -105,13 +107,13 @@ def _summary(part: Part) -> Table:
 
 
 def by_site(part: Part) -> Table:
-    titles = ("Site", "Concepts", "Concepts with a count", "Records", "Persons, at least", "Note")
+    titles = ("Site", "Concepts", "Concepts with a count", "Records", LEAST_PERSONS, "Note")
     tables, totals = part.tables, part.tables.totals
     if not part.coverage or not tables.counts:
         return Table(titles, [])
     recorded = int((tables.counts.records[tables.members] > 0).sum())
     rows: list[list[Cell]] = [
-        [HOME, totals["Concepts"], recorded, totals["Records"], totals["Persons, at least"], ""]
+        [HOME, totals["Concepts"], recorded, totals["Records"], totals[LEAST_PERSONS], ""]
     ]
     for each in part.coverage:
         notes = [

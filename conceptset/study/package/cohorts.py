@@ -29,6 +29,9 @@ _CRITERIA = {
 }
 #: As source codes' domains have them, such as "Condition/Obs".
 _SHORTENED = {"Obs": "Observation", "Meas": "Measurement"}
+_NEEDS_ANCESTORS = (
+    " This site's CONCEPT_ANCESTOR is empty: load it first, or the SQL misses the descendants."
+)
 
 
 class Entry(NamedTuple):
@@ -36,6 +39,7 @@ class Entry(NamedTuple):
 
     standard: list[str]
     source: list[str]
+    needs_ancestors: bool
 
     def __str__(self) -> str:
         kinds = [
@@ -46,7 +50,7 @@ class Entry(NamedTuple):
             f"A starting point, not a validated phenotype. A person enters at their first record "
             f"of the set ({', '.join(kinds)}) within an observation period, and leaves at that "
             "period's end. There is no washout and no inclusion rule."
-        )
+        ) + _NEEDS_ANCESTORS * self.needs_ancestors
 
 
 def entry_of(tables: SetTables) -> Entry | None:
@@ -63,7 +67,12 @@ def entry_of(tables: SetTables) -> Entry | None:
             (source if written["concept"]["STANDARD_CONCEPT"] == "N" else standard).append(domain)
     if not standard and not source:
         standard = domains(members)
-    return Entry(_tables_of(standard), _tables_of(source)) if standard or source else None
+    if not standard and not source:
+        return None
+    has_branch = any(item.descendants for item in tables.items)
+    return Entry(
+        _tables_of(standard), _tables_of(source), has_branch and vocabulary.has_derived_ancestry
+    )
 
 
 def _tables_of(domains: Iterable[str]) -> list[str]:

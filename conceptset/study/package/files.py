@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from conceptset.allowance import check_allowed
 from conceptset.formats.tables import write_csv
 from conceptset.formats.workbooks import Cell
-from conceptset.formats.write.set_workbook import check_size
 from conceptset.formats.write.writer import json_bytes
 from conceptset.store.snapshot import Snapshot
 from conceptset.study.contents import StudyContents
@@ -19,7 +19,7 @@ from conceptset.study.package.parts import Part, parts_of
 def package_files(contents: StudyContents, snapshot: Snapshot) -> dict[str, bytes]:
     """By their paths within the package."""
     parts = parts_of(contents, snapshot)
-    check_size([part.tables for part in parts])
+    check_allowed(sum(part.tables.size for part in parts), "rows in a workbook")
     appendix = Appendix(contents, snapshot, parts)
     controls = [control for part in parts for control in part.controls]
     files = {

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from conceptset.formats.write.set_tables import SetTables
 from conceptset.store.snapshot import Snapshot
@@ -12,6 +12,8 @@ from conceptset.study.package.controls import Control, controls_of
 from conceptset.study.sites import Coverage, coverage_by_site
 
 COHORT_ROLES = ("indication", "exposure", "outcome")
+#: Of all sets together. A workbook takes about a second for each 15,000.
+MAX_ROWS = 100_000
 
 
 @dataclass(frozen=True)
@@ -50,10 +52,21 @@ class Part:
 def parts_of(contents: StudyContents, snapshot: Snapshot) -> list[Part]:
     coverage = coverage_by_site(contents, snapshot)
 
-    def part(each: StudySet) -> Part:
-        tables = SetTables(each.concept_set(), snapshot.vocabulary, snapshot.counts, snapshot.id)
+    def part(each: StudySet, tables: SetTables) -> Part:
         entry = entry_of(tables) if each.role in COHORT_ROLES else None
         controls = controls_of(each, tables) if each.role == "negative control" else []
         return Part(each.number, each.role, tables, entry, controls, coverage[each.number])
 
-    return list(map(part, contents.sets))
+    site = snapshot.vocabulary, snapshot.counts, snapshot.id
+    whole = [SetTables(each.concept_set(), *site) for each in contents.sets]
+    return list(map(part, contents.sets, _within_limit(whole)))
+
+
+def _within_limit(sets: list[SetTables]) -> list[SetTables]:
+    """The largest are abridged first."""
+    fitted, excess = list(sets), sum(each.size for each in sets) - MAX_ROWS
+    for at in sorted(range(len(sets)), key=lambda at: -sets[at].size):
+        if excess > 0:
+            fitted[at] = replace(sets[at], is_abridged=True)
+            excess -= sets[at].size - fitted[at].size
+    return fitted
