@@ -27,7 +27,6 @@ CHUNK = 16_384
 
 def build_pair_evidence(vocabulary: Vocabulary, counts: Counts, folder: Path, seed: int) -> None:
     """Write what `PairFeatures` maps. One seed always gives the same files."""
-    lexical.build_spellings(vocabulary, folder)
     cooccurrence.build_stand_ins(vocabulary, counts, folder)
     embedding.build_embeddings(vocabulary, counts, folder, seed)
     semantic.build_hierarchy_measures(vocabulary, folder)
@@ -38,7 +37,7 @@ class PairFeatures:
 
     def __init__(self, vocabulary: Vocabulary, counts: Counts, folder: Path) -> None:
         self._size = len(vocabulary)
-        self.lexical = lexical.Lexical(folder)
+        self.lexical = lexical.Lexical(vocabulary)
         self.cooccurrence = cooccurrence.Cooccurrence(counts, folder)
         self.embedding = embedding.Embedding(folder)
         self.semantic = semantic.Semantic(vocabulary, folder)

@@ -84,7 +84,7 @@ class Vectorizer:
     def fit(self, variables: Sequence[Variable]) -> Vectors:
         """Learn which terms are rare among these variables, and give their vectors."""
         views = _views(variables)
-        self._rarity = [
+        self._idf = [
             ((np.log((1 + len(variables)) / (1 + _uses(view))) + 1) ** RARITY).astype(np.float32)
             for view in views
         ]
@@ -102,8 +102,8 @@ class Vectorizer:
     def _vectors(
         self, variables: Sequence[Variable], views: list[sparse.csr_array], nearby: sparse.csr_array
     ) -> tuple[sparse.csr_array, Floats]:
-        for view, rarity in zip(views, self._rarity, strict=True):
-            view.data *= rarity[view.indices]
+        for view, idf in zip(views, self._idf, strict=True):
+            view.data *= idf[view.indices]
         views.append(nearby @ _scaled(views[0], 1))
         weights = (WORDS, LETTERS, NAME, ACRONYMS, NEARBY_WORDS)
         terms = sparse.hstack(list(map(_scaled, views, weights)), "csr", np.float32)
