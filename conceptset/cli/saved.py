@@ -43,7 +43,7 @@ def list_(store: StorePath) -> None:
 
 @app.command()
 def backup(file: Annotated[Path, typer.Argument(help="A new file.")], store: StorePath) -> None:
-    """Copy sets, drafts and mapping projects to one file. The server may keep running."""
+    """Copy sets, drafts, studies and mapping projects to one file. The server may keep running."""
     from conceptset.store.saved.backup import back_up
 
     print(f"Backed up to {file} ({back_up(open_saved(store), file)}).")

@@ -7,13 +7,9 @@ from functools import cached_property
 
 from pydantic import BaseModel, Field
 
-from conceptset.proposal.query import ConceptId
-from conceptset.review.steps import Change, Recorded, Undo
+from conceptset.review.steps import Change, ItemRow, Recorded, Undo
 from conceptset.review.work import DraftContent
 from conceptset.vocabulary.expression import Item
-
-#: An item's concept id and its flags: descendants, excluded, mapped.
-ItemRow = tuple[ConceptId, bool, bool, bool]
 
 
 class Start(DraftContent):
@@ -65,7 +61,9 @@ class Draft:
 
     def follows(self, snapshot_id: str) -> bool:
         """Whether each step proposes the set anew: only under the model that first proposed it."""
-        return self.start.items is None and all(it.snapshot == snapshot_id for it in self.entries)
+        return self.start.items is None and all(
+            it.snapshot == snapshot_id and not it.step.holds_set for it in self.entries
+        )
 
     @cached_property
     def stacks(self) -> dict[str, list[Entry]]:

@@ -61,8 +61,10 @@ class Editor:
         self.check(draft, step)
         content = self.record(draft, step, author).content
         _check_limits(content)
+        if isinstance(step, steps.Replace) and step.items is not None:
+            return self.record(draft, step, author, [Item(*row) for row in step.items])
         is_replaced = isinstance(step, steps.Replace) and content.work != draft.content.work
-        if is_replaced or draft.follows(self.snapshot.id):
+        if is_replaced or (draft.follows(self.snapshot.id) and not step.holds_set):
             return self.record(draft, step, author, self._proposed(content.work))
         return self.record(draft, step, author, self._edited(draft, step))
 

@@ -42,9 +42,9 @@ class Review:
     @classmethod
     def begin(cls, editor: Editor, saved: SavedWork, author: str, start: Start) -> "Review":
         draft = named(editor, editor.begin(Draft(author, start)))
-        has_unsaved = _has_unsaved(draft, _base(saved, draft))
-        kept, first = (each.model_dump(mode="json") for each in (draft.start, *draft.entries))
-        made = drafts.create_draft(saved, draft.start.name, author, kept, first, has_unsaved)
+        base = base_of(saved, draft)
+        with saved.writing() as connection:
+            made = keep_draft(connection, drafts.new_id(), draft, base)
         return cls(editor, saved, author, made.id)
 
     def take(self, step: steps.Step) -> None:
@@ -59,33 +59,28 @@ class Review:
         return standing(self.editor, self._saved, self.draft)
 
     def _try(self, step: steps.Step) -> bool:
-        draft, base = self.draft, _base(self._saved, self.draft)
+        draft, base = self.draft, base_of(self._saved, self.draft)
         if isinstance(step, steps.Save):
             self.editor.check(draft, step)
             content = self._content(step, base)
             was = None if step.as_new else self.standing()
         else:
             draft = self.editor.take(draft, step, self._author)
-            base = _base(self._saved, draft) if isinstance(step, steps.Replace) else base
+            base = base_of(self._saved, draft) if isinstance(step, steps.Replace) else base
         with self._saved.writing() as connection:
             if not drafts.lock_draft(connection, self.summary):
                 return False
             if isinstance(step, steps.Save):
                 base = self._save(connection, step, content, was)
                 record = steps.Saved(
-                    key=step.key, note=step.note, set_id=base.set_id, version=base.version
+                    key=step.key,
+                    note=step.note,
+                    set_id=base.set_id,
+                    version=base.version,
+                    approved=step.approve,
                 )
                 draft = self.editor.record(draft, record, self._author)
-            summary = replace(
-                self.summary,
-                revision=draft.revision,
-                name=draft.content.name,
-                changed_by=self._author,
-                changed_at=draft.entries[-1].at,
-                has_unsaved=_has_unsaved(draft, base),
-            )
-            new = [it for it in draft.entries if it.number > self.summary.revision]
-            drafts.add_steps(connection, summary, [it.model_dump(mode="json") for it in new])
+            summary = keep_draft(connection, self.summary, draft, base)
         self.summary, self.draft = summary, draft
         return True
 
@@ -126,6 +121,30 @@ class Review:
             self.draft = self.editor.record(draft, steps.Begin(), draft.owner)
 
 
+def keep_draft(
+    connection: Connection,
+    stored: drafts.DraftSummary | str,
+    draft: Draft,
+    base: sets.SavedSet | None,
+) -> drafts.DraftSummary:
+    """Writes the steps beyond `stored`, which must be locked; or a new draft with that id."""
+    last = draft.entries[-1]
+    summary = drafts.DraftSummary(
+        id=stored if isinstance(stored, str) else stored.id,
+        revision=draft.revision,
+        name=draft.content.name,
+        owner=draft.owner,
+        changed_by=last.author,
+        changed_at=last.at,
+        has_unsaved=has_unsaved(draft, base),
+    )
+    if isinstance(stored, str):
+        drafts.add_draft(connection, summary, draft.start.model_dump(mode="json"))
+    new = [it for it in draft.entries if isinstance(stored, str) or it.number > stored.revision]
+    drafts.add_steps(connection, summary, [it.model_dump(mode="json") for it in new])
+    return summary
+
+
 def named(editor: Editor, draft: Draft) -> Draft:
     """A draft that was given no name takes its proposal's."""
     if draft.start.name or not (proposal := editor.suggestions(draft).proposal):
@@ -138,18 +157,18 @@ def title_of(draft: Draft) -> str:
 
 
 def standing(editor: Editor, saved: SavedWork, draft: Draft) -> Standing | None:
-    if (base := _base(saved, draft)) is None:
+    if (base := base_of(saved, draft)) is None:
         return None
     vocabulary = editor.snapshot.vocabulary
     members = vocabulary.ids[resolve(vocabulary, draft.items)]
     held = np.array(base.members, np.int64)
     joined, dropped = len(np.setdiff1d(members, held)), len(np.setdiff1d(held, members))
-    is_saved = not (joined or dropped or base.archived_at or _has_unsaved(draft, base))
+    is_saved = not (joined or dropped or base.archived_at or has_unsaved(draft, base))
     latest = sets.list_versions(saved, base.set_id)[0]
     return Standing(base.set_id, base.version, is_saved, joined, dropped, latest)
 
 
-def _base(saved: SavedWork, draft: Draft) -> sets.SavedSet | None:
+def base_of(saved: SavedWork, draft: Draft) -> sets.SavedSet | None:
     """The version that the draft edits. A restore may have taken it away."""
     content = draft.content
     if content.set_id is None or content.base_version is None:
@@ -160,7 +179,7 @@ def _base(saved: SavedWork, draft: Draft) -> sets.SavedSet | None:
         return None
 
 
-def _has_unsaved(draft: Draft, base: sets.SavedSet | None) -> bool:
+def has_unsaved(draft: Draft, base: sets.SavedSet | None) -> bool:
     work = draft.content.work
     if base is None:
         # One seed or name, picked and left, is no work to keep.

@@ -13,6 +13,8 @@ from conceptset.review.work import WITHOUT_NUL, Answer, DraftContent, Note, Reco
 Key = Annotated[str, StringConstraints(min_length=1, max_length=64, pattern=WITHOUT_NUL)]
 Words = Annotated[str, StringConstraints(min_length=1, max_length=500, pattern=WITHOUT_NUL)]
 Text = Annotated[str, StringConstraints(max_length=MAX_DESCRIPTION, pattern=WITHOUT_NUL)]
+#: An item's concept id and its flags: descendants, excluded, mapped.
+ItemRow = tuple[ConceptId, bool, bool, bool]
 #: Gives a concept's name in quotes.
 Namer = Callable[[int], str]
 
@@ -26,6 +28,11 @@ class Action(BaseModel):
     )
     note: Note = ""
 
+    @property
+    def holds_set(self) -> bool:
+        """Whether the set is data from this step on, and is no longer proposed anew."""
+        return False
+
     def apply(self, content: DraftContent, author: str) -> None:
         """Changes the content in place."""
 
@@ -38,9 +45,16 @@ class Decide(Action):
     concept_id: ConceptId
     accepted: bool
     branch: bool = False
+    sheet_from: Words | None = Field(
+        None, description="If it is a review sheet's verdict: who brought the sheet in."
+    )
+
+    @property
+    def holds_set(self) -> bool:
+        return self.sheet_from is not None
 
     def answer(self, author: str = "") -> Answer:
-        return Answer(author=author, **self.model_dump(exclude={"kind", "key"}))
+        return Answer(author=author, **self.model_dump(exclude={"kind", "key", "sheet_from"}))
 
     def apply(self, content: DraftContent, author: str) -> None:
         answer, waiting = self.answer(author), _pop_remarks(content.work, self.concept_id, author)
@@ -49,7 +63,8 @@ class Decide(Action):
 
     def label(self, name: Namer) -> str:
         verb = "Accepted" if self.accepted else "Rejected"
-        return f"{verb} {name(self.concept_id)}{' with its branch' * self.branch}"
+        sheet = f", on a sheet that {self.sheet_from} brought in" if self.sheet_from else ""
+        return f"{verb} {name(self.concept_id)}{' with its branch' * self.branch}{sheet}"
 
 
 class Withdraw(Action):
@@ -208,13 +223,19 @@ class Take(OnSight):
 class Replace(OnSight):
     kind: Literal["replace"] = "replace"
     content: DraftContent
+    items: list[ItemRow] | None = Field(None, description="The set after it. Else it is proposed.")
+    what: Words = Field("Replaced the work", description="What to call this step.")
+
+    @property
+    def holds_set(self) -> bool:
+        return self.items is not None
 
     def apply(self, content: DraftContent, author: str) -> None:
         for field, value in self.content.model_copy(deep=True):
             setattr(content, field, value)
 
     def label(self, name: Namer) -> str:
-        return "Replaced the work"
+        return self.what
 
 
 class Save(OnSight):
@@ -244,12 +265,13 @@ class Saved(Action):
     kind: Literal["saved"] = "saved"
     set_id: RecordId
     version: RecordId
+    approved: bool = False
 
     def apply(self, content: DraftContent, author: str) -> None:
         content.set_id, content.base_version = self.set_id, self.version
 
     def label(self, name: Namer) -> str:
-        return f"Saved version {self.version}"
+        return f"Saved {'and approved ' * self.approved}version {self.version}"
 
 
 #: The steps that can be undone.

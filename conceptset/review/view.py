@@ -69,7 +69,7 @@ def view_of(editor: Editor, draft: Draft) -> DraftView:
     snapshot, work, found = editor.snapshot, draft.content.work, editor.suggestions(draft)
     vocabulary = snapshot.vocabulary
     layout = lay_out(snapshot, found.proposal, work, found.members, found.joining, found.leaving)
-    layout.questions = _questions(snapshot, work, found)
+    layout.questions = questions_of(snapshot, work, found)
     layout.notes = [*layout.notes, *_notes(vocabulary, draft, found)]
     for line in layout.lines:
         line.probability = line.probability and _as_shown(line.probability)
@@ -134,7 +134,7 @@ def _as_shown(probability: float) -> float:
     return probability if probability == 1 else min(max(round(probability, 2), 0.004), 0.996)
 
 
-def _questions(snapshot: Snapshot, work: Work, found: Suggestions) -> list[int]:
+def questions_of(snapshot: Snapshot, work: Work, found: Suggestions) -> list[int]:
     """Suggestions come first, each branch by its top."""
     vocabulary = snapshot.vocabulary
     asked = found.proposal.questions if found.proposal else []

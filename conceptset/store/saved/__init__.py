@@ -1,4 +1,4 @@
-"""What people save: sets, drafts, mapping projects and tokens, in SQLite or PostgreSQL."""
+"""Saved sets, drafts, studies, mapping projects and tokens, in SQLite or PostgreSQL."""
 
 from pathlib import Path
 

@@ -17,7 +17,12 @@ from conceptset.store.saved.schema import api_token, metadata, now
 from conceptset.store.saved.sqlite import copy_file
 
 ROWS_AT_A_TIME = 200
-COUNTED = {"saved_set": "sets", "saved_draft": "drafts", "mapping_project": "mapping projects"}
+COUNTED = {
+    "saved_set": "sets",
+    "saved_draft": "drafts",
+    "study": "studies",
+    "mapping_project": "mapping projects",
+}
 
 # Without the tokens: restoring them would bring revoked ones back.
 TABLES = [each for each in metadata.sorted_tables if each is not api_token]

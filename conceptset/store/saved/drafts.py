@@ -10,7 +10,7 @@ from sqlalchemy import Connection, delete, insert, select, update
 
 from conceptset.errors import ForbiddenError, NotFoundError
 from conceptset.store.saved.database import SavedWork
-from conceptset.store.saved.schema import now, saved_draft, saved_step
+from conceptset.store.saved.schema import now, saved_draft, saved_step, study_set
 
 #: For a draft with nothing unsaved. Any other stays until its owner discards it.
 KEPT_FOR = timedelta(days=90)
@@ -37,19 +37,18 @@ class StoredDraft:
 
 
 _SUMMARY = [saved_draft.c[field.name] for field in fields(DraftSummary)]
+_IS_IN_STUDY = saved_draft.c.id.in_(select(study_set.c.draft_id))
 
 
-def create_draft(
-    saved: SavedWork, name: str, owner: str, start: Json, first: Json, has_unsaved: bool
-) -> DraftSummary:
+def new_id() -> str:
+    return secrets.token_hex(8)
+
+
+def add_draft(connection: Connection, draft: DraftSummary, start: Json) -> None:
     """Also clears away the drafts that have expired."""
     expired = ~saved_draft.c.has_unsaved & (saved_draft.c.changed_at < now() - KEPT_FOR)
-    draft = DraftSummary(secrets.token_hex(8), 1, name, owner, owner, now(), has_unsaved)
-    with saved.writing() as connection:
-        connection.execute(delete(saved_draft).where(expired))
-        connection.execute(insert(saved_draft), vars(draft) | {"content": start})
-        _insert(connection, draft.id, [first])
-    return draft
+    connection.execute(delete(saved_draft).where(expired, ~_IS_IN_STUDY))
+    connection.execute(insert(saved_draft), vars(draft) | {"content": start})
 
 
 def lock_draft(connection: Connection, draft: DraftSummary) -> bool:
@@ -62,7 +61,11 @@ def lock_draft(connection: Connection, draft: DraftSummary) -> bool:
 def add_steps(connection: Connection, draft: DraftSummary, steps: Sequence[Json]) -> None:
     """`draft` is its summary after them."""
     connection.execute(update(saved_draft).where(saved_draft.c.id == draft.id).values(vars(draft)))
-    _insert(connection, draft.id, steps)
+    rows = [
+        {"draft_id": draft.id, "number": step["number"], "author": step["author"], "content": step}
+        for step in steps
+    ]
+    connection.execute(insert(saved_step), rows)
 
 
 def load_draft(saved: SavedWork, draft_id: str) -> StoredDraft:
@@ -82,27 +85,21 @@ def discard_draft(saved: SavedWork, draft_id: str, person: str) -> None:
             raise _not_found(draft_id)
         if owner != person:
             raise ForbiddenError(f"This draft is {owner}'s, and only they can discard it.")
-        connection.execute(delete(saved_draft).where(is_it))
+        if not connection.execute(delete(saved_draft).where(is_it, ~_IS_IN_STUDY)).rowcount:
+            raise ForbiddenError("This draft is a study's set. Take its row out of the protocol.")
 
 
 def drafts_of(saved: SavedWork, person: str) -> list[DraftSummary]:
-    """Those that the person began or took a step in, newest first."""
+    """Those that the person began or took a step in, newest first. A study lists its own."""
     joined_in = select(saved_step.c.draft_id).where(saved_step.c.author == person)
     query = (
         select(*_SUMMARY)
         .where((saved_draft.c.owner == person) | saved_draft.c.id.in_(joined_in))
+        .where(~_IS_IN_STUDY)
         .order_by(saved_draft.c.changed_at.desc())
     )
     with saved.reading() as connection:
         return [DraftSummary(*row) for row in connection.execute(query)]
-
-
-def _insert(connection: Connection, draft_id: str, steps: Sequence[Json]) -> None:
-    rows = [
-        {"draft_id": draft_id, "number": step["number"], "author": step["author"], "content": step}
-        for step in steps
-    ]
-    connection.execute(insert(saved_step), rows)
 
 
 def _not_found(draft_id: str) -> NotFoundError:

@@ -1,4 +1,4 @@
-"""The tables of sets, drafts and tokens. A change here needs a revision under migrations/."""
+"""The tables of sets, drafts, studies and tokens. A change needs a revision under migrations/."""
 
 from datetime import UTC, datetime
 
@@ -91,6 +91,36 @@ saved_step = Table(
     Column("number", Integer, primary_key=True),
     Column("author", Text, nullable=False, index=True),
     Column("content", JSON, nullable=False),
+)
+
+study = Table(
+    "study",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("name", Text, nullable=False, unique=True),
+    Column("latest_version", Integer, nullable=False),
+    Column("archived_at", Moment),
+    sqlite_autoincrement=True,
+)
+
+study_version = Table(
+    "study_version",
+    metadata,
+    Column("study_id", Integer, ForeignKey("study.id"), primary_key=True),
+    Column("version", Integer, primary_key=True),
+    Column("sets", Integer, nullable=False),
+    Column("saved_by", Text, nullable=False),
+    Column("saved_at", Moment, nullable=False),
+    Column("moves", JSON, nullable=False),
+    Column("content", JSON, nullable=False),
+)
+
+# A set stays here when its row leaves the protocol, so that its decisions can come back with it.
+study_set = Table(
+    "study_set",
+    metadata,
+    Column("draft_id", Text, ForeignKey("saved_draft.id"), primary_key=True),
+    Column("study_id", Integer, ForeignKey("study.id"), nullable=False),
 )
 
 api_token = Table(

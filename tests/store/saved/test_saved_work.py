@@ -16,7 +16,7 @@ from conceptset.errors import ConflictError, InputError, NotFoundError, StoreErr
 from conceptset.store.saved import drafts, projects, sets, tokens
 from conceptset.store.saved.backup import NUMBERED, back_up, restore
 from conceptset.store.saved.database import FORMAT_TABLE, open_file, open_saved_work
-from conceptset.store.saved.schema import metadata
+from conceptset.store.saved.schema import metadata, now
 from conceptset.vocabulary.expression import Item
 from tests.support import invoke
 
@@ -34,7 +34,11 @@ CONTENT = sets.Content(
 
 def begin_draft(saved, name, owner, has_unsaved=True):
     first = {"number": 1, "author": owner}
-    return drafts.create_draft(saved, name, owner, {"work": {"seeds": [1]}}, first, has_unsaved)
+    draft = drafts.DraftSummary(drafts.new_id(), 1, name, owner, owner, now(), has_unsaved)
+    with saved.writing() as connection:
+        drafts.add_draft(connection, draft, {"work": {"seeds": [1]}})
+        drafts.add_steps(connection, draft, [first])
+    return draft
 
 
 def test_the_revisions_build_the_tables_that_the_code_declares(saved):
@@ -222,7 +226,7 @@ def test_the_commands_move_work_to_another_database(saved, tmp_path, url, monkey
     (old := tmp_path / "old").mkdir()
     kept = sets.create_set(open_saved_work(old), CONTENT, "author")
     backed_up = invoke("saved", "backup", tmp_path / "backup", "--store", old)
-    assert "(sets: 1, drafts: 0, mapping projects: 0)" in backed_up.out
+    assert "(sets: 1, drafts: 0, studies: 0, mapping projects: 0)" in backed_up.out
     assert invoke("saved", "backup", tmp_path / "backup", "--store", old).code == 2
 
     monkeypatch.setenv("CONCEPTSET_DATABASE", url.get_secret_value() if url else "")
