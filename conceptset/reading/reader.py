@@ -204,4 +204,8 @@ class Reader:
         wanted = [each.text for each in said if each.role == "wanted"]
         if not wanted or asked.name == wanted[0]:
             raise NotFoundError(cause)
-        return self.read(replace(asked, name=wanted[0]), visible)
+        reading = self.read(replace(asked, name=wanted[0]), visible)
+        # A known name that this vocabulary lacks must not give way to a guess at other words.
+        if reading.is_guess and self._sources.catalogue.absent(*terms_of(asked.name)):
+            raise NotFoundError(cause)
+        return reading
