@@ -24,6 +24,7 @@ from . import (
     proposals,
     sets,
     status,
+    studies,
     variables,
     webapi,
 )
@@ -43,6 +44,7 @@ ROUTERS = [
     concepts.router,
     sets.router,
     drafts.router,
+    studies.router,
     files.router,
     audit.router,
     variables.router,

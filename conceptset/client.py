@@ -40,6 +40,7 @@ if TYPE_CHECKING:
     from conceptset.assistant.advisor import Advisor
     from conceptset.proposal.proposer import Proposer
     from conceptset.study.revision import Revision
+    from conceptset.study.study import Study
 
 #: A set as any method takes it: also a proposal, an ATLAS expression, a path, or ids and codes.
 AnySet = ConceptSet | Proposal | dict[str, Any] | Path | str | Iterable[int | str]
@@ -234,6 +235,21 @@ class Client:
     def drift(self, since: str | None = None) -> Drift:
         """What changed in each saved and library set, by default since the snapshot before."""
         return drift(self._store, self.snapshot, saved_sets(self._store.path), since)
+
+    def build_study(
+        self, protocol: Path | str, *, name: str | None = None, assist: bool | Assistant = False
+    ) -> "Study":
+        """A set for each row of a protocol, saved in the store. A rerun keeps every decision."""
+        from conceptset.study.opening import build_from_file
+
+        assistant = self._endpoint if assist is True else assist or None
+        return build_from_file(self._proposer, self._store.path, Path(protocol), name, assistant)
+
+    def study(self, name: str | None = None) -> "Study":
+        """A saved study. The store's only one needs no name."""
+        from conceptset.study.opening import open_study
+
+        return open_study(self._proposer, self._store.path, name)
 
     def map_variables(
         self,

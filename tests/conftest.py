@@ -130,6 +130,14 @@ def later_clinic_store(tmp_path_factory):
     return built_once(tmp_path_factory, "later-clinic", build) / "store"
 
 
+@pytest.fixture(scope="session")
+def proposers(clinic_store, later_clinic_store):
+    from conceptset.proposal.proposer import Proposer
+    from conceptset.store.snapshots import Store
+
+    return [Proposer(Store(store).current()) for store in (clinic_store, later_clinic_store)]
+
+
 @pytest.fixture
 def small_disk(tmp_path):
     """A real file system of 64 MiB, to fill."""

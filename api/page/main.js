@@ -12,14 +12,24 @@ import { Await } from "./parts/states.js";
 import { html, render, useLayoutEffect, useState } from "./preact.js";
 import { Caller, SignIn } from "./sign-in.js";
 import { Status } from "./status.js";
+import { Studies } from "./studies/studies.js";
+import { StudyView } from "./studies/study.js";
 import { Projects } from "./variables/projects.js";
 import { ProjectView } from "./variables/review.js";
 
 const STATUS_MILLISECONDS = 60_000;
-const TABS = { Build: "#/", Library: "#/library", Variables: "#/variables", Status: "#/status" };
+const TABS = {
+  Build: "#/",
+  Studies: "#/studies",
+  Library: "#/library",
+  Variables: "#/variables",
+  Status: "#/status",
+};
 const ROUTES = [
   [/^#\/drafts\/(\w+)$/, "Build", DraftView],
   [/^#\/new\?/, "Build", NewDraft],
+  [/^#\/studies$/, "Studies", Studies],
+  [/^#\/studies\/(\d+)$/, "Studies", StudyView],
   [/^#\/library(?:\?.*)?$/, "Library", Library],
   [/^#\/library\/([\w-]+)$/, "Library", ImportedSetView],
   [/^#\/sets\/(\d+)(?:\/versions\/(\d+))?(?:\?.*)?$/, "Library", SavedSetView],

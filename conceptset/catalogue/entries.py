@@ -1,6 +1,7 @@
 """The catalogue's entries as they are written: one JSON object a line."""
 
 import io
+from functools import cache
 from importlib.resources import files
 from importlib.resources.abc import Traversable
 from pathlib import Path
@@ -82,8 +83,18 @@ class Entry(BaseModel):
 
 def shipped_entries() -> list[Entry]:
     """These are model-labelled, and no clinician has read them."""
-    paths = sorted(files(__package__).joinpath("entries").iterdir(), key=lambda path: path.name)
-    return [entry for path in paths for entry in read_entries(path)]
+    return [entry for path in _shipped_files() for entry in read_entries(path)]
+
+
+@cache
+def shipped_components() -> list[Entry]:
+    """The shipped entries that belong to an index, without parsing the others."""
+    lines = (line for path in _shipped_files() for line in path.read_bytes().splitlines())
+    return [Entry.model_validate_json(line) for line in lines if b'"index":' in line]
+
+
+def _shipped_files() -> list[Traversable]:
+    return sorted(files(__package__).joinpath("entries").iterdir(), key=lambda path: path.name)
 
 
 def read_entries(path: Path | Traversable) -> list[Entry]:

@@ -22,6 +22,7 @@ COMMANDS = (
     "search",
     "recommend",
     "review",
+    "study",
     "sets",
     "variables",
     "serve",

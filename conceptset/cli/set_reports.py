@@ -20,7 +20,7 @@ def say(text: str, depth: int = 0) -> None:
     print("  " * depth + one_line(text))
 
 
-def _table(rows: Sequence[Sequence[object]], depth: int) -> None:
+def show_table(rows: Sequence[Sequence[object]], depth: int) -> None:
     """The last column is not padded, so that a long name wraps alone."""
     cells = [[str(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
@@ -51,7 +51,7 @@ def show_concepts(concepts: Sequence[Concept], threshold: int) -> None:
             records = records.replace(",", "")
         rows.append((str(c.concept_id), records, c.domain, _status(c), code, c.name))
     if sys.stdout.isatty():
-        _table(rows, 0)
+        show_table(rows, 0)
     else:
         print(*("\t".join(map(one_line, row)) for row in rows), sep="\n")
 
@@ -115,7 +115,7 @@ def _show_list(title: str, listed: ConceptList, threshold: int) -> None:
         (c.concept_id, count_text(c.records, threshold), c.vocabulary, c.code, c.name)
         for c in listed.concepts
     ]
-    _table([("Concept", "Records", "Vocabulary", "Code", "Name"), *rows], 1)
+    show_table([("Concept", "Records", "Vocabulary", "Code", "Name"), *rows], 1)
     _rest(listed.total, len(rows), 1)
 
 
@@ -149,7 +149,7 @@ def _show_account(
     ]
     if rows:
         titles = ("Vocabulary", "Code", "Records", "Persons", "Gained", "Lost", "Name -> target")
-        _table([titles, *rows], 1)
+        show_table([titles, *rows], 1)
     _rest(total, len(rows), 1)
     for note in notes:
         say(note, 1)
@@ -191,5 +191,5 @@ def _show_changes(changes: Changes, threshold: int) -> None:
 
     kind = changes.kind.replace("_", " ").capitalize()
     say(f"{kind}: {_size(changes.total, changes.records, threshold)}", 1)
-    _table(list(map(row, changes.concepts)), 2)
+    show_table(list(map(row, changes.concepts)), 2)
     _rest(changes.total, len(changes.concepts), 2)

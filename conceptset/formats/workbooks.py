@@ -40,8 +40,14 @@ def read_sheets(data: bytes, filename: str, main: str | None) -> dict[str, list[
     return content
 
 
-def write_xlsx(sheets: Mapping[str, Iterable[Sequence[Cell]]]) -> bytes:
-    """The same rows give the same bytes, and no text becomes a formula."""
+def write_xlsx(
+    sheets: Mapping[str, Iterable[Sequence[Cell]]],
+    blanks: Mapping[str, Sequence[str]] | None = None,
+) -> bytes:
+    """The same rows give the same bytes, and no text becomes a formula.
+
+    `blanks` are the titles of columns that a person fills in, each with any choices to offer.
+    """
     import xlsxwriter
 
     buffer = io.BytesIO()
@@ -52,6 +58,9 @@ def write_xlsx(sheets: Mapping[str, Iterable[Sequence[Cell]]]) -> bytes:
             check_limit(len(listed), MAX_ROWS, "rows", f'The sheet "{title}"')
             sheet = workbook.add_worksheet(title)
             _lay_out(workbook, sheet, listed)
+            for at, heading in enumerate(listed[0] if listed else ()):
+                if blanks and heading in blanks:
+                    _leave_blank(workbook, sheet, at, len(listed), blanks[str(heading)])
             for number, row in enumerate(listed[1:], 1):
                 for column, cell in enumerate(row):
                     if isinstance(cell, str):
@@ -59,6 +68,14 @@ def write_xlsx(sheets: Mapping[str, Iterable[Sequence[Cell]]]) -> bytes:
                     else:
                         sheet.write(number, column, cell)
     return buffer.getvalue()
+
+
+def _leave_blank(workbook: Any, sheet: Any, at: int, rows: int, choices: Sequence[str]) -> None:
+    # As text, so that a comment which starts with "-" or "=" is no formula.
+    style = {"valign": "top", "text_wrap": True, "bg_color": "#FFF6D9", "num_format": "@"}
+    sheet.set_column(at, at, max(map(len, choices), default=36) + 2, workbook.add_format(style))
+    if choices:
+        sheet.data_validation(1, at, rows + 1_000, at, {"validate": "list", "source": [*choices]})
 
 
 def is_count(title: str) -> bool:

@@ -76,6 +76,9 @@ def follow_the_tutorials_story(machine, output):
         machine.folder / "meningitis.xlsx"
     )
     assert {"G00.1", "G03.9", "G04.2"} <= set(members.code)
+    assert re.search(r'warning: The negative control "Viral meningitis" .* the outcome', output)
+    assert 'The exclusion "Bacterial pneumonia" covers' in output
+    assert "Read against the protocol" in (machine.folder / "package/appendix.html").read_text()
 
 
 BEFORE = {"operations.md": install_as_the_runbook_says, "pair-study.md": shrink_the_demo}

@@ -2,6 +2,7 @@
 import { useKeys } from "../parts/keys.js";
 import { Failure, FoldedNotes, Loading } from "../parts/states.js";
 import { html, useMemo, useRef, useState } from "../preact.js";
+import { Lead } from "../studies/lead.js";
 import { Breadth } from "./breadth.js";
 import { ChangeLine, useChanges } from "./changes.js";
 import { Detail } from "./detail.js";
@@ -47,6 +48,7 @@ function Builder({ draft, error }) {
   const { isReadOnly } = draft;
   return html`
     <div class="builder" aria-busy=${outbox.state === "sending"} data-read-only=${isReadOnly || null}>
+      <${Lead} draft=${draft} />
       <${TitleBar} ...${{ draft, work, error }} />
       <fieldset class="setup" disabled=${isReadOnly}>
         <${Seeds} ...${{ work, take, search }} />

@@ -1,0 +1,138 @@
+"""How one set stands: how it was read, what is in doubt, and what the audit finds."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from threading import Lock
+
+import numpy as np
+
+from conceptset.arrays import among, joined
+from conceptset.audit.check import check
+from conceptset.formats.imported import ImportedSet, counted, some
+from conceptset.proposal.query import Proposal, ReadPart
+from conceptset.review.editor import Suggestions
+from conceptset.review.view import questions_of
+from conceptset.study.overlaps import Flag
+from conceptset.study.sets import OpenSet
+
+#: A question is open while the model's probability is at least this far from 0 and from 1.
+LEAST_DOUBT = 0.25
+REMEMBERED = 2_000
+#: In a study these are more than advice.
+_GRAVE = {"no_records"}
+
+
+@dataclass(frozen=True)
+class Assessment:
+    reading: str
+    #: The concepts to ask about, best first.
+    questions: list[int]
+    #: What hangs on them: their records, and their share of the set, weighed by the doubt.
+    records_in_doubt: int | None
+    stake: float
+    flags: list[Flag]
+
+
+class Assessor:
+    """Remembers unchanged sets, since each takes a proposal. Threads may share it."""
+
+    def __init__(self) -> None:
+        self._known: dict[object, Assessment] = {}
+        self._lock = Lock()
+
+    def assess(self, found: OpenSet) -> Assessment:
+        key = (
+            found.editor.snapshot.id,
+            found.draft.entries[-1].step.key,
+            found.place.model_dump_json(),
+        )
+        if (known := self._known.get(key)) is None:
+            known = _assess(found)
+            with self._lock:
+                self._known[key] = known
+                if len(self._known) > REMEMBERED:
+                    del self._known[next(iter(self._known))]
+        return known
+
+
+def _assess(found: OpenSet) -> Assessment:
+    snapshot, kept = found.editor.snapshot, found.kept
+    vocabulary, suggested = snapshot.vocabulary, found.editor.suggestions(found.draft)
+    proposal, moving = suggested.proposal, joined([suggested.joining, suggested.leaving])
+    chances = dict(proposal.ranking) if proposal else {}
+    asked = questions_of(snapshot, kept.work, suggested)
+    rows = vocabulary.rows(asked)
+    doubts = np.array([min(it, 1 - it) for it in (chances.get(each, 0) for each in asked)])
+    doubts = np.where(among(moving, rows), 0.5, doubts)
+    is_open = doubts >= LEAST_DOUBT
+    rows, doubts = rows[is_open], doubts[is_open]
+
+    records = snapshot.counts.records
+    if records[everything := np.union1d(suggested.members, rows)].any():
+        stake = float(doubts @ records[rows] / records[everything].sum())
+    else:
+        stake = float(doubts.sum() / max(len(everything), 1))
+    return Assessment(
+        reading=_reading(found, proposal),
+        questions=vocabulary.ids[rows].tolist(),
+        records_in_doubt=snapshot.total_records(rows),
+        stake=stake,
+        flags=list(_flags(found, suggested)),
+    )
+
+
+def _reading(found: OpenSet, proposal: Proposal | None) -> str:
+    row, vocabulary = found.place.row, found.editor.snapshot.vocabulary
+    parts = proposal.reading if proposal else []
+    if row.source:
+        return f"{row.source}, as it is"
+    told = [_meant(part) for part in parts if part.role == "wanted" and part.meaning]
+    if proposal and found.kept.work.seeds:
+        seeds = vocabulary.names(vocabulary.rows(proposal.seeds))
+        told = [
+            f"from {some(seeds, 2)}",
+            *(_meant(it) for it in parts if it.role == "wanted" and it.concepts),
+        ]
+    for role, words in (("restriction", "only"), ("ruled out", "without")):
+        if texts := [
+            part.text
+            for part in parts
+            if part.role == role and part.matched and part.text != row.name
+        ]:
+            told.append(f"{words} {some(texts, 3)}")
+    return "; ".join(dict.fromkeys(told))
+
+
+def _meant(part: ReadPart) -> str:
+    return f"{part.meaning}{' (a guess)' * part.guess}"
+
+
+def _flags(found: OpenSet, suggested: Suggestions) -> Iterator[Flag]:
+    kept, row = found.kept, found.place.row
+    if row.unknown_role:
+        message = (
+            f'"{row.unknown_role}" is no role, so the set has no cohort. The roles are indication, '
+            "exclusion, exposure, outcome, covariate and negative control."
+        )
+        yield Flag("unknown_role", "warning", message)
+    parts = suggested.proposal.reading if suggested.proposal and not row.source else []
+    for part in parts:
+        if part.guess and part.in_name and not kept.work.seeds:
+            others = some(f'"{each}"' for each in part.alternatives)
+            message = f'Nothing is called "{part.text}". The guess is "{part.meaning}".'
+            yield Flag("guess", "warning", message + f" Or did you mean {others}?" * bool(others))
+    if idle := [f'"{part.text}"' for part in parts if not part.matched]:
+        yield Flag("unmatched", "advice", f"These words changed nothing: {some(idle)}.")
+    if (advice := kept.work.advice) and not advice.calls and advice.notes:
+        yield Flag("not_advised", "warning", advice.notes[0])
+    if moving := [
+        f"{verb} {counted(len(rows), 'concept')}"
+        for verb, rows in (("add", suggested.joining), ("drop", suggested.leaving))
+        if len(rows)
+    ]:
+        message = f"The set stays as it is, though the model would now {' and '.join(moving)}."
+        yield Flag("suggestions", "advice", message)
+    audited = ImportedSet(row.name, found.draft.items, details=kept.details)
+    for finding in check(found.editor.snapshot, audited).findings:
+        severity = "warning" if finding.kind in _GRAVE else finding.severity
+        yield Flag(finding.kind, severity, finding.message)

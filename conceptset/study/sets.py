@@ -1,0 +1,86 @@
+"""A study's set while it is worked on: a row of the protocol, and its draft."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from conceptset.audit.sources import signatures_of
+from conceptset.proposal.proposer import Proposer
+from conceptset.review import steps
+from conceptset.review.draft import Draft
+from conceptset.review.editor import Editor
+from conceptset.review.origins import work_behind
+from conceptset.review.session import Review, base_of
+from conceptset.store.saved.database import SavedWork
+from conceptset.store.saved.drafts import DraftSummary
+from conceptset.store.saved.sets import SavedSet
+from conceptset.study.record import KeptSet, Place
+from conceptset.vocabulary.expression import item_row, resolve
+
+
+@dataclass(frozen=True)
+class OpenSet:
+    place: Place
+    #: Each set has its own, which remembers its proposal.
+    editor: Editor
+    saved: SavedWork
+    draft: Draft
+    #: The draft as the saved work has it, which may be some steps behind. None if it is new.
+    stored: DraftSummary | None = None
+
+    @classmethod
+    def at(
+        cls, place: Place, proposer: Proposer, saved: SavedWork, editor: Editor | None = None
+    ) -> "OpenSet":
+        review = Review(editor or Editor(proposer), saved, "", place.draft_id)
+        plain = Place(**{field: getattr(place, field) for field in Place.model_fields})
+        return cls(plain, review.editor, saved, review.draft, review.summary)
+
+    @cached_property
+    def base(self) -> SavedSet | None:
+        """The saved version that the draft edits."""
+        return base_of(self.saved, self.draft)
+
+    @property
+    def is_held(self) -> bool:
+        """Whether a person has settled on its concepts, so that it is never proposed again."""
+        entries = self.draft.standing
+        return self.base is not None or any(
+            isinstance(it.step, steps.Decide) and it.step.holds_set for it in entries
+        )
+
+    @cached_property
+    def kept(self) -> KeptSet:
+        draft, row, vocabulary = self.draft, self.place.row, self.editor.snapshot.vocabulary
+        work = draft.content.work
+        kept = KeptSet(
+            **dict(self.place),
+            # A row does not rewrite a saved set, which other studies may use.
+            description=(is_saved_set(row.source) and row.description) or work.description,
+            items=list(map(item_row, draft.items)),
+            members=vocabulary.ids[resolve(vocabulary, draft.items)].tolist(),
+            work=work,
+            details=draft.start.details | (self.base.details if self.base else {}),
+        )
+        # Answers that only confirm a saved version leave it, and its approval, standing.
+        if (base := self.base) is None or work_behind(base).description != work.description:
+            return kept
+        if vocabulary.ids[resolve(vocabulary, base.items)].tolist() != kept.members:
+            return kept
+        kept.items = list(map(item_row, base.items))
+        kept.set_id, kept.version = base.set_id, base.version
+        kept.saved, approved = signatures_of(base)
+        if approved:
+            comments = (
+                step.note
+                for entry in draft.entries
+                if isinstance(step := entry.step, steps.Saved) and step.approved
+                if (entry.author, step.set_id, step.version)
+                == (base.approved_by, base.set_id, base.version)
+            )
+            comment = " ".join(filter(None, dict.fromkeys(comments)))
+            kept.approved = replace(approved, comment=comment)
+        return kept
+
+
+def is_saved_set(source: str) -> bool:
+    return source.startswith("saved:")
