@@ -21,8 +21,6 @@ from conceptset.vocabulary.expression import resolve
 
 #: Counts that leave a site stand for at least so many persons, whatever its store keeps.
 LEAST_THRESHOLD = 11
-#: OMOP leaves the ids from here on to each site. They mean nothing elsewhere.
-FIRST_LOCAL_ID = 2_000_000_000
 MAX_MISSING = 20
 MAX_LABEL = 500
 
@@ -88,13 +86,15 @@ def _counted(
         lacking=len(unknown_ids(vocabulary, concept_set)),
         records=snapshot.total_records(members),
         least_persons=least_persons(vocabulary, snapshot.counts, members),
-        recorded=_shared(snapshot, members),
-        missing=_shared(snapshot, known_rows(snapshot, list(dict.fromkeys(missing))))[:MAX_MISSING],
+        recorded=_recorded(snapshot, members),
+        missing=_recorded(snapshot, known_rows(snapshot, list(dict.fromkeys(missing))))[
+            :MAX_MISSING
+        ],
     )
 
 
-def _shared(snapshot: Snapshot, rows: Rows) -> list[int]:
-    """The ids of those with a count, the most recorded first. Local names may hold anything."""
-    records, ids = snapshot.counts.records[rows].astype(np.int64), snapshot.vocabulary.ids[rows]
-    order = np.argsort(-records, kind="stable")
-    return ids[order][(records[order] > 0) & (ids[order] < FIRST_LOCAL_ID)].tolist()
+def _recorded(snapshot: Snapshot, rows: Rows) -> list[int]:
+    """The ids of those with a count, the most recorded first."""
+    rows = rows[snapshot.counts.records[rows] > 0]
+    order = np.argsort(-snapshot.counts.records[rows].astype(np.int64), kind="stable")
+    return snapshot.vocabulary.ids[rows[order]].tolist()

@@ -7,14 +7,18 @@ from hashlib import sha256
 import numpy as np
 from pydantic import ValidationError
 
-from conceptset.arrays import ABSENT, Rows, among
+from conceptset.arrays import ABSENT, Ints, Rows, among
 from conceptset.errors import InputError
 from conceptset.formats.files import check_limit, decode, parse_json
+from conceptset.formats.write.scripts import one_line
 from conceptset.store.snapshot import Snapshot
 from conceptset.study.contents import CountedSet, SiteCounts, StudyContents, StudySet
+from conceptset.vocabulary.concepts import Vocabulary
 from conceptset.vocabulary.expression import Item, expand, item_row, resolve
 
 MAX_FILE_BYTES = 16 << 20
+#: OMOP leaves the ids from here on to each site.
+FIRST_LOCAL_ID = 2_000_000_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,7 +106,7 @@ def _only_there(
     """What a person here has already turned down is not raised again."""
     vocabulary = snapshot.vocabulary
     ids = np.array([*counted.recorded, *counted.missing], np.int64)
-    rows = vocabulary.rows(ids)
+    rows = _rows_here(vocabulary, site, ids)
     is_known = rows != ABSENT
     # Their vocabulary may put a concept in the set that ours lacks, or has elsewhere.
     was_member = np.arange(len(ids)) < len(counted.recorded)
@@ -118,3 +122,13 @@ def _only_there(
         )
     ]
     return sorted(found, key=lambda each: (-each.records, each.concept_id))
+
+
+def _rows_here(vocabulary: Vocabulary, site: SiteCounts, ids: Ints) -> Rows:
+    """A local id may be another concept here, which its name then shows."""
+    rows = vocabulary.rows(ids)
+    local = np.flatnonzero((ids >= FIRST_LOCAL_ID) & (rows != ABSENT))
+    for at, name in zip(local, vocabulary.names(rows[local]), strict=True):
+        if one_line(name) != site.concepts[int(ids[at])][0]:
+            rows[at] = ABSENT
+    return rows

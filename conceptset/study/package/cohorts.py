@@ -1,9 +1,8 @@
 """A plain first-occurrence cohort for a set, and circe's SQL for any cohort."""
 
+import json
 from collections.abc import Iterable
 from typing import NamedTuple
-
-import orjson
 
 from conceptset.arrays import ABSENT
 from conceptset.formats.write.atlas import Json
@@ -106,4 +105,4 @@ def cohort_sql(cohort: Json) -> bytes:
     """OHDSI SQL, with its parameters left in. No name reaches it."""
     from circe import build_cohort_query, cohort_expression_from_json  # It is slow to import.
 
-    return build_cohort_query(cohort_expression_from_json(orjson.dumps(cohort).decode())).encode()
+    return build_cohort_query(cohort_expression_from_json(json.dumps(cohort))).encode()

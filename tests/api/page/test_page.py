@@ -1,9 +1,11 @@
 """The page in Chromium, against a running server."""
 
+import io
 import json
 import re
 
 import numpy as np
+import openpyxl
 import pytest
 from playwright.sync_api import expect
 
@@ -69,6 +71,11 @@ def test_from_a_disease_to_an_export_of_what_the_page_showed(page, server, snaps
     exported = items_from_json(json.loads(download.value.path().read_bytes()))
     members = snapshot.vocabulary.ids[resolve(snapshot.vocabulary, exported)].tolist()
     assert len(members) == shown_size(page)
+    button(page, "Download ▾").click()
+    with page.expect_download() as download:
+        button(page, "Excel workbook").click()
+    workbook = openpyxl.load_workbook(io.BytesIO(download.value.path().read_bytes()))
+    assert [row[2] for row in workbook["Decisions"].values][1:] == ["Include", "Exclude"]
 
     # A filter lists rows unfolded, and a tall window holds them all at once.
     page.set_viewport_size({"width": 1366, "height": 28 * 1000})
