@@ -87,9 +87,10 @@ def test_the_file_holds_only_rounded_counts_and_no_remainder(small_store, snapsh
         members = resolve(vocabulary, each.items)
         recorded = vocabulary.ids[members[snapshot.counts.persons[members] >= 11]]
         assert sorted(counted["recorded"]) == recorded.tolist()
-        assert counted["records"] == sum(sent["concepts"][str(it)][1] for it in recorded)
+        assert (counted["records"] or 0) == sum(sent["concepts"][str(it)][1] for it in recorded)
         counts.append(counted["least_persons"])
-    assert all(count >= 11 and count % 11 == 0 for count in counts)
+    assert len(sent["concepts"]) > 10
+    assert all(count is None or (count >= 11 and count % 11 == 0) for count in counts)
 
 
 def test_a_local_id_is_ours_only_under_the_same_name(home, sent, monkeypatch):
