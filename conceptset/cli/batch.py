@@ -2,6 +2,7 @@
 
 import json
 import sys
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from pathlib import Path
@@ -73,11 +74,16 @@ def print_batch(
 
 def _read(source: Iterable[bytes], cut: str) -> Iterator[_Line]:
     for number, line in enumerate(chain.from_iterable(map(bytes.splitlines, source)), 1):
-        if not line.strip() or line.startswith(b"```"):
+        text = line.removeprefix(BOM_UTF8).strip()
+        if not text or text.startswith(b"```"):
             continue
         query_id = None
         try:
-            document = parse_json(decode(line.strip(), "The query"), "The query")
+            if text == b"{" or text.startswith(b"["):
+                raise InputError(
+                    "A batch has one whole query on each line, and no list round them."
+                )
+            document = parse_json(decode(text, "The query"), "The query")
             if isinstance(document, dict):
                 query_id, document = document.get("id"), {"cut": cut} | document
             yield _Line(number, query_id, parse_query(document))

@@ -95,6 +95,17 @@ def test_a_bad_line_of_a_batch_loses_no_other(clinic_store, tmp_path):
     assert answers[0]["members"] and result.code == 2
 
 
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_a_batch_from_a_chat_window_is_read_with_any_line_end(clinic_store, tmp_path, end):
+    good = json.dumps({"id": "good", "seeds": [ID["nasal cyst"]]})
+    lines = ["\ufeff```jsonl", good, f"[{good}]", good, "  ```", ""]
+    (batch := tmp_path / "batch.jsonl").write_bytes(end.join(lines).encode())
+    result = invoke("recommend", "--store", clinic_store, "--batch", batch)
+    first, listed, last = map(json.loads, result.out.splitlines())
+    assert first["members"] == last["members"] != []
+    assert listed["line"] == 3 and "one whole query on each line" in listed["error"]
+
+
 def test_a_review_resumes_undoes_and_saves(clinic_store, tmp_path, monkeypatch):
     store = shutil.copytree(clinic_store, tmp_path / "store")
 

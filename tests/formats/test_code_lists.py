@@ -74,6 +74,22 @@ def ids(found):
 
 
 LISTS = {
+    "OpenCodelists' definition": (
+        "code,is_included\n195967001,+\n44054006,-\n230690007,(+)\n25064002,(-)",
+        [ASTHMA, STROKE],
+    ),
+    "signs as a status": ("code,status\n195967001,+\n44054006,-", [ASTHMA]),
+    "a claims algorithm": ("DX 410.01, 41011 (any DX on the claim)\nPX 3610", [21, 22, 30]),
+    "a journal's raised dots": ("I21\u00b74, I25\u00b72", [12, 13]),
+    "a range that ends in one digit": ("ICD-9-CM diagnosis,n\n361.0\u20131,4", [20, 27, 26]),
+    "FHIR's bulk export": (
+        "\r\n".join(
+            json.dumps({"resourceType": "ValueSet", "name": code, "compose": {"include": [part]}})
+            for code in ("195967001", "44054006")
+            for part in [{"system": "http://snomed.info/sct", "concept": [{"code": code}]}]
+        ),
+        {"195967001": [ASTHMA], "44054006": [DIABETES]},
+    ),
     "CALIBER": (
         "Disease,ICD10code,ICD10codeDescr,Category\n"
         "Asthma,J45.20,Mild intermittent asthma,Diagnosis of Asthma\n"
@@ -429,3 +445,42 @@ def test_neither_the_order_nor_the_titles_of_columns_matter(sets, chosen, order,
     rows = [[*CONCEPTS[each], 900] for each in chosen]
     table = write_csv([titles, *([row[at] for at in order] for row in rows)])
     assert ids(sets(table)) == {"list": chosen}
+
+
+def test_names_bring_back_the_zeros_that_a_spreadsheet_dropped(sets):
+    lost = 'icd9,term\n389,Septicemia\n361,"Retinal detachment with retinal defect, unspecified"'
+    [found] = sets(lost)
+    assert ids([found]) == {"list": [25, 27]}
+    assert any("389 as 038.9, 361 as 361.00" in note for note in found.notes)
+    kept = "icd9,term\n38.9,Puncture of vessel\n361.0,Retinal detachment"
+    assert ids(sets(kept)) == {"list": [31, 20]}
+
+
+def test_one_number_that_is_an_id_does_not_overrule_a_system_in_the_title(sets):
+    with pytest.raises(InputError, match="It lacks medcode"):
+        sets("medcode,term\n78,Asthma\n7146,Wheeze\n900,Tension headache")
+
+
+@pytest.mark.parametrize("heading", ["NOT", "Without", "Other than:"])
+def test_a_bare_denial_heads_exclusions(sets, heading):
+    with pytest.raises(InputError, match="line 3"):
+        sets(f"Infarction codes (ICD-10):\nI21.4\n{heading}\nI25.2")
+
+
+@pytest.mark.parametrize(
+    ("cell", "cause"), [("I22.x (excluding I22.0)", '"Exclude"'), ("4.41E+07", "rounded")]
+)
+def test_a_cell_that_is_no_code_is_told_why(sets, cell, cause):
+    assert any(cause in note for note in sets(f"code,n\nI21.4,1\n{cell},2")[0].notes)
+    with pytest.raises(InputError, match=cause):
+        sets(f"code,n\n{cell},2")
+
+
+def test_different_sets_of_one_name_are_told_apart_by_their_cohorts(sets):
+    def cohort(name, concept_id):
+        items = [{"concept": {"CONCEPT_ID": concept_id}}]
+        definition = {"ConceptSets": [{"id": 0, "name": "Outcome", "expression": {"items": items}}]}
+        return {"cohortName": name, "cohortDefinition": json.dumps(definition)}
+
+    found = sets({"cohortDefinitions": [cohort("Lung", ASTHMA), cohort("Brain", STROKE)]})
+    assert ids(found) == {"Outcome (Lung)": [ASTHMA], "Outcome (Brain)": [STROKE]}

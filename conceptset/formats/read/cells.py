@@ -22,6 +22,8 @@ _PLAIN = re.compile(r"[A-Z]?\d[\w.]{0,30}")
 #: As pandas writes a column of numbers that has a gap.
 _LONG_NUMBER = re.compile(r"\d{4,}\.0")
 _SPACED_RANGE = re.compile(rf"(?<![\w.])([\w.*%]{{3,9}}) (?:{DASH}|--|to|through|thru) ([\w.*%]+)")
+_SHORT_RANGE = re.compile(rf"(?<![\w.])([A-Z\d]\d\d\.\d)(?:{DASH})(?=\d(?!\.?\w))")
+_RAISED_DOT = re.compile(r"(?<=\d\d)\u00b7(?=[\dx*])")
 _FILLERS = frozenset({"and", "or", "&", "code", "codes", "code:", "codes:"})
 #: What people put round a code so that a spreadsheet leaves it alone: ="0389", '0389', 0389#.
 #: A plus stands for ICD-10's dagger.
@@ -48,16 +50,19 @@ def unguarded(text: str) -> str:
     return text.removeprefix("=").strip(_GUARDS)
 
 
-def with_closed_ranges(text: str) -> str:
+def in_plain_spelling(text: str) -> str:
+    """Without a journal's typography: raised dots, spaced ranges, and K25.0-2 for K25.0-.2."""
+
     def closed(match: re.Match[str]) -> str:
         return f"{match[1]}-{match[2]}" if is_pattern(f"{match[1]}-{match[2]}") else match[0]
 
+    text = _SHORT_RANGE.sub(r"\1-.", _RAISED_DOT.sub(".", text))
     return _SPACED_RANGE.sub(closed, text)
 
 
 def split_codes(text: str) -> list[str]:
     """The codes in a phrase such as "I20 to I22, and I25.2", or none if it says anything else."""
-    found = [match[0] for match in tokens(with_closed_ranges(text))]
+    found = [match[0] for match in tokens(in_plain_spelling(text))]
     return found if all(map(is_entry, found)) else []
 
 

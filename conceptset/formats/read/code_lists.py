@@ -21,6 +21,7 @@ from conceptset.formats.read.evidence import (
     matches_of,
     sample,
 )
+from conceptset.formats.read.lost_zeros import restore_zeros
 from conceptset.formats.tables import whole_number
 from conceptset.vocabulary.codes import EXACT, narrower_codes, split_code, system_at_site
 from conceptset.vocabulary.concepts import Vocabulary
@@ -51,6 +52,7 @@ def look_up(
             found.update(zip(listed, ([] if n is None else [n] for n in numbers), strict=True))
             continue
         matches = matches_of(vocabulary, [code.text for code in listed], system)
+        restore_zeros(vocabulary, listed, matches)
         _choose(vocabulary, listed, matches, source, is_settled)
         if not is_settled:
             _check_names(vocabulary, listed, matches, source)

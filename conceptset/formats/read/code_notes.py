@@ -9,6 +9,7 @@ from conceptset.arrays import ABSENT, distinct
 from conceptset.formats.choices import Choices, option
 from conceptset.formats.imported import ImportedSet, NoSetsError, some
 from conceptset.formats.read.agreement import agreement
+from conceptset.formats.read.cells import EXCLUDING, LIKE_A_CODE
 from conceptset.formats.read.code_lists import Found, chosen_system
 from conceptset.formats.read.evidence import (
     Code,
@@ -16,12 +17,14 @@ from conceptset.formats.read.evidence import (
     sample,
     weigh,
 )
+from conceptset.formats.read.lost_zeros import has_lost_zeros
 from conceptset.vocabulary.codes import narrower_codes
 from conceptset.vocabulary.concepts import Vocabulary
 from conceptset.vocabulary.patterns import is_pattern
 from conceptset.vocabulary.systems import IDS
 
 _NAMES_COMPARED = 100
+_ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d\d")
 
 
 def require_known(vocabulary: Vocabulary, found: Found, source: str, choices: Choices) -> None:
@@ -59,7 +62,9 @@ def _nothing_known(vocabulary: Vocabulary, codes: Sequence[Code], source: str) -
         vocabulary,
         [Code(c.text, name=c.name) for c in sample(codes) if not c.system.kind],
     )
-    if lacking:
+    if causes := _unreadable(codes):
+        remedy = " ".join(causes)
+    elif lacking:
         how = option("code_system", "NAME")
         remedy = f"It lacks {some(lacking)}. If another is meant, give {how}."
     elif 2 * other.known > len(other.found) and not other.is_denied:
@@ -74,13 +79,35 @@ def _nothing_known(vocabulary: Vocabulary, codes: Sequence[Code], source: str) -
     return NoSetsError(f"{source} holds no concept that this vocabulary has: {listed}. {remedy}")
 
 
+def _unreadable(unknown: Sequence[Code]) -> list[str]:
+    """Why some entries are no codes, where their spelling shows it."""
+    texts, causes = [code.text for code in unknown], []
+    if phrases := [f'"{t}"' for t in texts if EXCLUDING.search(t) and LIKE_A_CODE.search(t)]:
+        causes.append(
+            f"No code of {some(phrases, 3)} was read, since it leaves some out. Give those rows "
+            'of their own, marked in a column "Exclude".'
+        )
+    if rounded := list(filter(_ROUNDED.fullmatch, texts)):
+        causes.append(
+            f"A spreadsheet rounded {some(rounded, 3)}. Import the original list with its codes "
+            "as text."
+        )
+    return causes
+
+
 def code_notes(vocabulary: Vocabulary, found: Found) -> list[str]:
     """What the patterns gave, and the codes that may have been meant otherwise."""
     found = {code: ids for code, ids in found.items() if code.system != IDS}
-    notes = []
+    notes = _unreadable([code for code, ids in found.items() if not ids])
+    single = [code for code, ids in found.items() if code.name and len(ids) == 1]
+    spelt = zip(
+        single, vocabulary.codes(vocabulary.rows([found[c][0] for c in single])), strict=True
+    )
+    if restored := [f"{c.text} as {own}" for c, own in spelt if has_lost_zeros(c.text, own)]:
+        notes.append(f"Their names show that codes have lost zeros. Read: {some(restored)}.")
     if spans := [f"{c.text} ({len(ids):,})" for c, ids in found.items() if _spans(c, ids)]:
         notes.append(f"Patterns stand for all their codes: {some(spans)}.")
-    named = sample([c for c, ids in found.items() if c.name and len(ids) == 1], _NAMES_COMPARED)
+    named = sample(single, _NAMES_COMPARED)
     rows = vocabulary.rows([found[code][0] for code in named]).tolist()
     verdicts = agreement(vocabulary, [code.name for code in named], rows)
     if unlike := [c.text for c, verdict in zip(named, verdicts, strict=True) if verdict is False]:

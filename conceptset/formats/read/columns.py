@@ -134,7 +134,9 @@ class Columns:
         if title.says_ids:
             is_overruled = codes.known > ids.known if chosen else codes.beats(ids)
             return as_codes if is_overruled else as_ids
-        return as_ids if not chosen and ids.beats(codes) else as_codes
+        # Against a title such as "Medcode", one number that is an id by chance proves nothing.
+        is_proved = not title.system.vocabularies or 2 * ids.agreeing > len(ids.found)
+        return as_ids if not chosen and is_proved and ids.beats(codes) else as_codes
 
     def with_evidence(self, column: Column) -> Column:
         placed = []

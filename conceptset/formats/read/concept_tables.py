@@ -25,7 +25,10 @@ from conceptset.vocabulary.expression import Item, resolve
 from conceptset.vocabulary.systems import IDS
 
 _WORD = re.compile(r"\W*[^\W\d]{3}")
-_HEADS_EXCLUSIONS = re.compile(r"exclusions|exclu\w+ (codes|criteria)", re.IGNORECASE)
+_HEADS_EXCLUSIONS = re.compile(
+    r"exclusions|exclu\w+ (codes|criteria)|(and )?(not|without|other than|avoid)( codes)?:?",
+    re.IGNORECASE,
+)
 
 #: The ids or codes of each row.
 Entries = list[list[Code]]

@@ -20,6 +20,8 @@ _DROP = "exclude excluded exclusion excl exc omit drop remove removed delete rej
 _VERDICTS = dict.fromkeys(_KEEP.split(), True) | dict.fromkeys(_DROP.split(), False)
 #: Verdicts only under a title that asks for one: "in" and "out" may as well be patients.
 _INITIALS = {"i": True, "e": False, "in": True, "out": False}
+#: Beside these, a dash is a no and not a blank. OpenCodelists brackets what a code inherits.
+_SIGNS = frozenset({"+", "(+)", "(-)"})
 
 #: A cell that turns its row down, whatever the column's title and its other cells say.
 _TURNS_DOWN = re.compile(
@@ -143,6 +145,8 @@ def _is_review(title: str, values: set[str]) -> bool:
         is_answered = not values.isdisjoint(_ANSWERS | _VERDICTS | _INITIALS)
         is_answered |= len(values) == 2 and all(map(str.isalpha, values))  # In another language.
         return is_answered or bool(_ONLY_ASKS.fullmatch(title))
+    if title == "status" and values and values <= _SIGNS:
+        return True
     # Beside blanks alone, "add" marks what is new, and not all that is kept.
     return bool(values - {"add"}) and values <= _VERDICTS.keys()
 
@@ -192,6 +196,8 @@ def _answers(table: Table, column: int, says_drop: bool) -> list[bool | None]:
         **{word: keeps != says_drop for word, keeps in (_VERDICTS | _INITIALS).items()},
     }
     cells = [cell.lower() for cell in table.cells(column)]
+    if not _SIGNS.isdisjoint(cells):
+        meanings["-"] = False
     for row, cell in enumerate(cells):
         if cell not in meanings:
             raise InputError(

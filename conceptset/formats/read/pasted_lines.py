@@ -8,15 +8,16 @@ from typing import NamedTuple
 from conceptset.formats.imported import NoSetsError, counted
 from conceptset.formats.read.cells import (
     EXCLUDING,
+    LIKE_A_CODE,
+    in_plain_spelling,
     is_entry,
     tokens,
     unguarded,
-    with_closed_ranges,
 )
 from conceptset.formats.read.evidence import Code
 from conceptset.vocabulary.codes import system_at_site
 from conceptset.vocabulary.concepts import Vocabulary
-from conceptset.vocabulary.systems import UNSTATED, System, only
+from conceptset.vocabulary.systems import UNSTATED, Kind, System, only, system_within
 
 NEEDS_HEADER = 'A table needs a header row, with titles such as "concept_id" or "code".'
 
@@ -39,6 +40,8 @@ _BLANK = re.compile(
 GROUPED_DIGITS = re.compile(
     r"(?<![\w.,:])[1-9]\d{0,2}(?:(?:,\d{3}){1,3}(?!,\w)|(?: \d{3}){1,3})(?![\w.])"
 )
+#: As claims algorithms are printed: "DX 427.31, 427.32 (any DX on the claim)".
+_CLAIMS_LINE = re.compile(r" {0,9}(DX|PX):? ([A-Z]?\d[^()]*)(\([^()]*\))?\s*")
 _NAME_FIRST = re.compile(r"([^()]{3,300})\(([^()]+)\)[\s,;.]*")
 
 
@@ -59,7 +62,7 @@ def without_markers(text: str) -> str:
     if first and "1" in first.groups():
         text = _POSITION.sub("", text)
     # "exclude <- c(...)" stays, to be refused: dropping it would turn its meaning round.
-    return _WRAPPING.sub(lambda match: match[0] * _excludes(match[0]), with_closed_ranges(text))
+    return _WRAPPING.sub(lambda match: match[0] * _excludes(match[0]), in_plain_spelling(text))
 
 
 def without_blanks(text: str) -> tuple[str, list[str]]:
@@ -79,6 +82,7 @@ def lines_of(text: str, source: str, vocabulary: Vocabulary) -> Iterator[Line]:
         if line.isdigit():
             yield Line(number, [Code(line, heading)], "")
             continue
+        line, kind = _without_claims_words(line)
         codes, system, name = _parts(line, vocabulary)
         if not codes and (match := _NAME_FIRST.fullmatch(line)):
             codes, system, rest = _parts(match[2], vocabulary)
@@ -88,9 +92,18 @@ def lines_of(text: str, source: str, vocabulary: Vocabulary) -> Iterator[Line]:
         if codes:
             own = name if len(codes) == 1 else ""
             coded = [Code(text, said or system or heading, own) for text, said in codes]
+            if kind:
+                coded = [code._replace(system=code.system._replace(kind=kind)) for code in coded]
             yield Line(number, coded, name)
         elif system:
             heading = system
+
+
+def _without_claims_words(line: str) -> tuple[str, Kind]:
+    match = _CLAIMS_LINE.fullmatch(line)
+    if not match or _excludes(remark := match[3] or "") or LIKE_A_CODE.search(remark):
+        return line, ""
+    return match[2], system_within(match[1]).kind
 
 
 def _parts(

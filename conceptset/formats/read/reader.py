@@ -1,7 +1,7 @@
 """The one reader of concept-set files. It goes by a file's content, not by its extension."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
@@ -40,7 +40,7 @@ from conceptset.formats.tables import (
 from conceptset.formats.workbooks import read_sheets
 from conceptset.vocabulary.concepts import Vocabulary
 
-_SUFFIXES = (".json", ".csv", ".tsv", ".txt", ".xlsx", ".zip")
+_SUFFIXES = (".json", ".ndjson", ".csv", ".tsv", ".txt", ".xlsx", ".zip")
 _JSON_START = re.compile(r"\s*(?:(?://|#|/\*).*\n\s*+){0,20}(\{(?!\s*\d)|\[\s*[\[{])")
 _XML_START = re.compile(r"\s*<[?!a-zA-Z]")
 _MARKDOWN_FENCE = re.compile(rb"^```\w*(?=\r?$)", re.MULTILINE)
@@ -127,9 +127,12 @@ def _zipped_sets(
 
 
 def _of_parts(
-    readers: Mapping[str, Callable[[], list[ImportedSet]]], what: str
+    readers: Mapping[str, Callable[[], list[ImportedSet]]], what: str, about: Collection[str] = ()
 ) -> list[ImportedSet]:
-    """The sets of an archive's files or a workbook's sheets, of which some may hold none."""
+    """The sets of an archive's files or a workbook's sheets, of which some may hold none.
+
+    Those `about` a set, as VSAC's first sheet is, need no reason for holding none.
+    """
     sets, skipped = [], {}
     for name, read in readers.items():
         try:
@@ -139,7 +142,7 @@ def _of_parts(
     if skipped and not sets:
         raise NoSetsError(" ".join(map(str, islice(skipped.values(), 3))))
     notes = [f"{what} that give no concept set were skipped: {some(skipped)}."] if skipped else []
-    notes += map(str, islice(skipped.values(), 3))
+    notes += [str(error) for name, error in skipped.items() if name not in about][:3]
     return [replace(each, notes=(*each.notes, *notes)) for each in sets]
 
 
@@ -156,6 +159,8 @@ def _sets(
         raise NoSetsError(f"{filename} is XML or a web page. Download it as JSON, CSV or xlsx.")
     if not _JSON_START.match(text):
         return _text_sets(text, name, filename, vocabulary, choices)
+    if _has_resource_lines(text):
+        text = "[" + ",\n".join(filter(str.strip, text.split("\n"))) + "]"
     document = parse_json(text, filename)
     if is_fhir(document):
         return sets_from_fhir(document, name, filename, vocabulary, choices)
@@ -167,6 +172,13 @@ def _sets(
         f'{filename} holds no ATLAS expression (which has "items"), cohort definition or FHIR '
         "ValueSet. Give one of those, or a table."
     )
+
+
+def _has_resource_lines(text: str) -> bool:
+    """A FHIR server's bulk export has a resource on each line."""
+    first, _, rest = text.partition("\n")
+    is_resource = first.startswith("{") and first.rstrip().endswith("}")
+    return is_resource and '"resourceType"' in first and rest.startswith("{")
 
 
 def _workbook_sets(
@@ -182,7 +194,8 @@ def _workbook_sets(
         return _text_sets(text, sheet, f'{filename}, sheet "{sheet}"', vocabulary, choices)
 
     readers = {sheet: partial(read, sheet) for sheet, rows in sheets.items() if any(map(any, rows))}
-    sets = _of_parts(readers, "Sheets")
+    about = [sheet for sheet in readers if stated(sheets[sheet][:MAX_TITLE_ROWS])[0]]
+    sets = _of_parts(readers, "Sheets", about)
     if len({each.source for each in sets}) > 1:
         return sets
     # A lone table takes its file's name, or the one on a sheet about it.
