@@ -27,8 +27,9 @@ def _origins(known: Sequence[Provenance]) -> Iterator[str]:
         grown = sum(each.origin == "grown" for each in known)
         yield (
             f"The software conceptset proposed {_share(proposed, known)} from a name, a "
-            "description or seed concepts: it gathers candidate concepts from the vocabulary, "
-            "scores them with gradient-boosted trees, and keeps those above a cut."
+            "description or seed concepts: it gathers candidate concepts from the vocabulary and a "
+            "model-labelled catalogue of phenotypes, scores them with gradient-boosted trees, and "
+            "keeps those above a cut."
         )
         if grown:
             yield f"For {_share(grown, known)} it started from an existing set."
@@ -58,10 +59,10 @@ def _review(known: Sequence[Provenance]) -> Iterator[str]:
     else:
         yield "No reviewer's decision on a concept is recorded."
     approved = sum(each.approved is not None for each in known)
-    yield f"An approval is recorded for {_share(approved, known)}." if approved else _UNAPPROVED
-
-
-_UNAPPROVED = "No approval is recorded."
+    if approved:
+        yield f"An approval is recorded for {_share(approved, known)}."
+    else:
+        yield "No approval is recorded."
 
 
 def _counting(first: SetTables) -> Iterator[str]:
@@ -72,7 +73,8 @@ def _counting(first: SetTables) -> Iterator[str]:
             f"event. A count that stands for fewer than {counts.threshold} persons, or for none, "
             f'is shown as "<{counts.threshold}", and the others are rounded to multiples of '
             f"{counts.threshold}. A set's records are summed from the counts of its "
-            "concepts. Its persons are a lower bound: those of its largest concept or branch."
+            "concepts, and so leave out the suppressed ones. Its persons are a lower bound: those "
+            "of its largest concept or branch."
         )
     elif counts:
         yield "No patient counts were available."

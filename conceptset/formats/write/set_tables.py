@@ -39,6 +39,11 @@ _ORIGINS = {
 }
 
 
+def set_counts(records: int | None, persons: int | None, threshold: int) -> tuple[Cell, Cell]:
+    """A branch can have a count though none of its concepts has. Each person has a record."""
+    return records or persons or f"<{threshold}", persons or f"<{threshold}"
+
+
 class Table(NamedTuple):
     titles: Sequence[str]
     rows: Sequence[Sequence[Cell]]
@@ -104,10 +109,11 @@ class SetTables:
     def totals(self) -> dict[str, Cell]:
         totals: dict[str, Cell] = {"Items": len(self.items), "Concepts": len(self.members)}
         if counts := self.counts:
-            small = f"<{counts.threshold}"
-            totals["Records"] = total_records(self.vocabulary, counts, self.members) or small
+            records = total_records(self.vocabulary, counts, self.members)
             persons = least_persons(self.vocabulary, counts, self.members)
-            totals[LEAST_PERSONS] = persons or small
+            totals["Records"], totals[LEAST_PERSONS] = set_counts(
+                records, persons, counts.threshold
+            )
         return totals
 
     def facts(self) -> Iterator[tuple[str, str]]:

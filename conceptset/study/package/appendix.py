@@ -8,7 +8,7 @@ import conceptset
 from conceptset.formats.imported import counted
 from conceptset.formats.workbooks import Cell, write_xlsx
 from conceptset.formats.write.methods import methods
-from conceptset.formats.write.set_tables import LEAST_PERSONS, Table
+from conceptset.formats.write.set_tables import LEAST_PERSONS, Table, set_counts
 from conceptset.formats.write.set_workbook import SHEETS
 from conceptset.store.snapshot import Snapshot
 from conceptset.study.contents import StudyContents
@@ -120,7 +120,7 @@ def by_site(part: Part) -> Table:
             "Counted before the set last changed." * (not each.is_current),
             f"Their vocabulary lacks {counted(each.lacking, 'item')}." * bool(each.lacking),
         ]
-        counts = (count or f"<{each.threshold}" for count in (each.records, each.least_persons))
+        counts = set_counts(each.records, each.least_persons, each.threshold)
         note = " ".join(filter(None, notes))
         rows.append([each.site, each.concepts, each.recorded_concepts, *counts, note])
     return Table(titles, rows)

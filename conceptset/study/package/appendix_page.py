@@ -118,7 +118,7 @@ def _shown(
 
 def _text(cell: Cell, title: str) -> str:
     if isinstance(cell, bool) or cell is None:
-        return "Yes" if cell else ""
+        return "" if not cell else "Excluded" if title == "Exclude" else "Yes"
     return f"{cell:,}" if isinstance(cell, int) and is_count(title) else str(cell)
 
 

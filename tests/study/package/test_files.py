@@ -224,3 +224,14 @@ def test_a_manifest_cannot_have_a_file_outside_the_package_removed(home, tmp_pat
     with pytest.raises(InputError, match="conceptset-package"):
         write_package(files, folder)
     assert outside.exists()
+
+
+def test_a_sets_persons_are_those_of_a_branch_that_it_holds_whole(home, monkeypatch):
+    branches = home.counts.descendant_persons.copy()
+    branches[home.vocabulary.rows([ID["ocular cyst"], ID["neonatal ocular cyst"]])] = 44, 22
+    monkeypatch.setattr(home.counts, "descendant_persons", branches)
+    exclusions = [(), ("-acute ocular cyst",), ("-severe neonatal ocular cyst",)]
+    sets = [study_set(n, "A", "ocular cyst+", *left) for n, left in enumerate(exclusions, 1)]
+    rows = sheets_of(package_files(study_of(home, *sets), home)["appendix.xlsx"])["Sets"]
+    assert [row["Persons (lower bound)"] for row in rows] == [44, 22, "<11"]
+    assert [row["Records"] for row in rows] == [44, 22, "<11"]
