@@ -12,8 +12,9 @@ from conceptset.study.naming import MAX_NAME
 from conceptset.study.opening import zipped_package
 from conceptset.study.protocol import read_protocol
 from conceptset.study.record import Move
-from conceptset.study.sheet_in import MAX_REVIEWER, Taken, read_sheet
+from conceptset.study.sheet_in import MAX_REVIEWER, read_sheet
 from conceptset.study.sheet_out import MEMBERS
+from conceptset.study.sheet_steps import Taken
 from conceptset.study.sites import read_site_counts
 from conceptset.study.status import Status
 from conceptset.study.study import Study

@@ -154,7 +154,7 @@ def verdicts(
     sheets = [read_sheet(read_file(file), file.name, who) for file, who in named]
     study = _open(store, name)
     show_taken(taken := study.take_sheets(*sheets))
-    show_moves(study.moved, f"Saved as version {study.about.version}")
+    show_moves([it for it in study.moved if it.joined or it.dropped], "What moved")
     show_reviews(study.status())
     if refused := sum(len(each.problems) for each in taken):
         raise InputError(f"Lines not taken: {refused:,}. Correct them, and run this again.")

@@ -7,7 +7,7 @@ from conceptset.cli.set_reports import say, show_table
 from conceptset.formats.imported import counted
 from conceptset.store.saved.studies import StudyVersion
 from conceptset.study.record import Move
-from conceptset.study.sheet_in import Taken
+from conceptset.study.sheet_steps import Taken
 from conceptset.study.status import SetStatus, Status
 
 MAX_NAME = 44
@@ -50,13 +50,15 @@ def show_status(status: Status, hints: Sequence[str] = ()) -> None:
     findings = [
         f"{flag.severity}: {each.name}: {flag.message}"
         for each in status.sets
-        for flag in [it for it in each.flags if not it.sets][:MAX_FINDINGS]
+        for flag in [it for it in each.flags if not it.sets and it.kind != "comment"][:MAX_FINDINGS]
     ]
     _section("In single sets", sorted(findings, key=lambda text: text.startswith("advice")))
     show_reviews(status)
 
 
 def show_reviews(status: Status) -> None:
+    comments = ((each, it) for each in status.sets for it in each.flags if it.kind == "comment")
+    _section("Comments", [f"{each.name}: {flag.message}" for each, flag in comments])
     agreed = [
         f"{' and '.join(it.reviewers)}: {it.agreed:,} of {counted(it.concepts, 'concept')} "
         f"({it.percent:.0f}%), kappa {'undefined' if it.kappa is None else f'{it.kappa:.2f}'}"

@@ -41,11 +41,18 @@ class Proposer:
         self._model = SetModel.open(snapshot.folder / "model", list(DIRECTIONS))
         self._related = Related(snapshot.vocabulary, snapshot.folder / "model" / "related")
         self._visible: Flags | None = None
+        self._explains = True
 
     def held_out(self, visible: Flags, model: SetModel | None = None) -> "Proposer":
         """One that consults only the `visible` library sets, to be measured on another."""
         other = copy(self)
         other._visible, other._model = visible, model or self._model
+        return other
+
+    def without_reasons(self) -> "Proposer":
+        """A quicker one, whose candidates have no reasons and no `via`."""
+        other = copy(self)
+        other._explains = False
         return other
 
     def request(self, query: Query) -> Request:
@@ -78,7 +85,7 @@ class Proposer:
         best = best_questions(values, decision.is_open, MAX_QUESTIONS)
         questions = decision.case.candidates.rows[best]
         is_settled = bool(values[best].max(initial=0) < SETTLED_BELOW)
-        ranked = rank(evidence, decision, decision.chosen[query.cut], best)
+        ranked = rank(evidence, decision, decision.chosen[query.cut], best, self._explains)
         # An assistant's verdicts go over our own decision, and under a person's.
         advised = query.advice and Advised(
             evidence, decision, self.built_in(query, decision), query, query.advice

@@ -12,7 +12,9 @@ from conceptset.proposal.routes import routes
 RANKED_OUTSIDERS = 200
 
 
-def rank(evidence: Evidence, decision: Decision, chosen: Flags, questions: Ints) -> list[Candidate]:
+def rank(
+    evidence: Evidence, decision: Decision, chosen: Flags, questions: Ints, explains: bool
+) -> list[Candidate]:
     """The seeds' subtree, the members of any cut, the questions and the best outsiders."""
     candidates, vocabulary = decision.case.candidates, evidence.vocabulary
     ranked = np.argsort(-decision.probabilities, kind="stable")
@@ -20,8 +22,10 @@ def rank(evidence: Evidence, decision: Decision, chosen: Flags, questions: Ints)
     is_shown[ranked[~candidates.is_inside[ranked]][:RANKED_OUTSIDERS]] = is_shown[questions] = True
 
     rows, names = candidates.rows, vocabulary.names(candidates.rows)
-    before = routes(evidence, decision.case, decision.growth, is_shown)
-    reasons = Reasons(evidence, decision, names, before, chosen)
+    before, reasons = np.full(len(rows), ABSENT), None
+    if explains:
+        before = routes(evidence, decision.case, decision.growth, is_shown)
+        reasons = Reasons(evidence, decision, names, before, chosen)
     ids, domains = vocabulary.ids[rows].tolist(), vocabulary.domains.of(rows)
     records, probabilities = evidence.counts.records[rows].tolist(), decision.probabilities.tolist()
     return [
@@ -34,7 +38,7 @@ def rank(evidence: Evidence, decision: Decision, chosen: Flags, questions: Ints)
             descendant=candidates.is_inside.item(at),
             records=records[at] or None,
             via=None if before.item(at) == ABSENT else ids[before.item(at)],
-            reasons=reasons.of(at),
+            reasons=reasons.of(at) if reasons else [],
         )
         for at in ranked[is_shown[ranked]].tolist()
     ]

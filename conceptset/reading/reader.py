@@ -202,10 +202,8 @@ class Reader:
         """A name such as "Outcome 3" fits nothing, but its description may."""
         said = (*asked.statements, *tag(asked.description))
         wanted = [each.text for each in said if each.role == "wanted"]
-        if not wanted or asked.name == wanted[0]:
+        # A known name that this vocabulary lacks must not give way to other words.
+        is_known = self._sources.catalogue.absent(*terms_of(asked.name))
+        if not wanted or asked.name == wanted[0] or is_known:
             raise NotFoundError(cause)
-        reading = self.read(replace(asked, name=wanted[0]), visible)
-        # A known name that this vocabulary lacks must not give way to a guess at other words.
-        if reading.is_guess and self._sources.catalogue.absent(*terms_of(asked.name)):
-            raise NotFoundError(cause)
-        return reading
+        return self.read(replace(asked, name=wanted[0]), visible)

@@ -8,12 +8,15 @@ import numpy as np
 
 from conceptset.arrays import among, joined
 from conceptset.audit.check import check
+from conceptset.audit.concepts import known_rows
 from conceptset.formats.imported import ImportedSet, counted, some
 from conceptset.proposal.query import Proposal, ReadPart
+from conceptset.review import steps
 from conceptset.review.editor import Suggestions
 from conceptset.review.view import questions_of
 from conceptset.study.overlaps import Flag
 from conceptset.study.sets import OpenSet
+from conceptset.study.verdicts import ON_THE_SET
 
 #: A question is open while the model's probability is at least this far from 0 and from 1.
 LEAST_DOUBT = 0.25
@@ -121,7 +124,7 @@ def _flags(found: OpenSet, suggested: Suggestions) -> Iterator[Flag]:
             others = some(f'"{each}"' for each in part.alternatives)
             message = f'Nothing is called "{part.text}". The guess is "{part.meaning}".'
             yield Flag("guess", "warning", message + f" Or did you mean {others}?" * bool(others))
-    if idle := [f'"{part.text}"' for part in parts if not part.matched]:
+    if idle := [f'"{part.text}"' for part in parts if not (part.matched or row.index)]:
         yield Flag("unmatched", "advice", f"These words changed nothing: {some(idle)}.")
     if (advice := kept.work.advice) and not advice.calls and advice.notes:
         yield Flag("not_advised", "warning", advice.notes[0])
@@ -132,7 +135,28 @@ def _flags(found: OpenSet, suggested: Suggestions) -> Iterator[Flag]:
     ]:
         message = f"The set stays as it is, though the model would now {' and '.join(moving)}."
         yield Flag("suggestions", "advice", message)
+    yield from _comments(found)
     audited = ImportedSet(row.name, found.draft.items, details=kept.details)
     for finding in check(found.editor.snapshot, audited).findings:
         severity = "warning" if finding.kind in _GRAVE else finding.severity
         yield Flag(finding.kind, severity, finding.message)
+
+
+def _comments(found: OpenSet) -> Iterator[Flag]:
+    """Notes that are no reason for an answer, and that nobody has answered since."""
+    waiting: dict[tuple[int, str], str] = {}
+    for entry in found.draft.standing:
+        if isinstance(step := entry.step, steps.Annotate):
+            waiting[step.concept_id, entry.author] = step.note
+        elif isinstance(step, steps.Decide) and not step.sheet_from:
+            waiting = {at: note for at, note in waiting.items() if at[0] != step.concept_id}
+        elif isinstance(step, steps.Saved) and step.approved:
+            waiting.clear()
+    snapshot, work = found.editor.snapshot, found.kept.work
+    reasons = {(it.concept_id, it.author) for it in work.answers}
+    for (concept_id, author), note in waiting.items():
+        if ON_THE_SET in note:
+            yield Flag("comment", "advice", f"{author}: {note.partition(ON_THE_SET)[2]}")
+        elif note and (concept_id, author) not in reasons:
+            [name] = snapshot.vocabulary.names(known_rows(snapshot, [concept_id])) or [""]
+            yield Flag("comment", "advice", f'{author}, on "{name or concept_id}": {note}')

@@ -5,8 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-
+from conceptset.arrays import among
 from conceptset.assistant.advisor import Advisor
 from conceptset.assistant.chat import Assistant
 from conceptset.audit.sources import is_in_library, sets_at
@@ -26,7 +25,6 @@ from conceptset.study.protocol import Row
 from conceptset.study.record import Place
 from conceptset.study.rewording import revised, reworded
 from conceptset.study.sets import OpenSet, is_saved_set
-from conceptset.vocabulary.expression import resolve
 
 #: A new row is an old one renamed if the two share this much of their concepts.
 RENAMED_OVERLAP = 0.8
@@ -136,15 +134,13 @@ class Builder:
     def _rename(self, task: _Task, left: dict[int, OpenSet]) -> None:
         """A new name for the same concepts must not cost a set its decisions."""
         assert task.made
-        vocabulary = self.proposer.snapshot.vocabulary
-        members = resolve(vocabulary, task.made.draft.items)
+        members = task.made.first_members
 
         def overlap(each: OpenSet) -> float:
-            first = each.draft.until(each.draft.entries[0].number)
-            olds = (resolve(vocabulary, draft.items) for draft in (first, each.draft))
+            olds = each.first_members, each.members
+            shared = [int(among(old, members).sum()) for old in olds]
             return max(
-                len(np.intersect1d(old, members)) / max(len(np.union1d(old, members)), 1)
-                for old in olds
+                n / max(len(old) + len(members) - n, 1) for n, old in zip(shared, olds, strict=True)
             )
 
         alike = [each for each in left.values() if each.place.row.role == task.row.role]

@@ -15,8 +15,8 @@ from conceptset.store.snapshot import Snapshot
 from conceptset.study.contents import Role
 from conceptset.study.record import KeptSet
 
-#: An exclusion swallows an indication from this share of its records on.
-SWALLOWED = 0.5
+#: An exclusion that takes this share of an indication's records is warned of.
+SWALLOWED = 0.1
 
 
 @dataclass(frozen=True)

@@ -99,9 +99,18 @@ class Move(BaseModel):
     dropped: list[int] = []
 
 
-def moves(snapshot: Snapshot, old: Record, new: Record) -> Iterator[Move]:
-    if not old.snapshot:
-        return
+def moves(snapshot: Snapshot, old: Record, new: Record) -> list[Move]:
+    """What moved concepts comes before what did not."""
+    found = list(_moves(snapshot, old, new)) if old.snapshot else []
+    if old.snapshot and not found and old != new:
+        found = [Move(message="The protocol or a draft was edited, and no set has moved.")]
+    return sorted(
+        found,
+        key=lambda it: it.kind == "changed" and bool(it.name) and not (it.joined or it.dropped),
+    )
+
+
+def _moves(snapshot: Snapshot, old: Record, new: Record) -> Iterator[Move]:
     if old.vocabulary_version != new.vocabulary_version:
         yield Move(
             message=f"The vocabulary is {new.vocabulary_version}, not {old.vocabulary_version}."
@@ -127,9 +136,11 @@ def moves(snapshot: Snapshot, old: Record, new: Record) -> Iterator[Move]:
         if message := " ".join([*told, *_told(snapshot, dropped, "left")]):
             moved = {"message": message, "joined": joined, "dropped": dropped}
             yield Move.model_validate(about | moved)
+    unread = {each.name for each in new.unread}
     for was in before.values():
+        why = "Its row can no longer be read." if was.row.name in unread else "Removed."
         kept = " Its decisions come back if the row does." * bool(was.work.answers or was.saved)
-        yield Move(kind="removed", number=was.number, name=was.row.name, message=f"Removed.{kept}")
+        yield Move(kind="removed", number=was.number, name=was.row.name, message=why + kept)
 
 
 def _changes(old: KeptSet, new: KeptSet) -> Iterator[str]:
@@ -142,8 +153,8 @@ def _changes(old: KeptSet, new: KeptSet) -> Iterator[str]:
         yield "Its description was changed."
     if "source" not in fields and old.given != new.given:
         yield f"{new.row.source} has changed."
-    said = [*old.work.answers, *old.work.remarks]
-    if more := [it for it in (*new.work.answers, *new.work.remarks) if it not in said]:
+    said = {tuple(it) for it in (*old.work.answers, *old.work.remarks)}
+    if more := [it for it in (*new.work.answers, *new.work.remarks) if tuple(it) not in said]:
         who = some(dict.fromkeys(it.author for it in more))
         yield f"{counted(len(more), 'new answer')} or note{'s' * bool(more[1:])} by {who}."
     elif len(new.work.answers) < len(old.work.answers):

@@ -3,6 +3,9 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+import numpy as np
+
+from conceptset.arrays import Rows
 from conceptset.audit.sources import signatures_of
 from conceptset.proposal.proposer import Proposer
 from conceptset.review import steps
@@ -14,7 +17,7 @@ from conceptset.store.saved.database import SavedWork
 from conceptset.store.saved.drafts import DraftSummary
 from conceptset.store.saved.sets import SavedSet
 from conceptset.study.record import KeptSet, Place
-from conceptset.vocabulary.expression import item_row, resolve
+from conceptset.vocabulary.expression import Item, item_row, resolve
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,19 @@ class OpenSet:
         """The saved version that the draft edits."""
         return base_of(self.saved, self.draft)
 
+    @cached_property
+    def members(self) -> Rows:
+        return resolve(self.editor.snapshot.vocabulary, self.draft.items)
+
+    @property
+    def first_items(self) -> tuple[Item, ...]:
+        """As it was proposed or given, before any step."""
+        return self.draft.until(self.draft.entries[0].number).items
+
+    @cached_property
+    def first_members(self) -> Rows:
+        return resolve(self.editor.snapshot.vocabulary, self.first_items)
+
     @property
     def is_held(self) -> bool:
         """Whether a person has settled on its concepts, so that it is never proposed again."""
@@ -57,14 +73,14 @@ class OpenSet:
             # A row does not rewrite a saved set, which other studies may use.
             description=(is_saved_set(row.source) and row.description) or work.description,
             items=list(map(item_row, draft.items)),
-            members=vocabulary.ids[resolve(vocabulary, draft.items)].tolist(),
+            members=vocabulary.ids[self.members].tolist(),
             work=work,
             details=draft.start.details | (self.base.details if self.base else {}),
         )
         # Answers that only confirm a saved version leave it, and its approval, standing.
         if (base := self.base) is None or work_behind(base).description != work.description:
             return kept
-        if vocabulary.ids[resolve(vocabulary, base.items)].tolist() != kept.members:
+        if not np.array_equal(resolve(vocabulary, base.items), self.members):
             return kept
         kept.items = list(map(item_row, base.items))
         kept.set_id, kept.version = base.set_id, base.version

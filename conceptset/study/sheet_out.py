@@ -6,13 +6,16 @@ from conceptset.audit.concepts import count_text, describe, known_rows
 from conceptset.formats.workbooks import Cell, write_xlsx
 from conceptset.review.outline import Line, lay_out
 from conceptset.store.snapshot import Snapshot
+from conceptset.study.assessment import LEAST_DOUBT
 from conceptset.study.sets import OpenSet
 from conceptset.study.status import Status
+from conceptset.vocabulary.drugs import is_product
 
 SET, CONCEPT, CONCEPT_ID, KEY, COMMENT = "Set", "Concept", "Concept id", "Set key", "Comment"
 #: A verdict is one reviewer's opinion. A decision settles a dispute.
 VERDICT, DECISION = "Verdict", "Decision"
-ABOUT, REVIEWER = "About this sheet", "Your name"
+ABOUT, REVIEWER = "About this sheet", "Your name (fill it in)"
+SET_COMMENT = "Comment on the set"
 WITH_BRANCH = ", with all under it"
 CHOICES = ("yes", "no", "unsure", f"yes{WITH_BRANCH}", f"no{WITH_BRANCH}")
 
@@ -24,7 +27,7 @@ def key_of(draft_id: str) -> str:
     return f"s{draft_id}"
 
 
-def review_sheet(status: Status, sets: Sequence[OpenSet], members: int = MEMBERS) -> bytes:
+def review_sheet(study: str, sets: Sequence[OpenSet], members: int = MEMBERS) -> bytes:
     """`members` is how many of each set's concepts it lists; 0 for all."""
     rows: list[list[Cell]] = [
         [
@@ -42,9 +45,12 @@ def review_sheet(status: Status, sets: Sequence[OpenSet], members: int = MEMBERS
             KEY,
         ]
     ]
-    summary: list[list[Cell]] = [[SET, "Role", "Description", "Concepts", "Concepts listed"]]
+    summary: list[list[Cell]] = [
+        [SET, "Role", "Description", "Concepts", "Concepts listed", SET_COMMENT, KEY]
+    ]
+    snapshot = sets[0].editor.snapshot
     for found in sets:
-        snapshot, kept = found.editor.snapshot, found.kept
+        kept = found.kept
         lines = _chosen(found, members)
         concepts = describe(snapshot, known_rows(snapshot, [line.concept_id for line in lines]))
         for line, concept in zip(lines, concepts, strict=True):
@@ -65,17 +71,30 @@ def review_sheet(status: Status, sets: Sequence[OpenSet], members: int = MEMBERS
                 ]
             )
         listed = sum(line.member for line in lines)
-        summary.append([kept.row.name, kept.row.role, kept.description, len(kept.members), listed])
+        summary.append(
+            [
+                kept.row.name,
+                kept.row.role,
+                kept.description,
+                len(kept.members),
+                listed,
+                None,
+                key_of(kept.draft_id),
+            ]
+        )
     task = [
+        'The sheet "Sets" says what each set is meant to hold, and takes your comments on a whole '
+        "set, such as what it lacks.",
         f'On the sheet "Review", say under {VERDICT} whether each concept belongs in its set: yes, '
         "no or unsure. A line that you leave blank stays as it is.",
-        f'"yes{WITH_BRANCH}" and "no{WITH_BRANCH}" also cover its narrower concepts.',
-        "Each set shows its broadest and most recorded concepts, and then some that were nearly "
-        'taken. The sheet "Sets" says what each set is meant to hold.',
+        "A verdict covers just its own concept, or an ingredient with its products. "
+        f'"yes{WITH_BRANCH}" and "no{WITH_BRANCH}" cover the narrower concepts too.',
+        "Each set shows its broadest, least certain and most recorded concepts, and then some that "
+        "were nearly taken.",
         f"To add a concept, fill in {SET}, {CONCEPT_ID} and {VERDICT} on a new line.",
     ]
-    sheets = {"Start": list(_start(status, task)), "Review": rows, "Sets": summary}
-    return write_xlsx(sheets, {VERDICT: CHOICES, COMMENT: ()})
+    sheets = {"Start": list(_start(snapshot, study, task)), "Review": rows, "Sets": summary}
+    return write_xlsx(sheets, {VERDICT: CHOICES, COMMENT: (), SET_COMMENT: ()})
 
 
 def adjudication_sheet(snapshot: Snapshot, status: Status) -> bytes:
@@ -104,38 +123,50 @@ def adjudication_sheet(snapshot: Snapshot, status: Status) -> bytes:
         f'The reviewers differ on the concepts of the sheet "Disputes". {DECISION} settles each.'
     ]
     return write_xlsx(
-        {"Start": list(_start(status, task)), "Disputes": rows}, {DECISION: CHOICES, COMMENT: ()}
+        {"Start": list(_start(snapshot, status.about.name, task)), "Disputes": rows},
+        {DECISION: CHOICES, COMMENT: ()},
     )
 
 
-def _start(status: Status, task: list[str]) -> Iterator[list[Cell]]:
+def _start(snapshot: Snapshot, study: str, task: list[str]) -> Iterator[list[Cell]]:
     yield [ABOUT, None]
-    yield ["Study", status.about.name]
+    yield ["Study", study]
     yield [REVIEWER, None]
     for at, text in enumerate(task):
         yield [None if at else "What to do", text]
-    if status.threshold:
-        yield ["Records", f"<{status.threshold} means that fewer persons than that have it here."]
+    if snapshot.counts.total_persons:
+        yield ["Records", f"<{snapshot.counts.threshold} means that fewer persons have it here."]
 
 
 def _chosen(found: OpenSet, members: int) -> list[Line]:
     """The members in the order of the hierarchy, and then the others."""
     snapshot, work = found.editor.snapshot, found.draft.content.work
-    suggested = found.editor.suggestions(found.draft)
+    vocabulary, suggested = snapshot.vocabulary, found.editor.suggestions(found.draft)
     lines = lay_out(snapshot, suggested.proposal, work, suggested.members, suggested.joining).lines
+    tops = set(vocabulary.ids[vocabulary.tops(suggested.members)].tolist())
+    # Ingredients speak for their products, but for those in doubt.
+    products = is_product(vocabulary, vocabulary.rows([line.concept_id for line in lines]))
+    lines = [
+        line
+        for line, is_so in zip(lines, products.tolist(), strict=True)
+        if not (is_so and members) or line.concept_id in tops or _doubt(line) >= LEAST_DOUBT
+    ]
     inside, outside = ([it for it in lines if it.member == wanted] for wanted in (True, False))
 
-    tops = set(snapshot.vocabulary.ids[snapshot.vocabulary.tops(suggested.members)].tolist())
     broadest = sorted(
         (it for it in inside if it.concept_id in tops),
         key=lambda it: (-(it.descendant_records or it.records or 0), -it.members_below),
     )
+    least_sure = sorted((it for it in inside if _doubt(it) >= LEAST_DOUBT), key=_doubt)[::-1]
     most_used = sorted(inside, key=lambda it: (-(it.records or 0), it.depth, -it.members_below))
-    least_sure = sorted((it for it in inside if it.probability), key=lambda it: it.probability or 1)
-    ranked = (*broadest[: members // 3], *least_sure[: members // 3], *most_used)
+    ranked = (*broadest[: members // 2], *least_sure[: members // 3], *most_used)
     listed = set(list(dict.fromkeys(it.concept_id for it in ranked))[: members or None])
     near = sorted((it for it in outside if it.probability), key=lambda it: -(it.probability or 0))
     return [*(it for it in inside if it.concept_id in listed), *near[:NEAR_MISSES]]
+
+
+def _doubt(line: Line) -> float:
+    return min(line.probability or 0, 1 - (line.probability or 0))
 
 
 def _records(snapshot: Snapshot, records: int | None) -> Cell:

@@ -107,7 +107,8 @@ def status_of(
             [*flags, *assessed.flags, *_elsewhere(coverage[kept.number])], key=_is_advice
         )
         warnings = {flag.kind for flag in flags if not _is_advice(flag)}
-        state: State = "warning" if warnings else "questions" if assessed.questions else "ready"
+        is_open = assessed.questions or any(flag.kind == "comment" for flag in flags)
+        state: State = "warning" if warnings else "questions" if is_open else "ready"
         if kept.approved and not warnings & _OUTLIVES_APPROVAL:
             state = "approved"
         line = SetStatus(
@@ -127,8 +128,9 @@ def status_of(
             flags=flags,
             sites=coverage[kept.number],
         )
-        rank = get_args(State).index(state), kept.row.role not in _DEFINING, -assessed.stake
-        lines.append((rank, line))
+        # A set that only finds nobody may well be right.
+        rank = get_args(State).index(state), not warnings - {"no_records"}
+        lines.append(((*rank, kept.row.role not in _DEFINING, -assessed.stake), line))
     return Status(
         about=about,
         sets=[line for _, line in sorted(lines, key=lambda pair: pair[0])],

@@ -10,6 +10,7 @@ from conceptset.formats.files import read_file
 from conceptset.formats.imported import some
 from conceptset.proposal.proposer import Proposer
 from conceptset.review import steps
+from conceptset.review.editor import Editor
 from conceptset.review.session import Review, keep_draft
 from conceptset.store.saved import drafts, studies
 from conceptset.store.saved.database import SavedWork
@@ -24,7 +25,8 @@ from conceptset.study.record import Move, Record, moves
 from conceptset.study.rewording import up_to_date
 from conceptset.study.roles import roles_in
 from conceptset.study.sets import OpenSet
-from conceptset.study.sheet_in import Sheet, Taken, read_sheet, take_sheet
+from conceptset.study.sheet_in import Sheet, read_sheet
+from conceptset.study.sheet_steps import Taken, take_sheet
 from conceptset.study.sites import coverage_by_site
 from conceptset.study.status import Status, status_of
 
@@ -36,7 +38,8 @@ class Study:
 
     def __init__(self, proposer: Proposer, saved: SavedWork, author: str, which: int | str) -> None:
         """`which` is a study's id; or the name of a new one, while that is being built."""
-        self._proposer, self._saved, self._author = proposer, saved, author
+        self._explaining, self._proposer = proposer, proposer.without_reasons()
+        self._saved, self._author = saved, author
         self.snapshot, self._record = proposer.snapshot, Record()
         self._about: studies.StudyVersion | str
         self._sets: list[OpenSet] = []
@@ -66,9 +69,9 @@ class Study:
         study = cls(proposer, saved, author, study_for(saved, protocol, name))
         if isinstance(study._about, str) and not name:
             study.hints = list(likenesses(saved, protocol))
-        former = [OpenSet.at(place, proposer, saved) for place in study._record.former]
+        former = [OpenSet.at(place, study._proposer, saved) for place in study._record.former]
         earlier = [*study._open(), *former]
-        builder = Builder(proposer, saved, author, folder, assistant)
+        builder = Builder(study._proposer, saved, author, folder, assistant)
         sets, unread = builder.sets(protocol.rows, earlier)
         unread = sorted([*protocol.unread, *unread], key=lambda each: each.row)
         if not sets:
@@ -98,7 +101,7 @@ class Study:
         """As the sets stand now, saved or not."""
         sets = self._open()
         record = self._recorded(sets)
-        pending = list(moves(self.snapshot, self._record, record))
+        pending = moves(self.snapshot, self._record, record)
         return status_of(self.snapshot, self.about, record, sets, pending, _assessor)
 
     def save(self, sites: Sequence[SiteCounts] = ()) -> None:
@@ -126,7 +129,8 @@ class Study:
         wanted = {role for text in roles for role in roles_in(text)}
         if not (sets := [it for it in self._open() if not roles or it.place.row.role in wanted]):
             raise NotFoundError(f"No set of this study has the role {some(roles)}.")
-        return sheet_out.review_sheet(self.status(), sets, members)
+        explained = [replace(each, editor=Editor(self._explaining)) for each in sets]
+        return sheet_out.review_sheet(self.about.name, explained, members)
 
     def adjudication_sheet(self) -> bytes:
         if not (status := self.status()).disputes:
@@ -183,7 +187,7 @@ class Study:
         record = self._recorded(sets, sites, **changes)
         changed = [it for it in sets if not it.stored or it.stored.revision != it.draft.revision]
         if changed or record != self._record:
-            self.moved = list(moves(self.snapshot, self._record, record))
+            self.moved = moves(self.snapshot, self._record, record)
             bases = [each.base for each in changed]
             with self._saved.writing() as connection:
                 for each, base in zip(changed, bases, strict=True):

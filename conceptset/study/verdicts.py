@@ -7,12 +7,15 @@ from itertools import combinations
 
 import numpy as np
 
+from conceptset.arrays import among
 from conceptset.review import steps
 from conceptset.review.draft import Draft, Entry
 from conceptset.review.editor import Editor
 from conceptset.vocabulary.editing import with_concepts, without_concepts
 from conceptset.vocabulary.expression import expand, resolve
 
+#: Begins a comment that is not about the concept which it is kept with.
+ON_THE_SET = "On the whole set: "
 #: By concept, and then by author.
 Verdicts = dict[int, dict[str, steps.Decide]]
 
@@ -51,10 +54,16 @@ def disputes(draft: Draft) -> Verdicts:
 
 def with_verdict(editor: Editor, draft: Draft, step: steps.Decide, reviewer: str) -> Draft:
     """What is in dispute stays as it was before the sheets, whichever of them came last."""
-    after = editor.take(draft, step, reviewer)
-    if (disputed := disputes(after).get(step.concept_id)) is None:
+    vocabulary, after = editor.snapshot.vocabulary, editor.record(draft, step, reviewer)
+    disputed = disputes(after).get(step.concept_id)
+    covered, members = expand(vocabulary, [step.answer().item]), resolve(vocabulary, draft.items)
+    editor.check(draft, step)
+    # Most verdicts only confirm, and a sheet may have thousands.
+    is_idle = step.sheet_from and (among(members, covered) == step.accepted).all()
+    if step.note or not is_idle:
+        after = editor.take(draft, step, reviewer)
+    if disputed is None:
         return after
-    vocabulary = editor.snapshot.vocabulary
     covered = expand(vocabulary, [it.answer().item for it in disputed.values() if it.sheet_from])
     others = [it.item for it in draft.content.work.answers if it.concept_id != step.concept_id]
     covered = np.setdiff1d(covered, expand(vocabulary, [it for it in others if not it.descendants]))

@@ -35,6 +35,11 @@ def test_an_unread_row_loses_no_other_and_its_set_comes_back_with_its_decisions(
     assert [office.line(name).number for name in ("Nasal cyst", "Dermal cyst")] == [1, 5]
 
 
+def test_a_known_name_that_the_vocabulary_lacks_is_not_read_from_its_description(office):
+    rows = "Metformin,exposure,nasal cyst,", "Qwxz 3,outcome,nasal cyst,"
+    assert [each.name for each in office.build(*rows).status().unread] == ["Metformin"]
+
+
 def test_a_protocol_with_no_readable_row_saves_nothing(office):
     with pytest.raises(InputError, match="No row"):
         office.build("Qwxz,,,")

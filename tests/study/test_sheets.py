@@ -91,6 +91,34 @@ def test_the_closer_verdict_holds_within_a_branch(office, sheet):
     assert office.held(CYST) == {ACUTE[1]}
 
 
+def test_a_verdict_on_an_ingredient_covers_its_products(office, sheet):
+    verdicts = {("Alphacillin", "alphacillin"): "no", ("Alphacillin", "gammazole"): "yes"}
+    office.bring(sheet, "Lee", verdicts)
+    assert {"gammazole 5 mg tablet", "alphacillin 5 mg tablet"} & office.held("Alphacillin") == {
+        "gammazole 5 mg tablet"
+    }
+    assert office.bring(sheet, "Lee", verdicts).repeated == 2
+
+
+def test_comments_wait_in_the_status_until_someone_answers_or_approves(office, sheet):
+    book = openpyxl.load_workbook(io.BytesIO(sheet))
+    book["Sets"]["F2"] = "It lacks polyps"
+    book.save(commented := io.BytesIO())
+    office.bring(
+        commented.getvalue(), "Lee", {ACUTE: "?", (CYST, "nasal cyst"): ("yes", "Plainly")}
+    )
+
+    def waiting():
+        return [flag.message for flag in office.line(CYST).flags if flag.kind == "comment"]
+
+    assert waiting() == ['Lee, on "Acute nasal cyst": Unsure.', "Lee: It lacks polyps"]
+    assert "Plainly" in str(office.view(office.line(CYST).draft_id).said)
+    office.take(office.line(CYST).draft_id, answer(ACUTE[1]))
+    assert waiting() == ["Lee: It lacks polyps"]
+    office.study.approve(CYST)
+    assert waiting() == []
+
+
 def test_a_faulty_line_is_named_with_its_comment_and_loses_no_other(office, sheet):
     faulty = {CHRONIC: "agree", (CYST, "polyps"): ("yes", "Add them"), ("Gout", "nasal cyst"): "no"}
     taken = office.bring(sheet, "Lee", {ACUTE: "no"} | faulty)

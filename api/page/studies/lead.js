@@ -6,6 +6,8 @@ import { html, useEffect, useRef } from "../preact.js";
 import { isTrial } from "../builder/trials.js";
 import { addressOf, Flags } from "./table.js";
 
+const SHOWN_BY_BUILDER = ["suggestions", "guess", "unmatched"];
+
 /** The drafts seen in this round, so that a set which was skipped does not come straight back. */
 export const visited = new Set();
 
@@ -50,7 +52,7 @@ function StudyBar({ draft, set, status }) {
         ${approval}
         <a class="cut next" href=${onward}>${next ? `Next: ${next.name} →` : "Back to the study →"}</a>
       </div>
-      <${Flags} flags=${set.flags.filter((flag) => flag.kind !== "suggestions")} />
+      <${Flags} flags=${set.flags.filter((flag) => !SHOWN_BY_BUILDER.includes(flag.kind))} />
       <${Failure} error=${action.error} />
     </nav>
   `;

@@ -16,11 +16,11 @@ export function StudyView({ id }) {
     addEventListener("focus", read.reload);
     return () => removeEventListener("focus", read.reload);
   }, []);
-  const body = (status) => html`<${Study} status=${status} reload=${read.reload} />`;
+  const body = (status) => html`<${Study} status=${status} ...${read} />`;
   return html`<${Await} read=${read} waiting="Looking at each set…">${body}<//>`;
 }
 
-function Study({ status, reload }) {
+function Study({ status, reload, loading }) {
   const { about, sets, unread, across, moves } = status;
   const { may_write } = site.caller;
   const path = `studies/${about.study_id}`;
@@ -75,7 +75,7 @@ function Study({ status, reload }) {
       </div>
       <p class="quiet" role="status">
         ${count(sets.length, "set")}, ${approved} approved. Version ${about.version} was saved by${" "}
-        ${about.saved_by} on ${moment(about.saved_at)}. ${action.busy && " Working…"}
+        ${about.saved_by} on ${moment(about.saved_at)}. ${(action.busy || loading) && " Working…"}
       </p>
       <${Failure} error=${action.error} />
       ${

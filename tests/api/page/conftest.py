@@ -3,7 +3,20 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.servers import serve
+
 expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="session")
+def database(tmp_path_factory):
+    return tmp_path_factory.mktemp("clinic") / "saved.sqlite"
+
+
+@pytest.fixture(scope="session")
+def clinic(later_clinic_store, database):
+    with serve(later_clinic_store, env={"CONCEPTSET_DATABASE": f"sqlite:///{database}"}) as server:
+        yield server
 
 
 @pytest.fixture(autouse=True)

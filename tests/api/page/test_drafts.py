@@ -15,20 +15,8 @@ from conceptset.vocabulary.expression import Item
 from tests.api.page.support import answered, assert_accessible, button, settle, shown_size
 from tests.assistant.model import Script
 from tests.clinic import ID, LATER_ID, expression
-from tests.servers import serve
 
 KEPT = "Draft kept"
-
-
-@pytest.fixture(scope="module")
-def database(tmp_path_factory):
-    return tmp_path_factory.mktemp("clinic") / "saved.sqlite"
-
-
-@pytest.fixture(scope="module")
-def clinic(later_clinic_store, database):
-    with serve(later_clinic_store, env={"CONCEPTSET_DATABASE": f"sqlite:///{database}"}) as server:
-        yield server
 
 
 @pytest.fixture
