@@ -1,7 +1,7 @@
 """Pair counts in every window: our streamed count against one self-join in the database.
 
-Our time is the whole of `count_events`: connecting, transfer, the counts of single concepts,
-rounding and writing. The baseline gives only the pairs, and is not charged for rounding.
+Our time is the whole of `count_events`: connecting, every scan that a refresh makes of the event
+tables, the counts of single concepts, rounding and writing. The baseline gives only the pairs.
 
 `python -m tests.benchmarks.counting CDM STORE GIB` instead counts a whole CDM within a budget, and
 checks the result against the store's snapshot of that CDM.
@@ -23,12 +23,13 @@ from conceptset.store.snapshots import Store
 from conceptset.warehouse import count_events, open_warehouse
 from conceptset.warehouse.cdm import EVENT_TABLES
 from conceptset.warehouse.tally import protect
-from tests.benchmarks.harness import Comparison
+from tests.benchmarks.harness import Comparison, timed
 from tests.postgres import connect, load_cdm
 
-#: The self-join is too slow for a whole site, so both sides count the first persons.
-#: One person in this many has 20,000 events, in the sample as in the site.
-SAMPLE_PERSONS = 20_000
+#: The self-join is too slow for a whole site. The simulator gives persons 1 and 20,001 some 20,000
+#: events each, which would slow a self-join more than an ordinary sample does.
+SAMPLE = "person_id BETWEEN 2 AND 20000"
+ROUNDS = 3
 THRESHOLD = 11
 CORES = 2
 
@@ -89,10 +90,13 @@ def compare(bench):
     for key, (location, vocabulary_schema, self_join) in sides.items():
         ours = (bench, location, vocabulary_schema)
         _count(*ours)  # Warms the database's caches for both sides, and compiles our kernels.
-        our_seconds, counts = _timed(_count, *ours)
-        their_seconds, pairs = _timed(self_join, location)
-        _check_same(bench.snapshot.vocabulary, counts, pairs)
-        comparisons[key] = Comparison([our_seconds], [their_seconds], note)
+        seconds = []
+        for _ in range(ROUNDS):
+            our_seconds, counts = timed(_count, *ours)
+            their_seconds, pairs = timed(self_join, location)
+            _check_same(bench.snapshot.vocabulary, counts, pairs)
+            seconds.append((our_seconds, their_seconds))
+        comparisons[key] = Comparison(*zip(*seconds, strict=True), note)
     return comparisons
 
 
@@ -107,18 +111,12 @@ def _sample(bench):
             connection.read_parquet(str(bench.cdm / f"{name}.parquet")).create(name)
         for name in EVENT_TABLES:
             rows = connection.read_parquet(str(bench.cdm / f"{name}.parquet"))
-            rows.filter(f"person_id <= {SAMPLE_PERSONS}").create(f"sample.{name}")
+            rows.filter(SAMPLE).create(f"sample.{name}")
             connection.sql(f"FROM sample.{name}").write_parquet(str(folder / f"{name}.parquet"))
         sizes = f"SELECT COUNT(*) AS events FROM ({EVENTS}) GROUP BY person_id"
         summary = f"SELECT COUNT(*), SUM(events), MAX(events) FROM ({sizes})"
         persons, events, most = connection.execute(summary).fetchone()
     return folder, database, f"{persons:,} persons, {events:,} events, at most {most:,} in one"
-
-
-def _timed(work, *arguments):
-    start = time.perf_counter()
-    result = work(*arguments)
-    return time.perf_counter() - start, result
 
 
 def _count(bench, location, vocabulary_schema):
@@ -149,7 +147,9 @@ def _join_in_postgresql(url):
         connection.execute(f"CREATE UNLOGGED TABLE sample.kept AS {PREPARE}")
         connection.execute("CREATE INDEX ON sample.kept (person_id, concept_id)")
         connection.execute("ANALYZE sample.kept")
-        return np.array([pair for pairs in pool.map(share, range(CORES)) for pair in pairs])
+        shares = list(pool.map(share, range(CORES)))
+        connection.execute("DROP TABLE sample.kept")
+    return np.array([pair for pairs in shares for pair in pairs])
 
 
 def _check_same(vocabulary, counts, pairs):
@@ -169,7 +169,7 @@ def count_within(cdm, store, memory_gib):
         open_warehouse(cdm, memory_gib=float(memory_gib)) as warehouse,
         ThreadPoolExecutor(1) as pool,
     ):
-        counting = pool.submit(_timed, count_events, warehouse, snapshot.vocabulary, Path(folder))
+        counting = pool.submit(timed, count_events, warehouse, snapshot.vocabulary, Path(folder))
         while not counting.done():
             memory = process.memory_info()
             peak = max(peak, memory.rss - memory.shared)

@@ -6,8 +6,9 @@ import shutil
 import stat
 import subprocess
 import tempfile
+import time
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -21,7 +22,7 @@ from tests.postgres import connect, load_cdm, server_in
 from tests.servers import serve
 from tests.support import CLI
 
-#: The baseline's best honest form on a machine of 24 GiB with a solid-state disk.
+#: Tuned for a machine of 24 GiB with a solid-state disk.
 POSTGRES_SETTINGS = {
     "shared_buffers": "4GB",
     "effective_cache_size": "16GB",
@@ -35,6 +36,14 @@ POSTGRES_SETTINGS = {
     "full_page_writes": "off",
 }
 
+#: Not in the CDM's DDL, but what a site adds to make WebAPI's search quick.
+TRIGRAM_INDEXES = """
+CREATE EXTENSION IF NOT EXISTS pg_trgm;
+CREATE INDEX IF NOT EXISTS name_trigrams ON concept USING gin (lower(concept_name) gin_trgm_ops);
+CREATE INDEX IF NOT EXISTS code_trigrams ON concept USING gin (lower(concept_code) gin_trgm_ops);
+ANALYZE concept
+"""
+
 log = logging.getLogger("conceptset.bench")
 
 
@@ -45,12 +54,20 @@ class Comparison:
     ours: list[float]
     baseline: list[float]
     note: str = ""
+    #: Of the last minute. Other work on the machine slows short requests most.
+    load: float = field(default_factory=lambda: os.getloadavg()[0])
 
     def summary(self):
         ours, baseline = _spread(self.ours), _spread(self.baseline)
         ratios = {f"ratio_{name}": baseline[name] / ours[name] for name in ours}
         sides = {"ours_seconds": ours, "baseline_seconds": baseline}
-        return {"requests": len(self.ours), **ratios, **sides, "note": self.note}
+        return {"requests": len(self.ours), **ratios, **sides, "note": self.note, "load": self.load}
+
+
+def timed(work, *arguments):
+    start = time.perf_counter()
+    result = work(*arguments)
+    return time.perf_counter() - start, result
 
 
 def _spread(seconds):
@@ -61,10 +78,10 @@ def _spread(seconds):
 class Bench(ExitStack):
     """A simulated site under `folder`. Each part is made when first asked for, and then kept."""
 
-    def __init__(self, size, folder):
+    def __init__(self, size, folder, keeps_snapshot=False):
         super().__init__()
         self.size = size
-        self._folder = folder
+        self._folder, self._keeps_snapshot = folder, keeps_snapshot
         self.work = folder / "work"
         self.work.mkdir(parents=True, exist_ok=True)
 
@@ -81,7 +98,7 @@ class Bench(ExitStack):
     def store(self):
         store, stamp = self._folder / "store", self._folder / "refreshed-by"
         code = source_digest(Path(conceptset.__path__[0]))
-        if not stamp.exists() or stamp.read_text() != code:
+        if not stamp.exists() or not (self._keeps_snapshot or stamp.read_text() == code):
             # In a process of its own, so that its peak memory is its own.
             sources = ["--cdm", self.cdm, "--library", self.cdm.with_name("library")]
             subprocess.run([*CLI, "refresh", "--store", store, *sources], check=True)
@@ -106,6 +123,7 @@ class Bench(ExitStack):
                 connection.execute("DROP SCHEMA IF EXISTS public CASCADE")
                 load_cdm(self.cdm, server.url)
                 connection.execute("CREATE TABLE load_finished ()")
+            connection.execute(TRIGRAM_INDEXES)
         return server.url
 
     def _postgres_folder(self):

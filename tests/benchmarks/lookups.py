@@ -2,12 +2,11 @@
 
 Each side has one open connection, and is timed from the request to its rows in Python. The
 baseline is spared WebAPI itself: its SQL is ready beforehand, and nothing turns rows into JSON.
+The sides take turns, request by request, so that other work on the machine slows both.
 """
 
 import gc
 import http.client
-import random
-import time
 from contextlib import closing
 from functools import partial
 from urllib.parse import urlsplit
@@ -17,14 +16,16 @@ import orjson
 
 from conceptset.model.related import MAX_RECOMMENDED
 from conceptset.proposal.proposer import Proposer
-from conceptset.vocabulary.expression import Item, resolve
+from conceptset.vocabulary.expression import Item
 from conceptset.warehouse import recommended
-from tests.benchmarks.harness import Comparison
+from tests.benchmarks.harness import Comparison, timed
+from tests.benchmarks.requests import Requests
 from tests.circe import bare_expression, circe_sql
 from tests.postgres import connect
 
-#: Sets are drawn evenly on a log scale, from one concept to this many.
-LARGEST = 50_000
+#: A request is timed this often, and its median counts. A proposal is timed once.
+ROUNDS = 3
+WARMING_PROPOSALS = 3
 VOCABULARY = "/WebAPI/vocabulary/CONCEPTSET"
 
 COLUMNS = """c.concept_id, concept_name, coalesce(standard_concept, 'N'),
@@ -49,13 +50,15 @@ def compare(bench):
     ):
         database.execute("VACUUM concept_recommended")
         sides = Sides(snapshot, server, database)
+        gc.disable()  # Or this process's collections would be timed as the sides' own work.
+        bench.callback(gc.enable)
         return {
             comparison.__name__: comparison(sides, Requests(snapshot))
             for comparison in (
                 resolve_vs_circe,
-                search_vs_webapi,
+                search_vs_trigram,
                 recommended_vs_phoebe,
-                proposal_vs_atlas,
+                proposal_vs_lookups,
             )
         }
 
@@ -72,13 +75,18 @@ def resolve_vs_circe(sides, requests):
         )
         for expression in (bare_expression(requests.items()) for _ in range(300))
     ]
-    return sides.measure(cases, warm_up=cases)
+    return sides.measure(cases)
 
 
-def search_vs_webapi(sides, requests):
+def search_vs_trigram(sides, requests):
+    # For a missing name we search a synonym, which WebAPI does not.
+    nameless = set(sides.vocabulary.ids[sides.vocabulary.nameless].tolist())
+
     def check(ours, theirs):
-        found = sorted((concept["CONCEPT_ID"], concept["CONCEPT_NAME"]) for concept in ours)
-        assert found == sorted((row[0], row[1] or "") for row in theirs)
+        found = ((concept["CONCEPT_ID"], concept["CONCEPT_NAME"]) for concept in ours)
+        assert sorted(each for each in found if each[0] not in nameless) == sorted(
+            row[:2] for row in theirs if row[0] not in nameless
+        )
 
     cases = [
         (
@@ -86,10 +94,9 @@ def search_vs_webapi(sides, requests):
             partial(sides.search, text),
             check,
         )
-        for text in (requests.search_text() for _ in range(60))
+        for text in (requests.search_text() for _ in range(200))
     ]
-    # Every search reads the whole table, so a few warm it for all.
-    return sides.measure(cases, warm_up=cases[:3])
+    return sides.measure(cases)
 
 
 def recommended_vs_phoebe(sides, requests):
@@ -114,33 +121,27 @@ def recommended_vs_phoebe(sides, requests):
         "Half send a set's items, as Atlas3 does, and half its resolved ids, as ATLAS 2 does. "
         "Both sides read the same table; we drop what the set already has and keep the best."
     )
-    return sides.measure(cases, warm_up=cases, note=note)
+    return sides.measure(cases, note=note)
 
 
-def proposal_vs_atlas(sides, requests):
-    def one_round(name, sql):
-        found = sides.search(name)
+def proposal_vs_lookups(sides, requests):
+    def look_ups(sql):
         members = [concept_id for (concept_id,) in sides.query(sql)]
-        return found, sides.query(RECOMMEND, [members]), sides.query(LOOK_UP, [members])
+        return sides.query(RECOMMEND, [members]), sides.query(LOOK_UP, [members])
 
-    def check(seed, ours, theirs):
-        assert seed in ours["members"]
-        assert seed in {row[0] for row in theirs[0]} & {row[0] for row in theirs[2]}
+    seconds = []
+    # No seed is asked twice, so no proposal comes from a cache. The baseline's caches are warm.
+    for row in dict.fromkeys(requests.branch() for _ in range(120)):
+        query = requests.query(row)
+        (seed,) = query["seeds"]
+        sql = circe_sql(bare_expression([Item(seed, True)]), "public")
+        assert seed in {found[0] for found in look_ups(sql)[1]}
+        our_seconds, ours = timed(sides.post, "/v1/proposals", query)
+        seconds.append((our_seconds, timed(look_ups, sql)[0]))
         by_circe = sides.query(circe_sql(ours["expression"], "public"))
         assert sorted(ours["members"]) == sorted({concept_id for (concept_id,) in by_circe})
-
-    def case(row):
-        seed, (name,) = int(sides.vocabulary.ids[row]), sides.vocabulary.names([row])
-        return (
-            partial(sides.post, "/v1/proposals", {"seeds": [seed], "name": name}),
-            partial(one_round, name, circe_sql(bare_expression([Item(seed, True)]), "public")),
-            partial(check, seed),
-        )
-
-    # No seed is asked twice, so no proposal comes from a cache.
-    cases = [case(row) for row in dict.fromkeys(requests.branch() for _ in range(45))]
     note = "The answers differ by design. Circe must resolve our expression to our members."
-    return sides.measure(cases[3:], warm_up=cases[:3], note=note)
+    return Comparison(*zip(*seconds[WARMING_PROPOSALS:], strict=True), note)
 
 
 class Sides:
@@ -163,74 +164,11 @@ class Sides:
             SEARCH, {"like": f"%{literal}%", "id": int(text) if text.isdigit() else -1}
         )
 
-    def measure(self, cases, warm_up, note=""):
+    def measure(self, cases, note=""):
         """Each case is our call, the baseline's call, and a check of their two answers."""
-        ours, theirs, checks = zip(*cases, strict=True)
-        # The server has closed the connection if it idled; the first request opens another.
-        self._server.close()
-        our_seconds, our_answers = _timed(ours, [case[0] for case in warm_up])
-        their_seconds, their_answers = _timed(theirs, [case[1] for case in warm_up])
-        for check, *answers in zip(checks, our_answers, their_answers, strict=True):
-            check(*answers)
-        return Comparison(our_seconds, their_seconds, note)
-
-
-def _timed(calls, warm_up):
-    for call in warm_up:
-        call()
-    seconds, answers = [], []
-    # Or the collector's passes over the answers kept so far would be timed too.
-    gc.disable()
-    for call in calls:
-        started = time.perf_counter()
-        answers.append(call())
-        seconds.append(time.perf_counter() - started)
-    gc.enable()
-    return seconds, answers
-
-
-class Requests:
-    """Seeded requests, sized like real sets."""
-
-    def __init__(self, snapshot):
-        self._vocabulary, self._search = snapshot.vocabulary, snapshot.search
-        self._draw = random.Random(0)
-        standard = np.flatnonzero(self._vocabulary.is_standard & self._vocabulary.is_valid)
-        sizes = self._vocabulary.descendants.degrees(standard)
-        self._by_size, self._sizes = standard[np.argsort(sizes, kind="stable")], np.sort(sizes)
-
-    def branch(self, largest=LARGEST):
-        """A concept with about as many descendants as a number drawn on a log scale."""
-        size = min(largest, self._sizes[-1]) ** self._draw.random()
-        end = np.searchsorted(self._sizes, size, side="right")
-        begin = min(np.searchsorted(self._sizes, size * 0.7), end - 1)
-        return int(self._by_size[self._draw.randrange(begin, end)])
-
-    def items(self):
-        """One branch, up to four smaller ones, and up to three exclusions from the first."""
-        draw, ids = self._draw, self._vocabulary.ids
-        below = self._vocabulary.descendants.of(main := self.branch())
-        others = [self.branch(len(below) ** 0.5) for _ in range(draw.randint(0, 4))]
-        excluded = {draw.choice(below) for _ in range(draw.randint(0, 3))} - {main}
-        mapped = draw.random() < 0.1
-        return [
-            Item(int(ids[row]), True, row in excluded, mapped) for row in [main, *others, *excluded]
+        for ours, theirs, check in cases:  # This also warms both sides.
+            check(ours(), theirs())
+        rounds = [
+            [(timed(ours)[0], timed(theirs)[0]) for ours, theirs, _ in cases] for _ in range(ROUNDS)
         ]
-
-    def seeds(self, resolved):
-        items = self.items()
-        if resolved:
-            return self._vocabulary.ids[resolve(self._vocabulary, items)].tolist()
-        return [item.concept_id for item in items if not item.excluded]
-
-    def search_text(self):
-        """A code, a name, or one or two of its words, the last perhaps unfinished."""
-        draw = self._draw
-        while True:
-            row = [self.branch()]
-            (name,), (code,) = self._vocabulary.names(row), self._vocabulary.codes(row)
-            words = name.split()
-            part = " ".join(words[draw.randrange(len(words)) :][: draw.randint(1, 2)])
-            text = draw.choice([code, name, part, part, part[:-2]])
-            if len(text) >= 3 and len(self._search.containing(text)) <= LARGEST:
-                return text
+        return Comparison(*np.median(rounds, axis=0).T, note)

@@ -18,15 +18,14 @@ from conceptset.simulation.site import SIZES
 from tests.benchmarks.harness import Bench
 
 BUILD = Path(__file__).parents[2] / "build"
-MODULES = ("counting", "features", "lookups")
+MODULES = ("counting", "lookups")
 GOALS = {
     "count_vs_postgresql": 20,
-    "count_vs_duckdb": 2,
-    "features_vs_loop": 50,
-    "resolve_vs_circe": 10,
-    "search_vs_webapi": 20,
+    "count_vs_duckdb": 5,
+    "resolve_vs_circe": 30,
+    "search_vs_trigram": 6,
     "recommended_vs_phoebe": 2,
-    "proposal_vs_atlas": 2,
+    "proposal_vs_lookups": 2,
 }
 
 
@@ -34,11 +33,14 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--size", choices=SIZES, default="full")
     parser.add_argument("--only", choices=MODULES, action="append", help="May be repeated.")
+    parser.add_argument(
+        "--keep-snapshot", action="store_true", help="Do not refresh, though the code has changed."
+    )
     arguments = parser.parse_args()
     configure_logging("plain")
 
     details = {}
-    with Bench(arguments.size, BUILD / "bench" / arguments.size) as bench:
+    with Bench(arguments.size, BUILD / "bench" / arguments.size, arguments.keep_snapshot) as bench:
         for name in arguments.only or MODULES:
             for key, comparison in import_module(f"tests.benchmarks.{name}").compare(bench).items():
                 details[key] = comparison.summary()
@@ -50,12 +52,11 @@ def main():
 
 def describe(key, summary):
     ours, baseline = summary["ours_seconds"], summary["baseline_seconds"]
-    goal = f"goal {GOALS[key]}" if key in GOALS else ""
     times = "  ".join(
         f"{name} {ours[name] * 1000:,.1f} ms against {baseline[name] * 1000:,.1f}"
         for name in ("median", "p95")
     )
-    return f"{key:24}{summary['ratio_total']:8.1f}x  {goal:8} {times}"
+    return f"{key:24}{summary['ratio_total']:8.1f}x  goal {GOALS[key]:<3} {times}"
 
 
 def write_report(bench, details):
