@@ -13,7 +13,7 @@ from conceptset.catalogue.code_systems import CODE_SYSTEMS
 from conceptset.reading.reading import Extent, Phrase, Sense
 from conceptset.reading.senses import exact_senses
 from conceptset.reading.sources import Sources
-from conceptset.reading.title import LIST, UNSPECIFIED, is_catch_all
+from conceptset.reading.title import UNSPECIFIED, is_catch_all, is_list
 from conceptset.search.names import SOURCE_NAME
 from conceptset.search.tokens import NOT, Terms, lexicon, terms_of, words_of
 from conceptset.vocabulary.drugs import is_product
@@ -101,7 +101,7 @@ class Context:
             each
             for each in self._called(phrase, joint)
             if each.source == "vocabulary"
-            or not (LIST.search(each.name) or set(each.labels) & set(self.names[0].wordings))
+            or not (is_list(each.name) or set(each.labels) & set(self.names[0].wordings))
         ]
         return kinds, self._called(phrase, alone)
 

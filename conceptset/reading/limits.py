@@ -10,6 +10,7 @@ from conceptset.arrays import ABSENT, NO_ROWS, Flags, Ints, Rows, among, joined
 from conceptset.reading.extents import Context, Lineages, telling
 from conceptset.reading.reading import Extent, Limit, Phrase, Reading, Said, Sense, Wanted
 from conceptset.reading.restrictions import drug_exclusion, drug_restriction, specimen_restriction
+from conceptset.reading.scales import several_levels
 from conceptset.reading.sources import Sources
 from conceptset.reading.tagger import normalized
 
@@ -124,6 +125,8 @@ def _restriction(context: Context, phrases: Sequence[Phrase], domains: set[str])
     for domain, read in (("Drug", drug_restriction), ("Measurement", specimen_restriction)):
         if domain in domains and (limit := read(text)):
             return limit
+    if len(phrases) == 1 and (several := several_levels(text)):
+        return replace(several[0].as_limit(), text=text)
     # "Type 2 only" names a kind of the set. Else a concept that does not say is no breach of it.
     kinds = [context.extent(phrase) for phrase in phrases]
     if all(context.in_subtree(Extent(each.rows)).any() for each in kinds):

@@ -8,9 +8,10 @@ from conceptset.arrays import Ints, Numbers, among, joined
 from conceptset.reading.extents import Context, telling
 from conceptset.reading.reading import Extent, Limit, Phrase, Sense, Wanted
 from conceptset.reading.restrictions import drug_restriction, specimen_restriction
+from conceptset.reading.scales import several_levels
 from conceptset.reading.senses import exact_concepts
 from conceptset.reading.sources import Sources
-from conceptset.reading.title import LIST, Title, is_catch_all
+from conceptset.reading.title import Title, is_catch_all, is_list
 from conceptset.vocabulary.concepts import Vocabulary
 from conceptset.vocabulary.drugs import ProductFilter, is_ingredient
 
@@ -55,7 +56,7 @@ def choose_meant(senses: Sequence[Sense], name: Phrase, parts: Sequence[Phrase])
         return sense.f1 + EXACT_LEAD * is_whole(sense) * (1 if is_plain else 0.3)
 
     meant = [max(senses, key=merit)] if senses else []
-    if meant and not meant[0].is_exact and parts and _EITHER.search(name.text):
+    if meant and not meant[0].is_exact and parts and _is_either(name.text):
         own = [[each for each in senses if each.phrase is part and each.is_exact] for part in parts]
         if all(own):  # Parts that are all known need no guess at the whole.
             meant = own[0][:1]
@@ -65,9 +66,7 @@ def choose_meant(senses: Sequence[Sense], name: Phrase, parts: Sequence[Phrase])
             for sense in senses
             if sense.phrase is part
             and sense.domain == meant[0].domain
-            and (
-                sense.precision >= LEAST_PRECISION or (sense.is_exact and _EITHER.search(name.text))
-            )
+            and (sense.precision >= LEAST_PRECISION or (sense.is_exact and _is_either(name.text)))
         )
         best = max(fitting, key=lambda sense: (sense.is_exact, sense.f1), default=None)
         if best and among(joined(each.members for each in meant), best.members).mean() < 0.9:
@@ -95,7 +94,7 @@ def named_by_parts(context: Context, found: Lookup, senses: Sequence[Sense]) -> 
     """The concepts that the parts of a list name, where nothing has the whole list's name."""
     name, *parts = found.phrases
     is_known = any(each.is_exact and each.phrase is name for each in senses)
-    for part in parts if found.title.pieces and LIST.search(name.text) and not is_known else ():
+    for part in parts if found.title.pieces and is_list(name.text) and not is_known else ():
         named = [
             each
             for each in senses
@@ -107,12 +106,12 @@ def named_by_parts(context: Context, found: Lookup, senses: Sequence[Sense]) -> 
 
 def named_outright(vocabulary: Vocabulary, meant: Sequence[Sense]) -> Iterator[Wanted]:
     """What a name alone gives as surely as a seed would: an ingredient, or each part of a list."""
-    is_list = len(meant) > 1 and all(
+    is_sure = len(meant) > 1 and all(
         each.is_exact and each.precision >= SURE_PRECISION for each in meant
     )
     for sense in meant:
         is_one_drug = is_ingredient(vocabulary, sense.tops).tolist() == [True]
-        if sense.is_exact and sense.phrase and (is_list or is_one_drug):
+        if sense.is_exact and sense.phrase and (is_sure or is_one_drug):
             yield Wanted(sense.phrase, (sense,))
 
 
@@ -122,11 +121,12 @@ def name_limits(context: Context, found: Lookup, senses: Sequence[Sense]) -> Ite
         return
     names, text = context.sources.vocabulary.domains.names, found.title.wanted
     domains = {names[code] for code in context.domains}
+    yield from (each.as_limit() for each in several_levels(text)[:1])
     if "Measurement" in domains:
         yield from filter(None, [specimen_restriction(text)])
     if "Drug" in domains:
         yield from filter(None, [drug_restriction(text), _combination(context, found)])
-    elif len(context.seeds) == 1 and not LIST.search(text):
+    elif len(context.seeds) == 1 and not is_list(text):
         namesakes = [each for each in senses if each.is_exact and each.phrase is found.phrases[0]]
         yield from filter(None, (_subtype(context, each) for each in namesakes[:1]))
 
@@ -162,3 +162,7 @@ def _subtype(context: Context, sense: Sense) -> Limit | None:
     if among(subtree, sense.members).sum() > max(SMALL_SUBTYPE * len(subtree), 1):
         return Limit(name.text, "restriction", tuple(context.opposites(qualifiers)), spared)
     return Limit(name.text, "restriction", (Extent(subtree),), spared)
+
+
+def _is_either(text: str) -> bool:
+    return bool(_EITHER.search(text) or several_levels(text))

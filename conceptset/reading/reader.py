@@ -22,11 +22,12 @@ from conceptset.reading.naming import (
 from conceptset.reading.phrases import Phraser
 from conceptset.reading.reading import Limit, Phrase, Reading, Sense, Wanted
 from conceptset.reading.restrictions import without_restrictions
+from conceptset.reading.scales import several_levels
 from conceptset.reading.senses import exact_senses, find_senses
 from conceptset.reading.sources import Sources
 from conceptset.reading.statements import read_statements
 from conceptset.reading.tagger import Statement, normalized, tag
-from conceptset.reading.title import LIST, Title, parse_title
+from conceptset.reading.title import Title, is_list, parse_title
 from conceptset.reading.wanted import wanted_of
 from conceptset.reading.weighing import SENSE_FEATURES, describe_senses
 from conceptset.search.tokens import terms_of
@@ -161,8 +162,9 @@ class Reader:
     def _phrases(self, title: Title, domains: Ints) -> list[Phrase]:
         """The whole name, and then its parts if it has several."""
         texts = self._phraser.completed(title.pieces) if len(title.pieces) > 1 else []
-        name, *parts = self._phraser.phrases([title.wanted, *texts], [title.full])
-        if not LIST.search(name.text) and any(map(self._sources.is_name, name.wordings)):
+        ranges = [each.as_range(title.wanted) for each in several_levels(title.wanted)[:1]]
+        name, *parts = self._phraser.phrases([title.wanted, *texts], [title.full, *ranges])
+        if not is_list(name.text) and any(map(self._sources.is_name, name.wordings)):
             parts = []
         if "+" in (plain := self._phraser.plain(title.wanted)) and not parts:  # A brand of several.
             parts = self._phraser.phrases(plain.split("+"))

@@ -7,7 +7,8 @@ from conceptset.arrays import NO_ROWS
 from conceptset.errors import LimitError
 from conceptset.reading.phrases import Phraser
 from conceptset.reading.reading import Phrase, Said
-from conceptset.reading.tagger import Role, Statement, normalized, tag
+from conceptset.reading.scales import level_by_level, tag_whole
+from conceptset.reading.tagger import Role, Statement, normalized
 from conceptset.reading.title import Title
 
 #: A phrase of whose role the tagger is less sure is taken as only mentioned, unless it is an
@@ -23,8 +24,8 @@ def read_statements(
     given = {normalized(each.text): each.role for each in listed}
     roles: dict[str, tuple[Role, int]] = {}
     group = 0
-    for source in (title.statements, tag(description)):
-        for _, found in groupby(source, key=lambda each: each.group):
+    for source in (title.statements, tag_whole(description)):
+        for _, found in groupby(level_by_level(source), key=lambda each: each.group):
             together, group = list(found), group + 1
             texts = tuple(normalized(each.text) for each in together)
             is_asking = together[0].role in ("wanted", "ruled out", "exception")

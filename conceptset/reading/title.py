@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from conceptset.reading.scales import several_levels
 from conceptset.reading.tagger import Statement
 
 MAX_PIECES = 12
 
 #: What makes a name a list. A comma does not: "Cancer, prostate" is one thing.
-LIST = re.compile(r"\b(and|or|plus|incl\w*)\b|[/+&]", re.IGNORECASE)
+_LIST = re.compile(r"\b(and|or|plus|incl\w*)\b|[/+&]", re.IGNORECASE)
 #: These are no terms, but they narrow what a description speaks of.
 UNSPECIFIED = re.compile(r"\b(?:unspecified|unqualified|not otherwise specified|nos)\b")
 _TAG = re.compile(r"\[[^\]]*\]")
@@ -74,8 +75,14 @@ def parse_title(name: str) -> Title:
 
 
 def pieces(text: str) -> tuple[str, ...]:
-    found = (piece.strip(" .-") for piece in _JOINER.split(text))
+    several = several_levels(text)
+    texts = several[0].each(text) if several else [text]
+    found = (piece.strip(" .-") for each in texts for piece in _JOINER.split(each))
     return tuple(dict.fromkeys(filter(None, found)))[:MAX_PIECES]
+
+
+def is_list(text: str) -> bool:
+    return bool(_LIST.search(text) or several_levels(text))
 
 
 def is_adjective(text: str) -> bool:
@@ -111,4 +118,5 @@ def completions(listed: tuple[str, ...], position: int) -> Iterator[tuple[str, b
         yield from ((" ".join([*words[:n], own]), True) for n in range(len(words) - 1, 0, -1))
     for other in dict.fromkeys([*listed[position + 1 :][:1], *listed[position + 1 :][-1:]]):
         words = other.split()
-        yield from ((" ".join([own, *words[n:]]), False) for n in range(1, len(words)))
+        tails = (words[n:] for n in range(1, len(words)) if not (own[-1] + words[n][0]).isdigit())
+        yield from ((" ".join([own, *tail]), False) for tail in tails)
