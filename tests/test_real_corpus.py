@@ -1,6 +1,7 @@
 """The main job on real data, where a model no better than descendants fails."""
 
 import json
+import re
 import subprocess
 import sys
 from unittest import mock
@@ -150,3 +151,31 @@ def test_every_library_set_opened_and_saved_untouched_keeps_its_items(site, shar
         first = load_set(saved, set_id)
         Review.begin(editor, saved, "bob", start_editing(first, 1)).take(Save())
         assert (first.items, load_set(saved, set_id)) == (found.items, first)
+
+
+@pytest.mark.parametrize(
+    ("name", "description"),
+    [
+        ("Chronic kidney disease stage 3 or worse", ""),
+        ("Chronic kidney disease", "Stage 3 or worse. Not stage 1 or 2."),
+        ("Chronic kidney disease", "Only stages III-V."),
+    ],
+)
+def test_several_stages_are_each_taken_whatever_other_numbers_a_name_has(site, name, description):
+    names = "\n".join(site.members(site.propose(name=name, description=description))["name"])
+    assert set(re.findall(r"stage (\d)", names)) == set("345")
+    assert "stage 4 due to type 2 diabetes" in names
+
+
+def test_answers_on_other_concepts_do_not_lower_the_one_that_is_named(site):
+    [leaf] = under(site, "Type 2 diabetes mellitus in obese")
+    before, after = (
+        next(it for it in proposal.candidates if it.name == "Type 2 diabetes mellitus")
+        for proposal in (site.propose(name="Type 2 diabetes", rejected=it) for it in ([], [leaf]))
+    )
+    assert after.member and after.probability > before.probability - 0.05
+
+
+def test_a_family_history_is_no_code_that_a_set_misses(site):
+    findings = site.check(site.propose(name="Asthma")).findings
+    assert not [each for each in findings if "amily history" in each.message]

@@ -61,20 +61,28 @@ export function useRead(path, body) {
   return { data: last.data, error: loading ? undefined : last.error, loading, reload };
 }
 
-/** Runs what a click sets off, one at a time, and keeps whether it is under way or how it failed. */
+/**
+ * Runs what a click sets off, and keeps whether it is under way or how it failed. While it runs,
+ * another for the same `subject` is ignored, and one for a new subject takes its place. The action
+ * gets a function that says whether it still has its place.
+ */
 export function useAction() {
   const [state, setState] = useState({});
-  const isRunning = useRef(false);
-  async function run(action) {
-    if (isRunning.current) return;
-    isRunning.current = true;
+  const running = useRef(null);
+  async function run(action, subject) {
+    if (running.current && running.current.subject === subject) return;
+    const own = (running.current = { subject });
+    const isWanted = () => running.current === own;
     setState({ busy: true });
+    let outcome;
     try {
-      setState({ done: await action() });
+      outcome = { done: await action(isWanted) };
     } catch (error) {
-      setState({ error });
+      outcome = { error };
     }
-    isRunning.current = false;
+    if (!isWanted()) return;
+    running.current = null;
+    setState(outcome);
   }
   return { ...state, run };
 }

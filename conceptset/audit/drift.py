@@ -58,7 +58,7 @@ class Changes:
 
 @dataclass(slots=True)
 class SetDrift:
-    """`set_id` and `version` are a saved set's, and `address` is a library set's.
+    """`set_id` and `version` are a saved set's, `address` and `source` a library set's.
 
     `repaired` is its expression after `repairs`. `keep_out` would drop what has joined it.
     """
@@ -76,6 +76,7 @@ class SetDrift:
     repaired: dict[str, Any] | None
     keep_out: Edit | None
     address: str | None = None
+    source: str | None = None
 
 
 @dataclass(slots=True, repr=False)
@@ -128,7 +129,8 @@ def drift(
         reports.append(report)
     for found, address in zip(new.library, library_addresses(new.library), strict=True):
         if saved_id(found) is None:
-            reports.append(replace(set_drift(old, new, found, limit), address=address))
+            report = set_drift(old, new, found, limit)
+            reports.append(replace(report, address=address, source=found.source))
     return Drift(
         old_snapshot=old.id,
         new_snapshot=new.id,

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 #: Of the site's unmapped codes, so many of the most recorded are compared with a set.
 MAX_UNMAPPED = 2_000
+#: A code with one of these words names a condition that the person need not have.
+NOT_THE_CONDITION = "history family screening suspected exposure contact risk vaccination carrier"
 
 
 def finds_nobody(snapshot: Snapshot, members: Rows) -> Iterator[Finding]:
@@ -55,8 +57,9 @@ def unmapped_nearby(snapshot: Snapshot, reading: "Reading", members: Rows) -> It
     own = set(zip(table["vocabulary"].to_pylist(), table["code"].to_pylist(), strict=True))
     names = {terms for sense in reading.rivals if sense.is_exact for terms in sense.labels}
     names = set(filter(None, names | {reading.name.terms}))
+    [apart] = terms_of(NOT_THE_CONDITION)
     is_near = [
-        category in own or any(name <= terms for name in names)
+        category in own or any(name <= terms and not (terms - name) & apart for name in names)
         for category, terms in zip(categories(rows), terms_of(*vocabulary.names(rows)), strict=True)
     ]
     for code in describe(snapshot, rows[np.array(is_near, bool)]):

@@ -1,12 +1,13 @@
 """How an outside assistant names a set, and the draft that this stands for."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
-from conceptset.arrays import ABSENT
+from conceptset.arrays import ABSENT, NO_ROWS
 from conceptset.audit.sources import LIBRARY, library_addresses, library_set, library_set_at
 from conceptset.errors import ForbiddenError, InputError
 from conceptset.formats.imported import ImportedSet, some
@@ -18,8 +19,12 @@ from conceptset.review.origins import start_editing, start_from
 from conceptset.review.session import Review, named, title_of
 from conceptset.review.steps import Advise
 from conceptset.review.work import WITHOUT_NUL, Work
+from conceptset.search.tokens import terms_of
 from conceptset.store.saved.database import SavedWork
-from conceptset.store.saved.sets import load_set
+from conceptset.store.saved.sets import list_sets, load_set
+from conceptset.vocabulary.concepts import Vocabulary
+from conceptset.vocabulary.expression import Item, expand
+from conceptset.vocabulary.shortest import whole_branches
 
 MAX_VERDICTS = 2_000
 MAX_SOURCE = 1_000_000
@@ -108,6 +113,17 @@ class Workbench:
             description=draft.content.work.description,
         )
 
+    def called(self, text: str) -> list[tuple[str, str]]:
+        """The source and the name of each existing set that has these words in its name."""
+        library, [wanted] = self.editor.snapshot.library, terms_of(text)
+        sets = [(f"saved:{each.set_id}", each.name) for each in list_sets(self.saved)]
+        sets += [
+            (f"{LIBRARY}{address}", each.name)
+            for address, each in zip(library_addresses(library), library, strict=True)
+        ]
+        found = [each for each in sets if wanted and wanted <= terms_of(each[1])[0]]
+        return sorted(found, key=lambda each: len(each[1]))
+
     def _start(self, named_set: NamedSet) -> Start:
         if found := self._given(named_set):
             return start_from(self.editor.snapshot.vocabulary, found)
@@ -137,7 +153,8 @@ class Workbench:
     def _advice(self, draft: Draft, verdicts: Sequence[Verdict], model: str) -> Advise:
         """The draft's advice with these verdicts, each in the place of any on its concept."""
         ids = [each.concept_id for each in verdicts]
-        rows = self.editor.snapshot.vocabulary.rows(ids).tolist()
+        vocabulary = self.editor.snapshot.vocabulary
+        rows = vocabulary.rows(ids).tolist()
         if unknown := [each for each, row in zip(ids, rows, strict=True) if row == ABSENT]:
             raise InputError(f"Not in this vocabulary: {some(unknown)}. Take ids from `search`.")
         earlier = draft.content.work.advice or Advice(model="")
@@ -148,13 +165,36 @@ class Workbench:
         models = dict.fromkeys([*earlier.model.split(" and "), model or UNNAMED_MODEL])
         names = " and ".join(filter(None, models))[:200]
         return Advise(
-            advice=earlier.model_copy(update={"model": names, "verdicts": [*latest.values()]})
+            advice=earlier.model_copy(
+                update={"model": names, "verdicts": [*_nested(vocabulary, [*latest.values()])]}
+            )
         )
 
 
+def _nested(vocabulary: Vocabulary, verdicts: list[Verdict]) -> Iterator[Verdict]:
+    """In advice a rejected branch outranks one accepted within it, so the rest is spelled out."""
+    accepted = [it.concept_id for it in verdicts if it.branch and it.accepted]
+    for each in verdicts:
+        inner = covered = NO_ROWS
+        if accepted and each.branch and not each.accepted:
+            covered = expand(vocabulary, [Item(each.concept_id, descendants=True)])
+            inner = np.intersect1d(covered, vocabulary.rows(accepted))
+        if not len(inner):
+            yield each
+            continue
+        rest = np.setdiff1d(covered, vocabulary.subtree(inner))
+        for item in whole_branches(vocabulary, rest, excluded=True):
+            yield each.model_copy(
+                update={"concept_id": item.concept_id, "branch": item.descendants}
+            )
+
+
 def _saved_id(named_set: NamedSet) -> int | None:
-    found = re.fullmatch(r"saved:([1-9]\d{0,8})", named_set.source.strip())
-    return int(found[1]) if found else None
+    if not (source := named_set.source.strip()).startswith(("saved:", "draft:")):
+        return None
+    if not (found := re.fullmatch(r"saved:([1-9]\d{0,8})", source)):
+        raise InputError("Give a saved set or draft by its id. `search` finds saved sets by name.")
+    return int(found[1])
 
 
 def _check_alone(named_set: NamedSet) -> None:

@@ -66,11 +66,14 @@ class Tools:
         standard_only: bool = True,
         limit: Limit = 15,
     ) -> str:
-        """Find single concepts, best first. For a whole set, use `propose`."""
+        """Find single concepts, best first, and the site's sets that have those words in their
+        names. To build a set, use `propose`."""
         rows = search(self._snapshot, text, [domain] if domain else None, standard_only, limit)
         if standard_only and not len(rows):
             rows = search(self._snapshot, text, [domain] if domain else None, False, limit)
-        return as_text(map(self._write.concept, describe(self._snapshot, rows))) or "No match."
+        lines = list(map(self._write.concept, describe(self._snapshot, rows)))
+        lines += [f"Set {source}: {name}" for source, name in self._sets.called(text)[:limit]]
+        return as_text(lines) or "No match."
 
     def propose(
         self,
@@ -89,8 +92,8 @@ class Tools:
         self, set: NamedSet, verdicts: Annotated[list[Verdict], Field(max_length=MAX_VERDICTS)]
     ) -> str:
         """Accept or reject concepts, or whole branches, each with a few words of reason, and see
-        what moves. A verdict on one concept outranks one on a branch, and of two branches a
-        rejection wins. Add these verdicts to `set.verdicts` in later calls."""
+        what moves. A verdict within a branch outranks the one on that branch. Add these verdicts
+        to `set.verdicts` in later calls."""
         before = self._sets.open(set)
         after = self._sets.advised(before, verdicts)
         view, snapshot = self._view(after), self._snapshot

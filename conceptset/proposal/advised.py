@@ -88,8 +88,9 @@ class Advised:
         yield from advice.notes
         if advice.verdicts:
             yield (
-                f"The language model {advice.model} added {counted(len(self._added), 'concept')} "
-                f"and removed {len(self._removed):,}. No person has checked its verdicts."
+                f"Against our own model, the language model {advice.model} takes in "
+                f"{counted(len(self._added), 'concept')} and leaves out {len(self._removed):,}. "
+                "No person has checked its verdicts."
             )
 
     def _settled(self) -> Rows:

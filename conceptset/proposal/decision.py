@@ -14,6 +14,7 @@ from conceptset.proposal.growth import Growth
 from conceptset.proposal.request import Answers
 from conceptset.proposal.scores import Scores, score
 from conceptset.reading.limits import barring
+from conceptset.search.tokens import terms_of
 
 #: The most that a concept may have which the reading bars, or which rests on a guess.
 BARRED, GUESSED = 0.005, 0.95
@@ -40,11 +41,23 @@ class Decision:
         #: How far the answers about look-alikes moved the log odds.
         self.shifts = look_alike_shifts(evidence, case, scores.log_odds, *seen)
         growth = Growth.of(candidates, scores.log_odds + self.shifts[:, None])
-        self.growth = growth.given(*seen).fixed(is_in, is_out)
+        growth = growth.given(*seen)
+        if np.any(seen):
+            # What the name itself names is as good as a seed: no answer on another lowers it.
+            named, unanswered = self._named(), Growth.of(candidates, scores.log_odds).chances
+            growth.chances[named] = np.maximum(growth.chances, unanswered)[named]
+        self.growth = growth.fixed(is_in, is_out)
         scale = np.select(
             [self.is_barred, self.is_open & case.reading.is_guess], [BARRED, GUESSED], 1
         )
         self.probabilities: Floats = self.growth.probabilities() * scale
+
+    def _named(self) -> Flags:
+        reading, vocabulary = self.case.reading, self._evidence.vocabulary
+        labels = {label for sense in reading.meant if sense.is_exact for label in sense.labels}
+        seeds = reading.leading_seeds
+        is_named = np.array([it in labels for it in terms_of(*vocabulary.names(seeds))], bool)
+        return among(np.sort(seeds[is_named]), self.case.candidates.rows)
 
     @cached_property
     def taken(self) -> dict[Cut, Flags]:

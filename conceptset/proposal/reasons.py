@@ -238,7 +238,7 @@ def _settlements(decision: Decision) -> Iterator[tuple[int, str]]:
     for position in np.flatnonzero(case.barred_by != ABSENT).tolist():
         yield position, limits[case.barred_by[position]]
     for flags, reason in (
-        (among(answers.included, rows), "you included it"),
+        (among(answers.included, rows), "in the set that you gave"),
         (case.candidates.is_given, "seed"),
         (among(answers.excluded, rows), "you excluded it"),
     ):

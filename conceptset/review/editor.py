@@ -63,10 +63,13 @@ class Editor:
         _check_limits(content)
         if isinstance(step, steps.Replace) and step.items is not None:
             return self.record(draft, step, author, [Item(*row) for row in step.items])
+        label = step.label(self._name)
+        if (advice := draft.content.work.advice) and not content.work.advice:
+            label += f", which set aside the advice of {advice.model}"
         is_replaced = isinstance(step, steps.Replace) and content.work != draft.content.work
-        if is_replaced or (draft.follows(self.snapshot.id) and not step.holds_set):
-            return self.record(draft, step, author, self._proposed(content.work))
-        return self.record(draft, step, author, self._edited(draft, step))
+        if is_replaced or draft.follows(self.snapshot.id):
+            return self.record(draft, step, author, self._proposed(content.work), label)
+        return self.record(draft, step, author, self._edited(draft, step), label)
 
     def check(self, draft: Draft, step: steps.Action) -> None:
         """Refuses a step that was meant for a draft that has since changed."""

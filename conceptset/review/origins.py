@@ -28,6 +28,7 @@ from conceptset.vocabulary.expression import Item, item_row
 from conceptset.vocabulary.relations import replacements
 
 MAX_NAME = 500
+PASTED = "pasted text"
 
 
 class Origin(DraftContent):
@@ -111,7 +112,7 @@ def offers_in_text(vocabulary: Vocabulary, text: str, choices: Choices = NO_CHOI
     # "COVID-19" and "HbA1c" are shaped like codes; a title and codes can look like words.
     if text[0] in "{[" or is_table or codes:
         try:
-            found = read_sets(text.encode(), "pasted text", vocabulary, choices)
+            found = read_sets(text.encode(), PASTED, vocabulary, choices)
         except InputError:
             if text[0] in "{[" or (codes > 1 and 2 * codes >= len(words)):
                 raise
@@ -128,12 +129,14 @@ def offers_in_text(vocabulary: Vocabulary, text: str, choices: Choices = NO_CHOI
 
 
 def _as_it_is(vocabulary: Vocabulary, found: ImportedSet) -> Offer:
+    known = _known(vocabulary, found)
+    name = _name_after(vocabulary, known) if found.name == PASTED and known else found.name
     origin = {
-        "name": found.name[:MAX_NAME],
+        "name": name[:MAX_NAME],
         "work": _work_of(found).model_dump(exclude_defaults=True),
         "given": slim_expression(found.items, lacking_details(vocabulary, found)),
     }
-    return Offer(found.name, origin, len(_known(vocabulary, found)), found.notes)
+    return Offer(name, origin, len(known), found.notes)
 
 
 def _as_seeds(vocabulary: Vocabulary, found: ImportedSet) -> Offer:
@@ -143,10 +146,14 @@ def _as_seeds(vocabulary: Vocabulary, found: ImportedSet) -> Offer:
     can_grow = any(len(replacements(vocabulary, row)) for row in vocabulary.rows(known))
     if not (is_plain and can_grow and len(known) <= MAX_SEEDS):
         return _as_it_is(vocabulary, found)
-    name = vocabulary.names(vocabulary.rows(known[:1]))[0][: MAX_NAME - 20]
-    name += f" and {len(known) - 1:,} more" * (len(known) > 1)
+    name = _name_after(vocabulary, known)
     origin = {"name": name, "work": {"name": found.title or "", "seeds": known}}
     return Offer(name, origin, len(known), found.notes, known)
+
+
+def _name_after(vocabulary: Vocabulary, known: list[int]) -> str:
+    name = vocabulary.names(vocabulary.rows(known[:1]))[0][: MAX_NAME - 20]
+    return name + f" and {len(known) - 1:,} more" * (len(known) > 1)
 
 
 def _known(vocabulary: Vocabulary, found: ImportedSet) -> list[int]:

@@ -135,6 +135,8 @@ class Write(Action):
         if self.field == "title":
             content.name = self.text
         else:
+            if self.text != self.current(content):
+                content.work.advice = None  # It was on other words, and would outrank these.
             setattr(content.work, self.field, self.text)
 
     def label(self, name: Namer) -> str:
@@ -168,6 +170,7 @@ class Reword(Action):
 
     def apply(self, content: DraftContent, author: str) -> None:
         work = content.work
+        work.advice = None
         is_seed = self.text in work.seeds
         work.seeds = [self.meaning if seed == self.text else seed for seed in work.seeds]
         if (start := work.name.lower().find(self.text.lower())) >= 0:

@@ -94,10 +94,19 @@ def test_from_a_name_to_a_draft_that_a_person_opens(call, clinic):
     assert "does not hold" in call("answer", set={"source": link}, verdicts=against)
 
 
+def test_a_branch_accepted_within_a_rejected_one_stays(call):
+    verdicts = [
+        {"concept_id": ID[name], "accepted": accepted, "branch": True}
+        for name, accepted in (("nasal cyst", False), ("neonatal nasal cyst", True))
+    ]
+    assert call("propose", set=CYST | {"verdicts": verdicts}).startswith("Nasal cyst: 2 concepts")
+
+
 def test_verdicts_on_a_saved_set_are_only_suggested(call, clinic):
     person, given = clinic[0].client, expression("nasal cyst+")
     made = person.post("/v1/sets", json={"name": "Kept", "expression": given}).json()
     judged = {"source": f"saved:{made['set_id']}", "verdicts": VERDICTS}
+    assert f"Set {judged['source']}: Kept" in call("search", text="kept")
     assert "adding 6 concepts, and dropping 1" in call("propose", set=judged)
     draft = re.search(r"draft:(\w+)", call("save_draft", set=judged, model="chat-1"))[1]
     assert person.get(f"/v1/drafts/{draft}/view").json()["saved"]["dropped"] == 0
@@ -121,6 +130,7 @@ def test_a_set_may_be_the_librarys_an_expression_or_a_list_but_never_a_file(call
     [
         ("propose", {"set": {"name": "qqqq xxxx"}}, "qqqq xxxx"),
         ("propose", {"set": {"source": "saved:999"}}, "no saved set 999"),
+        ("propose", {"set": {"source": "saved:asthma"}}, "by its id"),
         ("propose", {"set": CYST, "under": 5}, "no branch 5"),
         ("propose", {"set": {"nmae": "x"}}, "nmae"),
         ("answer", {"set": CYST, "verdicts": [{"concept_id": 99999, "accepted": True}]}, "99999"),

@@ -128,7 +128,7 @@ def test_it_is_off_until_the_site_sets_it_up(clinic_store):
 def test_the_command_shows_all_that_it_sends(clinic_store, model):
     asked = ["recommend", "--store", clinic_store, ID["nasal cyst"], "--assist", "--show-sent"]
     result = invoke(*asked)
-    assert f"The language model {NAME} added" in result.out
+    assert f"the language model {NAME} takes in" in result.out
     sent = [message["content"] for *_, body in model.calls for message in body["messages"]]
     assert len(sent) == 4
     assert all(text in result.err for text in sent)

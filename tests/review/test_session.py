@@ -155,6 +155,17 @@ def test_a_person_overrules_an_assistant_and_both_are_saved(desk):
     assert desk.save(draft).work["advice"]["verdicts"][0]["reason"] == "Not meant"
 
 
+def test_new_words_set_an_assistants_advice_aside_and_say_so(desk):
+    draft = desk.propose("nasal cyst")
+    whole = {"concept_id": ID["nasal cyst"], "accepted": True, "branch": True}
+    desk.take(draft, steps.Advise(advice=Advice(model="m-1", verdicts=[whole])))
+    desk.take(draft, steps.Write(field="description", text="Excluding acute."))
+    assert "acute nasal cyst" not in desk.members(draft)
+    assert desk.view(draft).undo[0].label.endswith("set aside the advice of m-1")
+    desk.take(draft, undo())
+    assert desk.view(draft).said[0].by_model
+
+
 def test_a_refused_step_leaves_no_trace(desk):
     draft = desk.begin(set_id=desk.store("nasal cyst"))
     with pytest.raises(InputError, match="not in this vocabulary"):

@@ -1,7 +1,7 @@
 // Asks a language model about the draft: the site's own, or one in the person's chat window.
 import { call, useAction, useRead } from "../api.js";
 import { Failure } from "../parts/states.js";
-import { html, useRef, useState } from "../preact.js";
+import { html, useLayoutEffect, useRef, useState } from "../preact.js";
 
 export function Assistant({ draft }) {
   const siteModel = useRead("assistant").data?.model;
@@ -10,6 +10,15 @@ export function Assistant({ draft }) {
   // `replies` are those pasted so far, and `request` is the text to paste next.
   const [talk, setTalk] = useState({});
 
+  const isCurrent = (query) =>
+    ["name", "description"].every((field) => (query[field] ?? "") === draft.expected.work[field]);
+  const isUnderWay = Boolean(talk.request && talk.replies.length);
+  useLayoutEffect(() => {
+    const warn = (event) => isUnderWay && event.preventDefault();
+    addEventListener("beforeunload", warn);
+    return () => removeEventListener("beforeunload", warn);
+  }, [isUnderWay]);
+
   const consult = (query, replies, model) =>
     action.run(async () => {
       query ??= await draft.part("query");
@@ -17,12 +26,13 @@ export function Assistant({ draft }) {
       if (advice && !advice.calls) throw new Error(advice.notes.join(" "));
       setTalk({ query, replies, request, sent, model });
       if (!advice) return;
+      if (!isCurrent(query)) throw new Error("Your words have changed meanwhile. Ask again.");
       draft.take({ kind: "advice", advice });
       if (replies) dialog.current.close();
     });
   function paste() {
     dialog.current.showModal();
-    if (!talk.request) consult(null, []);
+    if (!talk.request || !isCurrent(talk.query)) consult(null, []);
   }
   const failure = html`<${Failure} error=${action.error} />`;
   const isOpen = dialog.current?.open;
@@ -37,8 +47,7 @@ export function Assistant({ draft }) {
         onClick=${() => dialog.current.showModal()}>…</button>`
     }
     ${!isOpen && failure}
-    <dialog class="card" ref=${dialog} aria-labelledby="assistant" onClose=${() => setTalk({ ...talk })}
-      onKeyDown=${(event) => event.stopPropagation()}>
+    <dialog class="card" ref=${dialog} aria-labelledby="assistant" onClose=${() => setTalk({ ...talk })}>
       <div class="stack">
         <div class="bar">
           <h2 id="assistant" class="grow">Ask a language model</h2>

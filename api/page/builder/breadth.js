@@ -28,6 +28,7 @@ export function Breadth({ outline, work, take }) {
           aria-label="Breadth" aria-valuetext="${CUTS[work.cut]}, ${size(work.cut)}"
           onInput=${(event) => choose(names[event.target.value])} />
         <div class="stops" aria-hidden="true">${names.map(stop)}</div>
+        ${!follows && html`<div class="quiet caption">if all suggestions are taken</div>`}
       </div>`
       }
     </div>

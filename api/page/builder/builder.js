@@ -51,7 +51,7 @@ function Builder({ draft, error }) {
       <${Lead} draft=${draft} />
       <${TitleBar} ...${{ draft, work, error }} />
       <fieldset class="setup" disabled=${isReadOnly}>
-        <${Seeds} ...${{ work, take, search }} />
+        <${Seeds} ...${{ draft, work, take, search }} />
         <${Breadth} ...${{ outline, work, take }} />
       </fieldset>
       <${Reading} parts=${outline.reading} take=${take} />

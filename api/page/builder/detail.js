@@ -64,7 +64,7 @@ export function Detail({ draft, outline, lines, said: allSaid, selected, select,
           ${button("Accept", true)} ${button("Reject", false)}
           ${(line.below > 0 || read.data?.children.total > 0) && branchButtons}
         </div>
-        <${TextField} aria-label="Note" placeholder="Note (optional)" maxlength="5000"
+        <${TextField} aria-label="Note" placeholder="Note (just type)" data-takes-words maxlength="5000"
           value=${own?.note ?? ""} onCommit=${(note) => step("note", { note })} />
         <div class="bar title">
           <${Mark} line=${line} /> <strong>${STANDINGS[standing(line)].text}</strong>

@@ -3,6 +3,7 @@ import { call } from "../api.js";
 import { site } from "../format.js";
 import { outboxFor, useOutbox } from "../parts/outbox.js";
 import { useEffect, useState } from "../preact.js";
+import { inWords, offersIn } from "./offers.js";
 import { continueTrial, isTrial, startTrial, trialPart } from "./trials.js";
 
 const drafts = new Map();
@@ -13,11 +14,11 @@ export async function draftFrom(origin) {
   return `#/drafts/${may_write ? (await call("POST", "drafts", origin)).id : await startTrial(origin)}`;
 }
 
-export async function startDraft(origin) {
+export async function startDraft(origin, isWanted = () => true) {
   const from = location.hash;
   const address = await draftFrom(origin);
   // On a slow network the person may have gone elsewhere. The first screen lists the draft.
-  if (location.hash === from) location.hash = address;
+  if (location.hash === from && isWanted()) location.hash = address;
 }
 
 /** In a patch, `[start, count]` stands for a run of the old rows. */
@@ -27,12 +28,27 @@ const patched = (old, patch) =>
 class Draft {
   /** The server's, without the steps that wait. */
   view;
+  /** How the last seeds that were typed were read. */
+  seedNotes = [];
 
   constructor(id) {
     this.id = id;
     this.isReadOnly = !site.caller.may_write && !isTrial(id);
     this.outbox = outboxFor(`drafts/${id}/steps`);
-    this.outbox.deliver = (step) => this.fetch(step);
+    this.outbox.deliver = async (step) => this.fetch(await this.withSeeds(step));
+  }
+
+  /** Seeds wait in the outbox as they were typed, and are read on their way. */
+  async withSeeds(step) {
+    if (step.kind !== "seeds" || step.seeds) return step;
+    const { text, ...rest } = step;
+    const offers = await offersIn(text);
+    const [{ error }] = offers;
+    if (error) throw Object.assign(error, { message: inWords(error.message) });
+    const seeds = offers.flatMap((offer) => offer.seeds);
+    if (!seeds.length) throw new Error("None of that can be a seed. Give a name, codes or ids.");
+    this.seedNotes = offers.flatMap((offer) => offer.notes.map(inWords));
+    return { ...rest, seeds };
   }
 
   /** Reads the view, after sending a step if one is given. */
@@ -89,8 +105,9 @@ class Draft {
       if (step.kind === "cut") work.cut = step.cut;
       if (step.kind === "answer" || step.kind === "note") said.push({ ...own, ...step });
       if (step.kind === "seeds") {
-        const others = work.seeds.filter((seed) => !step.seeds.includes(seed));
-        work.seeds = step.removed ? others : [...others, ...step.seeds];
+        const seeds = step.seeds ?? [step.text];
+        const others = work.seeds.filter((seed) => !seeds.includes(seed));
+        work.seeds = step.removed ? others : [...others, ...seeds];
       }
     }
     return { work, said };

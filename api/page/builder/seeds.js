@@ -1,29 +1,17 @@
 // What the proposal grows from: the phenotype's name, seeds and a description.
-import { useAction, useRead } from "../api.js";
+import { useRead } from "../api.js";
 import { count } from "../format.js";
 import { useFirst } from "../parts/first.js";
-import { Failure, Notes } from "../parts/states.js";
+import { Notes } from "../parts/states.js";
 import { TextField } from "../parts/text-field.js";
 import { html } from "../preact.js";
-import { inWords, offersIn } from "./offers.js";
 import { ConceptSearch } from "./search.js";
 
 const AT_FIRST = 3;
 
-export function Seeds({ work, take, search }) {
-  const adding = useAction();
+export function Seeds({ draft, work, take, search }) {
   const [shown, more] = useFirst(work.seeds, AT_FIRST);
-  const add = (seeds) => take({ kind: "seeds", seeds });
-  const addText = (text, clear) =>
-    adding.run(async () => {
-      const offers = await offersIn(text);
-      const seeds = offers.flatMap((offer) => offer.seeds ?? []);
-      if (offers[0].error) throw new Error(inWords(offers[0].error.message));
-      if (!seeds.length) throw new Error("None of that can be a seed. Give a name, codes or ids.");
-      add(seeds);
-      clear();
-      return offers.flatMap((offer) => offer.notes.map(inWords));
-    });
+  const add = (step, clear) => (take({ kind: "seeds", ...step }), clear());
   const chip = (seed) => html`<${Seed} key=${seed} seed=${seed}
     remove=${() => take({ kind: "seeds", seeds: [seed], removed: true })} />`;
   const field = (name, maxlength, placeholder) => html`
@@ -38,13 +26,12 @@ export function Seeds({ work, take, search }) {
         ${work.grows_from > 0 && html`<span class="chip">A set of ${count(work.grows_from, "item")}</span>`}
         ${shown.map(chip)} ${more}
         <${ConceptSearch} label="Add a seed" placeholder="Add a seed…" inputRef=${search}
-          wordsLabel="Add" prefersConcept onText=${addText}
-          onPick=${(concept, clear) => (add([concept.concept_id]), clear())} />
+          wordsLabel="Add" prefersConcept onText=${(text, clear) => add({ text }, clear)}
+          onPick=${(concept, clear) => add({ seeds: [concept.concept_id] }, clear)} />
       </div>
       <label class="quiet" for="description">What belongs</label>
       ${field("description", 20000, "Optional, in your own words, such as “excluding neonatal”")}
-      <${Failure} error=${adding.error} />
-      <${Notes} notes=${adding.done ?? []} />
+      <${Notes} notes=${draft.seedNotes} />
     </div>
   `;
 }

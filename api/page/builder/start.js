@@ -14,17 +14,17 @@ export function Start() {
   const [search, picker] = [useRef(null), useRef(null)];
   useLayoutEffect(() => search.current.focus(), []);
 
-  const begin = (origin) => action.run(() => startDraft(origin));
+  const begin = (origin) => action.run((isWanted) => startDraft(origin, isWanted), origin.name);
   const read = (sources, chosen, others = []) =>
-    action.run(async () => {
+    action.run(async (isWanted) => {
       setOffers(others);
       const found = [];
       for (const source of sources) found.push(...(await offersIn(source, chosen)));
       found.push(...others);
       const [{ origin, concepts, notes }, second] = found;
       const isPlain = !second && origin && concepts !== 0 && !notes.length;
-      await (isPlain ? startDraft(origin) : setOffers(found));
-    });
+      if (isWanted()) await (isPlain ? startDraft(origin, isWanted) : setOffers(found));
+    }, sources[0]);
   const readText = (text) => read([text]);
   const readFiles = ([...files]) => files.length > 0 && read(files);
 

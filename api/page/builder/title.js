@@ -13,7 +13,8 @@ import { isTrial } from "./trials.js";
 export function TitleBar({ draft, work, error }) {
   const { view, outbox, stacks, isReadOnly } = draft;
   const isSettled = outbox.state === "kept";
-  const isSaving = outbox.waiting.some((step) => step.kind === "save");
+  const isSaving =
+    outbox.state !== "refused" && outbox.waiting.some((step) => step.kind === "save");
   const save = () => draft.take({ kind: "save", ...draft.seen });
   const turner = (kind, name) => {
     const [next] = stacks[kind];

@@ -23,11 +23,15 @@ function state(concept) {
   return `${concept.domain}, ${standing}, ${inRecords(concept.records)}`;
 }
 
-const COLUMNS = [
+/** Where a concept stood to the set, before and now, for the kinds of change that move it. */
+const PLACES = { dropped: ["In", "Out"], added: ["Out", "In"] };
+const placed = (place, concept) =>
+  place && concept ? `${place}: ${state(concept)}` : state(concept);
+const columnsOf = (kind) => [
   ["Concept", (change) => (change.new ?? change.old)?.name],
   ["Id", (change) => change.concept_id, "figure"],
-  ["Before", (change) => state(change.old)],
-  ["Now", (change) => state(change.new)],
+  ["Before", (change) => placed(PLACES[kind]?.[0], change.old)],
+  ["Now", (change) => placed(PLACES[kind]?.[1], change.new)],
 ];
 
 export function DriftView() {
@@ -63,7 +67,7 @@ export function DriftView() {
 function SetDrift({ set, isOpen, toggle, showAll }) {
   const changes = ({ kind, total, concepts, records: affected }) => html`
     <h3>${KINDS[kind]}: ${count(total, "concept")}, ${inRecords(affected)}</h3>
-    <${Table} columns=${COLUMNS} rows=${concepts} />
+    <${Table} columns=${columnsOf(kind)} rows=${concepts} />
     ${
       total > concepts.length &&
       html`<button class="link" onClick=${showAll}>
@@ -80,7 +84,7 @@ function SetDrift({ set, isOpen, toggle, showAll }) {
         ${
           set.set_id
             ? html`<a href="#/sets/${set.set_id}/versions/${set.version}">Saved version ${set.version}</a>`
-            : html`<a href="#/library/${set.address}">Imported</a>`
+            : html`<a href="#/library/${set.address}">Imported from ${set.source}</a>`
         }
         <span class="quiet">
           ${number(set.old_concepts)} → ${count(set.new_concepts, "concept")} ·${" "}

@@ -9,7 +9,7 @@ import { FindingTags } from "./findings.js";
 
 const FINDINGS = [
   ["Records", (set) => records(set.records), "figure"],
-  ["Findings", (set) => html`<${FindingTags} findings=${set.findings} />`, "wide"],
+  ["Faults in its items", (set) => html`<${FindingTags} findings=${set.findings} />`, "wide"],
 ];
 const VERSION = [
   ["Name", (set) => html`<a href="#/sets/${set.set_id}">${set.name}</a>`],

@@ -119,7 +119,7 @@ def test_typing_and_then_copying_or_saving_at_once_takes_the_text(page, clinic, 
 def test_keys_and_clicks_act_once_and_on_what_was_seen(page, clinic, draft):
     page.get_by_role("button", name="No:").first.dblclick()
     answered(page, 1)
-    page.get_by_label("Note").press_sequentially("run away")
+    page.keyboard.type("run away")
     page.reload()
     answered(page, 1)
     expect(state(page)).to_have_text(KEPT, use_inner_text=True)
@@ -153,6 +153,37 @@ def test_answers_made_offline_wait_over_other_views_and_closing_asks(page, clini
     page.go_back()
     expect(state(page)).to_have_text(KEPT, use_inner_text=True)
     assert shown_size(page) == 4 and len(work_of(clinic, draft)["answers"]) == 2
+
+
+def test_on_a_slow_network_the_last_words_and_every_seed_count(page, clinic):
+    held = []
+    page.route("**/starts/text*", lambda route: held.append(route))
+
+    def enter(box, *texts):
+        for text in texts:
+            box.fill(text)
+            box.press("Enter")
+
+    def let_through():
+        while not held:
+            page.wait_for_timeout(20)
+        held.pop().continue_()
+
+    page.goto(clinic.url)
+    enter(page.get_by_role("combobox"), "Ocular cyst", "Dermal cyst")
+    while len(held) < 2:
+        page.wait_for_timeout(20)
+    held.pop(0).continue_()
+    let_through()
+    expect(page.get_by_label("Phenotype")).to_have_value("Dermal cyst")
+
+    enter(page.get_by_label("Add a seed"), "K00.9, K01.9", "K02.9, K03.9")
+    expect(state(page)).to_have_text("Keeping…")
+    button(page, "Save").click()
+    let_through()
+    let_through()
+    expect(button(page, "✓ Saved")).to_be_visible()
+    assert len(work_of(clinic, "/v1" + page.url.partition("#")[2])["seeds"]) == 4
 
 
 def test_two_tabs_lose_no_answer_and_a_conflict_says_what_each_choice_keeps(page, clinic, draft):
