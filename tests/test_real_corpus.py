@@ -179,3 +179,15 @@ def test_answers_on_other_concepts_do_not_lower_the_one_that_is_named(site):
 def test_a_family_history_is_no_code_that_a_set_misses(site):
     findings = site.check(site.propose(name="Asthma")).findings
     assert not [each for each in findings if "amily history" in each.message]
+
+
+@pytest.mark.parametrize(
+    ("text", "first"),
+    [
+        ("post-partum depression", "Postpartum depression"),
+        ("osteo arthritis", "Osteoarthritis"),
+        ("heartfailure", "Heart failure"),
+    ],
+)
+def test_search_finds_words_that_were_split_or_run_together(site, text, first):
+    assert site.search(text)["name"][0] == first

@@ -23,7 +23,7 @@ from conceptset.search.general import general_concept
 from conceptset.search.matching import FULL_MATCH, SAME_WORDS, Allowed, LabelMatcher, highest
 from conceptset.search.tokens import FILLERS, words_of
 from conceptset.search.trigrams import TrigramIndex, build_trigram_index
-from conceptset.search.wording import rewordings
+from conceptset.search.wording import MAX_WORDS, parted, rewordings
 from conceptset.vocabulary.codes import find_code_prefix, split_code
 from conceptset.vocabulary.concepts import QUALIFYING_DOMAINS, Vocabulary
 from conceptset.vocabulary.patterns import match_codes
@@ -91,6 +91,9 @@ class Search:
         if not len(rows) and not len(named) and not len(coded):
             words = [word for word in words_of(text) if word not in FILLERS]
             rows, scores = self._labels.matches(words, allowed, typos=True)
+            if not len(rows) and len(words) <= MAX_WORDS:
+                apart = [half for word in words for half in parted(word, self._labels.is_common)]
+                rows, scores = self._labels.matches(apart, allowed)
 
         rows = np.concatenate([named, rows])
         scores = np.append(np.full(len(named), FULL_MATCH), scores)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from functools import cache
-from itertools import combinations, islice, product
+from itertools import combinations, islice, pairwise, product
 
 from conceptset.search.tokens import american, lexicon, words_of
 
@@ -26,7 +26,18 @@ def rewordings(text: str, is_common: Callable[[str], bool]) -> Iterator[list[str
         for choice in product(*(others[place] for place in places))
     )
     joined = meanings("".join(words)) if words[1:] and " " not in text else []  # a-fib
-    return map(words_of, [*joined, *islice(found, MAX_REWORDINGS)])
+    closed = (  # post-partum
+        " ".join([*words[:n], one + other, *words[n + 2 :]])
+        for n, (one, other) in enumerate(pairwise(words))
+        if is_common(one + other)
+    )
+    return map(words_of, [*joined, *closed, *islice(found, MAX_REWORDINGS)])
+
+
+def parted(word: str, is_common: Callable[[str], bool]) -> list[str]:
+    """As the two common words that were run together in it, if there are such."""
+    halves = ([word[:n], word[n:]] for n in range(3, min(len(word), 40) - 2))
+    return next((each for each in halves if all(map(is_common, each))), [word])
 
 
 def meanings(abbreviation: str) -> list[str]:

@@ -17,7 +17,7 @@ NAMES = (
 #: These name a variable only where nothing else does: UK Biobank's "Field" is a label.
 LOOSE_NAMES = ("field", "column", "item", "code")
 LABELS = (
-    *("field label", "variable label", "label", "SAS label", "var label", "label:en"),
+    *("field label", "variable label", "label", "SAS label", "var label", "varlab", "label:en"),
     *("short description", "field title", "title", "field"),
 )
 DESCRIPTIONS = (
