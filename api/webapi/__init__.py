@@ -6,9 +6,12 @@ from . import atlas2, concept_sets, expressions, lookups, recommended, sources, 
 
 router = APIRouter(prefix="/WebAPI", tags=["WebAPI"])
 router.include_router(recommended.router)
-for module in (expressions, lookups, vocabulary):
-    router.include_router(module.router, prefix=f"/vocabulary/{sources.SOURCE_KEY}")
-    router.include_router(module.router, prefix="/vocabulary", include_in_schema=False)
+# Routes are tried in turn, so those that ATLAS calls most come first.
+for prefix in (f"/vocabulary/{sources.SOURCE_KEY}", "/vocabulary"):
+    for module in (expressions, vocabulary, lookups):
+        router.include_router(
+            module.router, prefix=prefix, include_in_schema=prefix != "/vocabulary"
+        )
 router.include_router(concept_sets.router)
 router.include_router(atlas2.router)
 router.include_router(sources.router)

@@ -25,7 +25,7 @@ def rank(
     before, reasons = np.full(len(rows), ABSENT), None
     if explains:
         before = routes(evidence, decision.case, decision.growth, is_shown)
-        reasons = Reasons(evidence, decision, names, before, chosen)
+        reasons = Reasons(evidence, decision, names, before, chosen, is_shown)
     ids, domains = vocabulary.ids[rows].tolist(), vocabulary.domains.of(rows)
     records, probabilities = evidence.counts.records[rows].tolist(), decision.probabilities.tolist()
     return [

@@ -45,7 +45,13 @@ _IS_OF_THEME = np.array([[each.theme == theme for theme in _THEMES] for each in 
 
 class Reasons:
     def __init__(
-        self, evidence: Evidence, decision: Decision, names: list[str], before: Ints, chosen: Flags
+        self,
+        evidence: Evidence,
+        decision: Decision,
+        names: list[str],
+        before: Ints,
+        chosen: Flags,
+        is_shown: Flags,
     ) -> None:
         case, scores, candidates = decision.case, decision.scores, decision.case.candidates
         self._evidence, self._case, self._rows = evidence, case, candidates.rows
@@ -60,7 +66,7 @@ class Reasons:
         self._dropped_parents = dict(
             zip(children[both].tolist(), parents[both].tolist(), strict=True)
         )
-        self._moves = scores.moves(case, self._follows_parent) @ _IS_OF_THEME
+        self._moves = scores.moves(case, self._follows_parent, is_shown) @ _IS_OF_THEME
         self._strongest = np.argsort(-np.abs(self._moves), axis=1, kind="stable").tolist()
         self._wordings: list[Callable[[int, bool], str | None]] = [
             getattr(self, f"_{theme}") for theme in _THEMES
@@ -201,11 +207,11 @@ class Reasons:
         return None
 
     def _seed_name(self, position: int, is_for: bool) -> str | None:
-        if not self._case.reading.is_named and self._name(position, is_for):
+        if not is_for or (not self._case.reading.is_named and self._name(position, is_for)):
             return None
         measures = "seed_terms", "seed_meaning", "member_meaning"
         is_alike = any(self._value(name, position) > 0.65 for name in measures)
-        return "named like concepts in the set" if is_for and is_alike else None
+        return "named like concepts in the set" if is_alike else None
 
     def _hierarchy(self, position: int, is_for: bool) -> str | None:
         if self._follows_parent[position]:

@@ -51,11 +51,11 @@ class Scores:
     #: How far those log odds may all be off together.
     entry_spread: float
 
-    def moves(self, case: Case, is_kept: Flags) -> Floats:
+    def moves(self, case: Case, is_kept: Flags, is_wanted: Flags | bool = True) -> Floats:
         """How far each feature moved a candidate's log odds of being kept, or else of entry."""
-        moves = np.empty(case.features.shape)
-        moves[is_kept] = self.forests.keep.moves(case.features[is_kept])
-        moves[~is_kept] = self.forests.entry.moves(case.features[~is_kept])
+        moves = np.zeros(case.features.shape)
+        for forest, fits in ((self.forests.keep, is_kept), (self.forests.entry, ~is_kept)):
+            moves[fits & is_wanted] = forest.moves(case.features[fits & is_wanted])
         moves[:, COLUMNS["in_meant"]] += np.where(is_kept, self.by_name[1], self.by_name[0])
         return moves
 

@@ -8,7 +8,18 @@ from functools import cache, cached_property
 import numpy as np
 import pyarrow.compute as pc
 
-from conceptset.arrays import NO_ROWS, Flags, Floats, Ints, Rows, among, joined
+from conceptset.arrays import (
+    ABSENT,
+    NO_ROWS,
+    Flags,
+    Floats,
+    Ints,
+    Rows,
+    among,
+    distinct,
+    joined,
+    positions_in,
+)
 from conceptset.catalogue.code_systems import CODE_SYSTEMS
 from conceptset.reading.reading import Extent, Phrase, Sense
 from conceptset.reading.senses import exact_senses
@@ -280,15 +291,15 @@ class Lineages:
     @cached_property
     def _links(self) -> tuple[Ints, Ints, Rows]:
         """For each link the row's position, and the ancestor's among the distinct ancestors."""
-        sources = self._sources
-        owners, above = sources.vocabulary.ancestors.pairs(self._rows)
+        vocabulary = self._sources.vocabulary
+        owners, above = vocabulary.ancestors.pairs(self._rows)
+        ancestors = distinct(above)
         # "Bone and skin" has the word, but not all that is under it is of the skin.
-        is_own = (above == self._rows[owners]) & (
-            sources.vocabulary.descendants.degrees(above) == 1
-        )
-        keep = (is_own | ~sources.names.is_list[above]) & ~is_product(sources.vocabulary, above)
-        ancestors, places = np.unique(above[keep], return_inverse=True)
-        return owners[keep], places, ancestors
+        is_leaf = vocabulary.descendants.degrees(ancestors) == 1
+        is_telling = is_leaf | ~self._sources.names.is_list[ancestors]
+        ancestors = ancestors[is_telling & ~is_product(vocabulary, ancestors)]
+        places = positions_in(ancestors, above)
+        return owners[places != ABSENT], places[places != ABSENT], ancestors
 
     @cached_property
     def _product_terms(self) -> tuple[Ints, Ints]:

@@ -26,10 +26,12 @@ class Phraser:
     def __init__(self, sources: Sources) -> None:
         self._sources, self._index = sources, sources.names.terms
 
-    def phrases(self, texts: Sequence[str], others: Sequence[str] = ()) -> list[Phrase]:
+    def phrases(
+        self, texts: Sequence[str], others: Sequence[str] = (), *, encoded: bool = True
+    ) -> list[Phrase]:
         """The `others` are further ways to read the first text."""
         plain = [self.plain(unframed(text)) for text in texts]
-        meaning = self._sources.names.meaning
+        meaning = self._sources.names.meaning if encoded else None
         vectors = (
             meaning.encode([text.lower() for text in plain]) if meaning else [None] * len(texts)
         )

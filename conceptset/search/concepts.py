@@ -1,6 +1,7 @@
 """Finds concepts by their words: best first for people, or exactly as WebAPI would."""
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ from conceptset.arrays import (
     Floats,
     Ints,
     Rows,
+    among,
     distinct,
     first_of_each,
     map_array,
@@ -112,19 +114,26 @@ class Search:
         """WebAPI's search: `text` is part of the name or the code, or it is the id. By name."""
         text = _lowered(text)
         names, codes = (self._vocabulary.concepts[c] for c in ("concept_name", "concept_code"))
-        labels = _might_contain(self._labels.index, [text])
-        found = (
-            self._with_id(text),
-            _containing(labels[labels < len(names)], names.take, [text]),
-            _containing(_might_contain(self._codes, [text]), codes.take, [text]),
-        )
+        words = words_of(text)
+        labels = _might_contain(self._labels.index, [words])
+        found = [self._with_id(text)]
+        for rows, texts in (
+            (labels[labels < len(names)], names),
+            (_might_contain(self._codes, [words]), codes),
+        ):
+            if text.isascii() and text.isalnum():
+                # The index is exact for one word, but for the accents that it drops.
+                is_doubtful = among(self._accented, rows)
+                found.append(rows[~is_doubtful])
+                rows = rows[is_doubtful]
+            found.append(_containing(rows, texts.take, [text]))
         return self.by_name(distinct(np.concatenate(found)))
 
     def lexical(self, text: str, allowed: Allowed) -> Rows:
         """WebAPI's IS_LEXICAL search: standard concepts with a label that holds every word."""
         words = _lowered(text).split()
         stems = [word[:6] if len(word) >= 8 else word for word in words]
-        labels = _might_contain(self._labels.index, stems)
+        labels = _might_contain(self._labels.index, list(map(words_of, stems)))
         rows = self._labels.rows[labels]
         labels = labels[self._vocabulary.is_standard[rows] & allowed(rows)]
         labels = _containing(labels, self._labels.texts, stems)
@@ -143,6 +152,12 @@ class Search:
     def by_name(self, rows: Rows) -> Rows:
         """The rows in order of name, whatever its letter case."""
         return np.sort(self._name_ranks[rows].astype(np.int64) << 32 | rows) & 0xFFFFFFFF
+
+    @cached_property
+    def _accented(self) -> Rows:
+        """The concepts whose name or code is not all ASCII."""
+        columns = (self._vocabulary.concepts[each] for each in ("concept_name", "concept_code"))
+        return np.flatnonzero(~pc.and_(*map(pc.string_is_ascii, columns)).to_numpy())
 
     def _with_id(self, text: str) -> Rows:
         is_id = text.isascii() and text.isdigit() and len(text) < 19
@@ -177,10 +192,10 @@ def _best(rows: Rows, scores: Floats, limit: int) -> Rows:
     return first_of_each(rows[high][np.lexsort((rows[high], -scores[high]))])[:limit]
 
 
-def _might_contain(index: TrigramIndex, parts: list[str]) -> Ints:
-    """Texts among which are all that contain every part, ascending."""
+def _might_contain(index: TrigramIndex, parts: list[list[str]]) -> Ints:
+    """Texts among which are all that contain every part, ascending. A part is its words."""
     firsts, choices = [], []
-    for words in filter(None, map(words_of, parts)):
+    for words in filter(None, parts):
         # Only the first word of a part can begin in the middle of a word of the text.
         firsts.append(words[0])
         choices += [index.equal_to(word) for word in words[1:-1]]
