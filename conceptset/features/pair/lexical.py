@@ -1,5 +1,7 @@
 """How alike two concepts' names are."""
 
+from typing import Any
+
 import numpy as np
 import pyarrow.compute as pc
 from rapidfuzz import fuzz
@@ -10,7 +12,7 @@ from conceptset.arrays import Floats, Rows
 from conceptset.vocabulary.concepts import Vocabulary
 
 #: Each measure, and what its result is divided by.
-MEASURES = {
+MEASURES: dict[str, tuple[Any, int]] = {
     "levenshtein_distance": (Levenshtein.distance, 1),
     "levenshtein_ratio": (Indel.normalized_similarity, 1),
     "jaro": (Jaro.similarity, 1),
