@@ -21,7 +21,7 @@ MAX_SETS = 500
 _TITLES = {
     "name": (
         *("name", "concept set name", "set name", "phenotype name", "variable name"),
-        *("cohort name", "phenotype", "concept set", "variable"),
+        *("cohort name", "phenotype", "concept set", "variable", "set"),
     ),
     "role": ("role", "roles", "role in study", "study role", "used as"),
     "description": ("description", "definition", "clinical description", "clinical definition"),
@@ -121,6 +121,8 @@ def _table(data: bytes, filename: str) -> Table:
 
 def _places(table: Table) -> dict[str, int | None]:
     places = {field: table.find(*titles) for field, titles in _TITLES.items()}
+    if places["set"] == places["name"]:
+        places["set"] = None
     if places["role"] is None:
         loose = (at for at in map(table.find, _MAY_BE_ROLES) if at is not None)
         places["role"] = next((at for at in loose if any(map(roles_in, table.cells(at)))), None)

@@ -1,6 +1,7 @@
 """A set's role in a study, as protocols spell it."""
 
 import re
+from unicodedata import normalize
 
 from conceptset.study.contents import Role
 
@@ -19,7 +20,7 @@ _SPELLINGS: dict[Role, str] = {
 
 def roles_in(cell: str) -> list[Role]:
     """Several only if they are listed as in "outcome; covariate", "and" or a slash."""
-    found = map(_role, re.split(r"[;/&+\n]| and ", cell.casefold()))
+    found = map(_role, re.split(r"[;/&+\n]| and ", normalize("NFKC", cell).casefold()))
     return list(dict.fromkeys(role for role in found if role))
 
 

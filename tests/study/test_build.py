@@ -1,4 +1,6 @@
 import json
+import random
+from datetime import timedelta
 from contextlib import closing
 
 import pytest
@@ -167,6 +169,38 @@ def test_which_study_a_file_continues(office):
     assert office.build("Renal cyst,,,", "Renal ulcer,,,").about.name == "protocol (2)"
     assert '"protocol" has 4 of its sets' in office.build(filename="v2.csv").hints[0]
     assert office.build(filename="v3.csv", name="Protocol").about.study_id == 1
+
+
+def test_a_studys_drafts_do_not_expire(office, monkeypatch):
+    office.build()
+    monkeypatch.setattr(drafts, "KEPT_FOR", timedelta(0))
+    office.propose("renal cyst")
+    assert len(office.study.status().sets) == 4
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_whatever_is_edited_and_rerun_every_decision_holds(office, seed):
+    chance, said = random.Random(seed), {}
+    concepts = ["acute nasal cyst", "neonatal nasal cyst", "dermal cyst", "renal cyst"]
+    wordings = [",", "excluding acute,", ",nasal cyst", ",library:renal cyst", ",999999"]
+    office.build(*(rows := (ROWS[0], ROWS[1])))
+    draft_id = office.line("Nasal cyst").draft_id
+    for _ in range(8):
+        concept, accepted = chance.choice(concepts), chance.random() < 0.5
+        match chance.randrange(5):
+            case 0:
+                office.take(draft_id, answer("-" * (not accepted) + concept), author="bob")
+                said[concept] = accepted
+            case 1:
+                office.save(draft_id, approve=True)
+            case 2:
+                office.refresh()
+            case _:
+                rows = f"Nasal cyst,outcome,{chance.choice(wordings)}", ROWS[1]
+        before = sets.latest_sets(office.saved)
+        assert office.build(*rows).about == office.build(*rows).about
+        assert sets.latest_sets(office.saved) == before
+        assert {each: each in office.members(draft_id) for each in said} == said
 
 
 def test_of_two_who_change_a_study_at_once_the_second_saves_nothing(proposers, saved):

@@ -80,6 +80,11 @@ def test_a_workbook_with_a_title_other_sheets_and_roles_written_once():
     assert found.notes[0] == 'These columns were not read: "Owner".'
 
 
+def test_a_column_called_set_holds_the_names_if_no_other_does():
+    [row] = read_protocol(b"Set,Role\nAsthma,outcome", "p.csv").rows
+    assert (row.name, row.source) == ("Asthma", "")
+
+
 def test_a_role_that_is_only_left_out_is_not_filled_in():
     assert read("a,outcome,,", "b,exposure,,", "c,,,").rows[2].role is None
 
