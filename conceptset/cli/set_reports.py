@@ -17,7 +17,8 @@ from conceptset.formats.write.scripts import one_line
 
 def say(text: str, depth: int = 0) -> None:
     # Names come from users' files, and must not steer the terminal.
-    print("  " * depth + one_line(text))
+    encoding = sys.stdout.encoding or "utf-8"
+    print("  " * depth + one_line(text).encode(encoding, "replace").decode(encoding))
 
 
 def show_table(rows: Sequence[Sequence[object]], depth: int) -> None:

@@ -59,12 +59,7 @@ def show_status(status: Status, hints: Sequence[str] = ()) -> None:
 def show_reviews(status: Status) -> None:
     comments = ((each, it) for each in status.sets for it in each.flags if it.kind == "comment")
     _section("Comments", [f"{each.name}: {flag.message}" for each, flag in comments])
-    agreed = [
-        f"{' and '.join(it.reviewers)}: {it.agreed:,} of {counted(it.concepts, 'concept')} "
-        f"({it.percent:.0f}%), kappa {'undefined' if it.kappa is None else f'{it.kappa:.2f}'}"
-        for it in status.agreements
-    ]
-    _section("Agreement", agreed)
+    _section("Agreement", list(map(str, status.agreements)))
     disputed = [
         f"{each.set_name}: {each.name} ({'in' if each.member else 'out'} for now). "
         + "; ".join(

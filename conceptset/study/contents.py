@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from conceptset.formats.imported import Details, ImportedSet
+from conceptset.formats.imported import Details, ImportedSet, counted
 from conceptset.formats.provenance import Signature, provenance_of
 from conceptset.proposal.query import ConceptId
 from conceptset.review.work import WITHOUT_NUL, RecordId, Work
@@ -51,6 +51,25 @@ class UnreadRow:
     row: int
     name: str
     problem: str
+
+
+@dataclass(frozen=True)
+class Agreement:
+    """Over the concepts that both judged. `kappa` is Cohen's: null if all verdicts are the same."""
+
+    reviewers: tuple[str, str]
+    concepts: int
+    agreed: int
+    percent: float
+    kappa: float | None
+
+    def __str__(self) -> str:
+        kappa = "undefined" if self.kappa is None else f"{self.kappa:.2f}"
+        return (
+            f"{' and '.join(self.reviewers)} agreed on {self.agreed:,} of the "
+            f"{counted(self.concepts, 'concept')} that both judged ({self.percent:.0f}%; "
+            f"Cohen's kappa {kappa})."
+        )
 
 
 class CountedSet(BaseModel):
@@ -106,5 +125,8 @@ class StudyContents:
     #: In the protocol's order.
     sets: tuple[StudySet, ...]
     unread: tuple[UnreadRow, ...] = ()
+    #: For each pair of reviewers, and how many concepts are still to adjudicate.
+    agreements: tuple[Agreement, ...] = ()
+    disputes: int = 0
     #: One for each partner.
     sites: tuple[SiteCounts, ...] = ()

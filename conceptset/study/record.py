@@ -13,7 +13,7 @@ from conceptset.review.steps import ItemRow
 from conceptset.review.work import Work
 from conceptset.store.saved.studies import StudyVersion
 from conceptset.store.snapshot import Snapshot
-from conceptset.study.contents import SiteCounts, StudyContents, StudySet, UnreadRow
+from conceptset.study.contents import Agreement, SiteCounts, StudyContents, StudySet, UnreadRow
 from conceptset.study.protocol import Row
 from conceptset.vocabulary.expression import Item
 
@@ -57,6 +57,8 @@ class Record(BaseModel):
     former: list[Place] = []
     unread: list[UnreadRow] = []
     notes: list[str] = []
+    agreements: list[Agreement] = []
+    disputes: int = 0
     sites: list[SiteCounts] = []
 
     def contents(self, about: StudyVersion) -> StudyContents:
@@ -84,6 +86,8 @@ class Record(BaseModel):
             vocabulary_version=self.vocabulary_version,
             sets=tuple(sets),
             unread=tuple(self.unread),
+            agreements=tuple(self.agreements),
+            disputes=self.disputes,
             sites=tuple(self.sites),
         )
 

@@ -15,12 +15,12 @@ from conceptset.store.saved.sets import list_versions
 from conceptset.store.saved.studies import StudyVersion
 from conceptset.store.snapshot import Snapshot
 from conceptset.study.assessment import Assessor
-from conceptset.study.contents import Role, UnreadRow
+from conceptset.study.contents import Agreement, Role, UnreadRow
 from conceptset.study.overlaps import Flag, overlaps
 from conceptset.study.record import Move, Record
 from conceptset.study.sets import OpenSet
 from conceptset.study.sites import Coverage, coverage_by_site
-from conceptset.study.verdicts import Agreement, agreements, disputes
+from conceptset.study.verdicts import disputes
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -137,7 +137,7 @@ def status_of(
         unread=record.unread,
         notes=record.notes,
         across=across,
-        agreements=list(agreements(found.draft for found in sets)),
+        agreements=record.agreements,
         disputes=disputed,
         moves=moves,
         threshold=snapshot.counts.threshold if snapshot.counts.total_persons else None,
@@ -175,9 +175,13 @@ def _elsewhere(sites: list[Coverage]) -> Iterator[Flag]:
     for each in sites:
         if not each.records:
             yield Flag("no_records_there", "advice", f"It finds few or no records at {each.site}.")
-        if missing := [it for it in each.only_there if not it.in_set]:
-            named = some((f'{it.concept_id} "{it.name}" ({it.records:,})' for it in missing), 3)
-            yield Flag("missing_there", "advice", f"It may miss records at {each.site}: {named}.")
+        for in_set, kind, lead in (
+            (False, "missing_there", f"It may miss records at {each.site}"),
+            (True, "only_there", f"Recorded at {each.site}, and not here"),
+        ):
+            found = [it for it in each.only_there if it.in_set == in_set]
+            if named := some((f'"{it.name}" ({it.records:,})' for it in found), 3):
+                yield Flag(kind, "advice", f"{lead}: {named}.")
 
 
 def _disputes(found: OpenSet) -> Iterator[Dispute]:

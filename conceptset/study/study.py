@@ -29,6 +29,7 @@ from conceptset.study.sheet_in import Sheet, read_sheet
 from conceptset.study.sheet_steps import Taken, take_sheet
 from conceptset.study.sites import coverage_by_site
 from conceptset.study.status import Status, status_of
+from conceptset.study.verdicts import agreements, disputes
 
 _assessor = Assessor()
 
@@ -176,6 +177,8 @@ class Study:
                 "snapshot": self.snapshot.id,
                 "vocabulary_version": self.snapshot.vocabulary.version,
                 "sets": [each.kept for each in sets],
+                "agreements": list(agreements(each.draft for each in sets)),
+                "disputes": sum(len(disputes(each.draft)) for each in sets),
                 "sites": [partners[site] for site in sorted(partners)],
                 **changes,
             }

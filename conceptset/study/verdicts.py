@@ -11,6 +11,7 @@ from conceptset.arrays import among
 from conceptset.review import steps
 from conceptset.review.draft import Draft, Entry
 from conceptset.review.editor import Editor
+from conceptset.study.contents import Agreement
 from conceptset.vocabulary.editing import with_concepts, without_concepts
 from conceptset.vocabulary.expression import expand, resolve
 
@@ -18,17 +19,6 @@ from conceptset.vocabulary.expression import expand, resolve
 ON_THE_SET = "On the whole set: "
 #: By concept, and then by author.
 Verdicts = dict[int, dict[str, steps.Decide]]
-
-
-@dataclass(frozen=True)
-class Agreement:
-    """Over the concepts that both judged. `kappa` is Cohen's: null if all verdicts are the same."""
-
-    reviewers: tuple[str, str]
-    concepts: int
-    agreed: int
-    percent: float
-    kappa: float | None
 
 
 def sheet_verdicts(draft: Draft) -> Verdicts:

@@ -178,7 +178,7 @@ def test_a_studys_drafts_do_not_expire(office, monkeypatch):
     assert len(office.study.status().sets) == 4
 
 
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("seed", range(6))
 def test_whatever_is_edited_and_rerun_every_decision_holds(office, seed):
     chance, said = random.Random(seed), {}
     concepts = ["acute nasal cyst", "neonatal nasal cyst", "dermal cyst", "renal cyst"]

@@ -40,13 +40,14 @@ def test_from_a_protocol_through_two_reviews_to_the_appendix(run, tmp_path):
         (tmp_path / f"{name}.xlsx").write_bytes(filled(blank, name, {ACUTE: verdict}))
     taken = run("verdicts", "lee.xlsx", "kim.xlsx")
     assert taken.code == 0
-    assert "kim and lee: 0 of 1 concept (0%)" in taken.out
+    assert "kim and lee agreed on 0 of the 1 concept that both judged (0%;" in taken.out
     assert "Acute nasal cyst (in for now)" in taken.out
     assert "Approved by" in run("approve", "Nasal ulcer", "--comment", "As in the trial").out
     assert run("package", "--out", "one").code == 0
     appendix = (tmp_path / "one" / "appendix.html").read_text()
     assert "Too &lt;b&gt;brief" in appendix
     assert "As in the trial" in appendix
+    assert "kappa 0.00). Reviewers still differ on 1 concept" in appendix
     assert json.loads(run("status", "--json").out)["sets"][-1]["state"] == "approved"
     assert "new answers or notes by lee, kim" in run("list", "--name", "cysts").out
 
@@ -91,3 +92,18 @@ def test_python_and_http_give_the_same_package(run, clinic_store, tmp_path):
     first, second = (zipfile.ZipFile(io.BytesIO(each.content)) for each in zips[:2])
     assert {name: second.read(name) for name in second.namelist()} == files_in(tmp_path / "out")
     assert b"Lee" not in first.read("appendix.html")
+
+
+def test_a_partners_counts_show_in_the_status_unless_they_are_another_studys(own_store, snapshot, tmp_path):
+    common = snapshot.vocabulary.ids[(snapshot.counts.records * snapshot.vocabulary.is_standard).argsort()[-2:]]
+    store, counts = ("--store", own_store), tmp_path / "north.json"
+    for name, seed in zip("ab", common.tolist(), strict=True):
+        (file := tmp_path / f"{name}.csv").write_text(f"name,seeds\nSet {name},{seed}")
+        assert invoke("study", "build", file, *store, "--out", tmp_path / name).code == 0
+    invoke("study", "partner", tmp_path / "a", *store, "--site", "North", "--out", counts)
+    ours, other = (
+        invoke("study", "package", "--name", name, *store, "--out", tmp_path / name, "--site", counts)
+        for name in "ab"
+    )
+    assert (ours.code, "At North" in ours.out, "New counts from North" in ours.out) == (0, True, True)
+    assert (other.code, "none of these sets" in other.err) == (2, True)

@@ -48,6 +48,9 @@ class Appendix:
         return " ".join([methods([part.tables for part in self.parts]), *self._further_methods()])
 
     def _further_methods(self) -> Iterator[str]:
+        yield from map(str, self.contents.agreements)
+        if disputes := self.contents.disputes:
+            yield f"Reviewers still differ on {counted(disputes, 'concept')}, left as before."
         if sites := {each.site for part in self.parts for each in part.coverage}:
             yield (
                 f"{counted(len(sites), 'partner site')} resolved the expressions in their own "
