@@ -1,7 +1,7 @@
 import json
 import random
-from datetime import timedelta
 from contextlib import closing
+from datetime import timedelta
 
 import pytest
 

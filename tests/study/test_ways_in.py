@@ -94,16 +94,26 @@ def test_python_and_http_give_the_same_package(run, clinic_store, tmp_path):
     assert b"Lee" not in first.read("appendix.html")
 
 
-def test_a_partners_counts_show_in_the_status_unless_they_are_another_studys(own_store, snapshot, tmp_path):
-    common = snapshot.vocabulary.ids[(snapshot.counts.records * snapshot.vocabulary.is_standard).argsort()[-2:]]
+def test_a_partners_counts_show_in_the_status_unless_they_are_another_studys(
+    own_store, snapshot, tmp_path
+):
+    common = snapshot.vocabulary.ids[
+        (snapshot.counts.records * snapshot.vocabulary.is_standard).argsort()[-2:]
+    ]
     store, counts = ("--store", own_store), tmp_path / "north.json"
     for name, seed in zip("ab", common.tolist(), strict=True):
         (file := tmp_path / f"{name}.csv").write_text(f"name,seeds\nSet {name},{seed}")
         assert invoke("study", "build", file, *store, "--out", tmp_path / name).code == 0
     invoke("study", "partner", tmp_path / "a", *store, "--site", "North", "--out", counts)
     ours, other = (
-        invoke("study", "package", "--name", name, *store, "--out", tmp_path / name, "--site", counts)
+        invoke(
+            "study", "package", "--name", name, *store, "--out", tmp_path / name, "--site", counts
+        )
         for name in "ab"
     )
-    assert (ours.code, "At North" in ours.out, "New counts from North" in ours.out) == (0, True, True)
+    assert (ours.code, "At North" in ours.out, "New counts from North" in ours.out) == (
+        0,
+        True,
+        True,
+    )
     assert (other.code, "none of these sets" in other.err) == (2, True)
