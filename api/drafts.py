@@ -1,7 +1,7 @@
 """Drafts: a start and its steps, kept on the server or, for who may only read, by the caller."""
 
 from collections.abc import Sequence
-from dataclasses import fields
+from dataclasses import dataclass, fields
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Body, Depends, Path, Query, Response
@@ -35,6 +35,13 @@ Since = Annotated[
 ]
 VIEW = """The set, its suggestions, answers and next steps. `lines` and `said` are patches: in them
 `[start, count]` stands for so many rows of the view that `since` names."""
+
+
+@dataclass(frozen=True)
+class OpenedDraft(drafts.DraftSummary):
+    """`content` is what its steps amount to."""
+
+    content: DraftContent
 
 
 class DraftChange(BaseModel):
@@ -96,10 +103,9 @@ def create(
     return Review.begin(editor, saved, author, start_at(origin, editor.snapshot, saved)).summary
 
 
-@router.get("/drafts/{draft_id}")
+@router.get("/drafts/{draft_id}", response_model=OpenedDraft)
 def open_draft(review: Opened) -> Response:
-    """Its summary, and as `content` what its steps amount to."""
-    return json_response(vars(review.summary) | {"content": review.draft.content})
+    return json_response(OpenedDraft(**vars(review.summary), content=review.draft.content))
 
 
 @router.put("/drafts/{draft_id}")
