@@ -25,8 +25,6 @@ from conceptset.proposal.request import Request
 from conceptset.reading.limits import barring
 
 MAX_SHOWN_SEEDS = 30
-#: The probability at which our model backs a concept, and the F1 at which two sets mean the same.
-BACKED, SAME_SENSE = 0.35, 0.3
 
 
 class Advisor:
@@ -72,7 +70,7 @@ class Advisor:
         known, doubtful = self.grounder.ground(recalled.content.parts, recalled.content.name)
         reading, decision = self._read(query, recalled.content, known)
         advised = query.model_copy(update={"advice": Advice(model="", reading=reading)})
-        built_in = self.proposer.built_in(advised, decision)
+        built_in = self.proposer.built_in(advised, decision).sets["balanced"]
         draft = self._draft(decision, built_in, recalled.content, known, doubtful)
 
         outlines = lay_out(vocabulary, choose_lines(vocabulary, draft), draft.members)
@@ -137,7 +135,7 @@ class Advisor:
     def _draft(
         self,
         decision: Decision,
-        built_in: Decision,
+        built_in: Rows,
         recalled: Recollection,
         known: Rows,
         doubtful: Rows,
@@ -147,8 +145,7 @@ class Advisor:
         members = decision.sets["balanced"]
         if len(known):
             seeded = reading.subtree if reading.has_seeds else NO_ROWS
-            backed = _backed(built_in, known, doubtful[self.grounder.is_exact(doubtful)])
-            members = joined([known, seeded, backed])
+            members = joined([known, seeded])
             is_barred = barring(self.proposer.snapshot.evidence, reading, members) != ABSENT
             is_barred &= ~self.grounder.is_exact(members)
             members = joined([members[~is_barred], answers.included])
@@ -156,22 +153,13 @@ class Advisor:
         found = self.grounder.search(recalled, reading.domains)
         return Draft(
             members,
-            built_in.sets["balanced"],
+            built_in,
             decision.case.candidates.rows,
             decision.probabilities,
             doubtful,
             found,
             self.grounder.cousins(members),
         )
-
-
-def _backed(decision: Decision, known: Rows, doubtful: Rows) -> Rows:
-    """Where the model doubts, ours has the casting vote, if it took the query in the same sense."""
-    ours = decision.sets["balanced"]
-    if 2 * among(known, ours).sum() < SAME_SENSE * (len(known) + len(ours)):
-        return NO_ROWS
-    likely = decision.case.candidates.rows[decision.probabilities > BACKED]
-    return doubtful[among(joined([likely, decision.sets["narrow"]]), doubtful)]
 
 
 def _tokens(replies: Sequence[Reply[Any]]) -> int | None:

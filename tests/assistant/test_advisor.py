@@ -188,19 +188,6 @@ def test_codes_ingredients_and_components_are_grounded(athena, part, changes, ex
     assert {site.NAME[each] for each in propose(advisor, advice, query).members} == expected
 
 
-@pytest.mark.parametrize(("name", "is_backed"), [("Prednisolone", True), ("Metformin", False)])
-def test_our_model_settles_a_doubt_if_it_read_the_query_alike(athena, name, is_backed):
-    advisor, query = Advisor(Proposer(athena.snapshot)), Query(name=name)
-    parts = [
-        {"ingredients": ["prednisolone"], "routes": ["oral", "ophthalmic"]},
-        {"ingredients": ["Xq"], "maybe_ingredients": [name]},
-    ]
-    advice = advisor.advise(query, Script({"parts": parts}, (), ()))
-    members, own = propose(advisor, advice, query).members, advisor.proposer.propose(query).members
-    assert (set(own) <= set(members)) == is_backed
-    assert is_backed or not set(own) & set(members)
-
-
 def test_a_faulty_detail_is_dropped_and_the_rest_kept():
     part = Part.model_validate(
         {"icd10cm": ["I20 \u2013 I25", "(see", "!i25.2"], "strengths": {"a": [1, 2], "b": "low"}}
