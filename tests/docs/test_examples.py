@@ -140,12 +140,25 @@ def test_catalogue_entries(page, tmp_path):
         assert len(read_entries(path)) == len(sample.splitlines())
 
 
+def reach_webapi(settings, machine):
+    """tests/api/webapi/test_atlas.py starts Atlas3 with these settings."""
+    url = machine.localise(settings["api"]["url"])
+    assert machine.server.client.get(f"{url}/source/sources").raise_for_status().json()
+
+
+def start_mcp(settings, machine):
+    """With no input, the server starts and then ends."""
+    [server] = settings["mcpServers"].values()
+    (machine.folder / "var/lib/conceptset").mkdir(parents=True)
+    (machine.folder / "conceptset-demo/store").rename(machine.folder / "var/lib/conceptset/store")
+    machine.run("bash", "mcp.sh", " ".join([server["command"], *server["args"]]))
+
+
 @pages_with("json")
-def test_atlas_settings(page, machine):
-    """The only JSON in the manual. tests/api/webapi/test_atlas.py starts Atlas3 with it."""
+def test_other_programs_settings(page, machine):
+    use = {"atlas.md": reach_webapi, "mcp.md": start_mcp}[page.name]
     for sample in page.samples("json"):
-        url = machine.localise(json.loads(sample)["api"]["url"])
-        assert machine.server.client.get(f"{url}/source/sources").raise_for_status().json()
+        use(json.loads(sample), machine)
 
 
 @pytest.mark.parametrize(
