@@ -1,5 +1,6 @@
 """`conceptset study`: a protocol's table in, a reviewed package out."""
 
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -69,7 +70,7 @@ def package(store: StorePath, out: Out, name: Which = None, site: Sites = None) 
 
 
 def _write(study: "Study", out: Path, sites: list[Path] | None) -> None:
-    from conceptset.cli.study_report import show_moves, show_status
+    from conceptset.cli.study_report import show_guesses, show_moves, show_status
     from conceptset.formats.files import read_file
     from conceptset.formats.imported import counted, some
     from conceptset.study.sites import read_site_counts
@@ -82,9 +83,15 @@ def _write(study: "Study", out: Path, sites: list[Path] | None) -> None:
     show_moves(moved if moved is study.moved else [*moved, *study.moved], "What moved")
     print(f"\nWrote version {study.about.version} to {out}.", end=" ")
     print("Review it under Studies on the page of `conceptset serve`.")
+    show_guesses(found)
     if found.unread:
         lacking = some(f"{each.name or 'no name'} (row {each.row})" for each in found.unread)
-        raise InputError(f"The package lacks {counted(len(found.unread), 'set')}: {lacking}.")
+        guessed = ", ".join(map(str, sorted({each.row for each in found.sets if each.guess})))
+        sys.stdout.flush()
+        raise InputError(
+            f"The package lacks {counted(len(found.unread), 'set')}: {lacking}."
+            + f" Rows that were only guessed at: {guessed}." * bool(guessed)
+        )
 
 
 @app.command()

@@ -50,6 +50,7 @@ def show_status(status: Status, hints: Sequence[str] = ()) -> None:
     findings = [
         f"{flag.severity}: {each.name}: {flag.message}"
         for each in status.sets
+        if each.state != "approved"
         for flag in [it for it in each.flags if not it.sets and it.kind != "comment"][:MAX_FINDINGS]
     ]
     _section("In single sets", sorted(findings, key=lambda text: text.startswith("advice")))
@@ -69,6 +70,16 @@ def show_reviews(status: Status) -> None:
         for each in status.disputes
     ]
     _section("To adjudicate, on the page or with `conceptset study sheet --disputes`", disputed)
+
+
+def show_guesses(status: Status) -> None:
+    guessed = [
+        f'Row {each.row}, {each.name}: taken for "{each.guess.taken_for}".'
+        for each in sorted(status.sets, key=lambda each: each.row)
+        if each.guess
+    ]
+    title = "Only guessed at, and marked so in the package. Reword these, give seeds, or approve"
+    _section(title, list(dict.fromkeys(guessed)))
 
 
 def show_moves(moves: Sequence[Move], title: str = "") -> None:

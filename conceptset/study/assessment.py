@@ -14,6 +14,7 @@ from conceptset.proposal.query import Proposal, ReadPart
 from conceptset.review import steps
 from conceptset.review.editor import Suggestions
 from conceptset.review.view import questions_of
+from conceptset.study.guesses import Guess
 from conceptset.study.overlaps import Flag
 from conceptset.study.sets import OpenSet
 from conceptset.study.verdicts import ON_THE_SET
@@ -87,8 +88,11 @@ def _assess(found: OpenSet) -> Assessment:
 def _reading(found: OpenSet, proposal: Proposal | None) -> str:
     row, vocabulary = found.place.row, found.editor.snapshot.vocabulary
     parts = proposal.reading if proposal else []
+    if guess := _outdated_guess(found, parts):
+        return f"{guess.taken_for} (a guess)"
     if row.source:
-        return f"{row.source}, as it is"
+        guess = found.kept.guess
+        return f"{row.source}, as it is" + (f": {guess.taken_for} (a guess)" if guess else "")
     told = [_meant(part) for part in parts if part.role == "wanted" and part.meaning]
     if proposal and found.kept.work.seeds:
         seeds = vocabulary.names(vocabulary.rows(proposal.seeds))
@@ -106,6 +110,13 @@ def _reading(found: OpenSet, proposal: Proposal | None) -> str:
     return "; ".join(dict.fromkeys(told))
 
 
+def _outdated_guess(found: OpenSet, parts: list[ReadPart]) -> Guess | None:
+    """One that the set still rests on, though its words are now read in another way."""
+    guess = found.kept.guess
+    is_read_so = guess and any(it.guess and str(it.meaning) in guess.taken_for for it in parts)
+    return None if is_read_so else guess
+
+
 def _meant(part: ReadPart) -> str:
     return f"{part.meaning}{' (a guess)' * part.guess}"
 
@@ -118,13 +129,24 @@ def _flags(found: OpenSet, suggested: Suggestions) -> Iterator[Flag]:
             "exclusion, exposure, outcome, covariate and negative control."
         )
         yield Flag("unknown_role", "warning", message)
-    parts = suggested.proposal.reading if suggested.proposal and not row.source else []
-    for part in parts:
-        if part.guess and part.in_name and not kept.work.seeds:
-            others = some(f'"{each}"' for each in part.alternatives)
-            message = f'Nothing is called "{part.text}". The guess is "{part.meaning}".'
-            yield Flag("guess", "warning", message + f" Or did you mean {others}?" * bool(others))
-    if idle := [f'"{part.text}"' for part in parts if not (part.matched or row.index)]:
+    parts = suggested.proposal.reading if suggested.proposal else []
+    if (guess := kept.open_guess) and _outdated_guess(found, parts):
+        message = (
+            f'The set still rests on a guess: "{guess.words}" was taken for "{guess.taken_for}". '
+            "Take the suggestions, or approve it as it is."
+        )
+        yield Flag("outdated_guess", "warning", message)
+    elif guess:
+        others = some(f'"{each}"' for it in parts if it.guess for each in it.alternatives)
+        yield Flag("guess", "warning", str(guess) + f" Or did you mean {others}?" * bool(others))
+    for part in (it for it in parts if it.overruled and not row.source):
+        did = "leave out" if part.role == "wanted" else "keep in"
+        message = (
+            f'Against the words "{part.text}", answers or seeds {did} '
+            f"{counted(part.overruled, 'concept')}."
+        )
+        yield Flag("overruled", "warning", message)
+    if idle := [f'"{it.text}"' for it in parts if not (it.matched or row.index or row.source)]:
         yield Flag("unmatched", "advice", f"These words changed nothing: {some(idle)}.")
     if (advice := kept.work.advice) and not advice.calls and advice.notes:
         yield Flag("not_advised", "warning", advice.notes[0])

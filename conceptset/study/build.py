@@ -144,6 +144,8 @@ class Builder:
             )
 
         alike = [each for each in left.values() if each.place.row.role == task.row.role]
+        if task.made.guess:  # An approval under another name says nothing for this guess.
+            alike = [each for each in alike if not each.kept.approved]
         if alike and overlap(best := max(alike, key=overlap)) >= RENAMED_OVERLAP:
             task.earlier = left.pop(best.place.number)
             self._make(task)

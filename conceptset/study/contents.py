@@ -9,6 +9,7 @@ from conceptset.formats.imported import Details, ImportedSet, counted
 from conceptset.formats.provenance import Signature, provenance_of
 from conceptset.proposal.query import ConceptId
 from conceptset.review.work import WITHOUT_NUL, RecordId, Work
+from conceptset.study.guesses import Guess, marked
 from conceptset.vocabulary.expression import Item
 
 Role = Literal["indication", "exclusion", "exposure", "outcome", "covariate", "negative control"]
@@ -32,12 +33,17 @@ class StudySet:
     version: int | None = None
     saved: Signature | None = None
     approved: Signature | None = None
+    guess: Guess | None = None
+
+    @property
+    def open_guess(self) -> Guess | None:
+        return None if self.approved else self.guess
 
     def concept_set(self) -> ImportedSet:
         """As it is written, alone or in the package."""
         work = self.work.model_dump(exclude={"expression"}) | {"expression": self.work.expression}
         return ImportedSet(
-            self.name,
+            marked(self.name, self.open_guess),
             self.items,
             details=self.details,
             description=self.description or self.work.description,

@@ -14,6 +14,7 @@ from conceptset.review.work import Work
 from conceptset.store.saved.studies import StudyVersion
 from conceptset.store.snapshot import Snapshot
 from conceptset.study.contents import Agreement, SiteCounts, StudyContents, StudySet, UnreadRow
+from conceptset.study.guesses import Guess
 from conceptset.study.protocol import Row
 from conceptset.vocabulary.expression import Item
 
@@ -35,6 +36,8 @@ class Place(BaseModel):
     draft_id: str
     #: The items of the file or the library set that the row names, as it last had them.
     given: list[ItemRow] | None = None
+    #: What the name was taken for, if nothing has just that name.
+    guess: Guess | None = None
 
 
 class KeptSet(Place):
@@ -47,6 +50,10 @@ class KeptSet(Place):
     version: int | None = None
     saved: Signature | None = None
     approved: Signature | None = None
+
+    @property
+    def open_guess(self) -> Guess | None:
+        return None if self.approved else self.guess
 
 
 class Record(BaseModel):
@@ -75,6 +82,7 @@ class Record(BaseModel):
                 version=each.version,
                 saved=each.saved,
                 approved=each.approved,
+                guess=each.guess,
             )
             for each in self.sets
         )

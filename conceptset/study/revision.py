@@ -12,6 +12,7 @@ from conceptset.formats.imported import ImportedSet, counted, some
 from conceptset.formats.read.atlas import criteria_of, items_from_json
 from conceptset.formats.write.atlas import Json, expression_json
 from conceptset.store.snapshot import Snapshot
+from conceptset.study.guesses import unmarked
 from conceptset.study.package.cohorts import cohort_sql
 from conceptset.vocabulary.expression import resolve
 from conceptset.vocabulary.source_codes import are_codes
@@ -75,9 +76,9 @@ def _parsed(text: str, source: str) -> Any:
 
 
 def _chosen(sets: list[Json], target: str | None, name: str, source: str) -> Json:
-    wanted = (name if target is None else target).strip().casefold()
+    wanted = _key(name if target is None else target)
     found = [each for each in sets if target is not None and str(each.get("id")) == wanted]
-    found = found or [each for each in sets if str(each.get("name")).strip().casefold() == wanted]
+    found = found or [each for each in sets if _key(str(each.get("name"))) == wanted]
     found = found or (sets if target is None and len(sets) == 1 else [])
     if len(found) != 1:
         listed = some((f"{each.get('id')} ({each.get('name')})" for each in found or sets), 30)
@@ -86,6 +87,10 @@ def _chosen(sets: list[Json], target: str | None, name: str, source: str) -> Jso
             f"the id or name of the one to replace, with --replace (`replace` in Python): {listed}."
         )
     return found[0]
+
+
+def _key(name: str) -> str:
+    return unmarked(name.strip()).casefold()
 
 
 def _notes(snapshot: Snapshot, cohort: Json, old: Json, revised: ImportedSet) -> Iterator[str]:

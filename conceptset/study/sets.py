@@ -13,9 +13,11 @@ from conceptset.review.draft import Draft
 from conceptset.review.editor import Editor
 from conceptset.review.origins import work_behind
 from conceptset.review.session import Review, base_of
+from conceptset.review.work import Work
 from conceptset.store.saved.database import SavedWork
 from conceptset.store.saved.drafts import DraftSummary
 from conceptset.store.saved.sets import SavedSet
+from conceptset.study.guesses import Guess, guess_in, wording
 from conceptset.study.record import KeptSet, Place
 from conceptset.vocabulary.expression import Item, item_row, resolve
 
@@ -29,6 +31,8 @@ class OpenSet:
     draft: Draft
     #: The draft as the saved work has it, which may be some steps behind. None if it is new.
     stored: DraftSummary | None = None
+    #: As the study's last version has it.
+    last_work: Work | None = None
 
     @classmethod
     def at(
@@ -36,7 +40,8 @@ class OpenSet:
     ) -> "OpenSet":
         review = Review(editor or Editor(proposer), saved, "", place.draft_id)
         plain = Place(**{field: getattr(place, field) for field in Place.model_fields})
-        return cls(plain, review.editor, saved, review.draft, review.summary)
+        last_work = place.work if isinstance(place, KeptSet) else None
+        return cls(plain, review.editor, saved, review.draft, review.summary, last_work)
 
     @cached_property
     def base(self) -> SavedSet | None:
@@ -64,12 +69,20 @@ class OpenSet:
             isinstance(it.step, steps.Decide) and it.step.holds_set for it in entries
         )
 
+    @property
+    def guess(self) -> Guess | None:
+        """It takes a proposal, so words that were no guess are not read again."""
+        work, earlier = self.draft.content.work, self.place.guess
+        if self.last_work and wording(self.last_work) == wording(work) and not earlier:
+            return None
+        return guess_in(self.editor.suggestions(self.draft), work, earlier)
+
     @cached_property
     def kept(self) -> KeptSet:
         draft, row, vocabulary = self.draft, self.place.row, self.editor.snapshot.vocabulary
         work = draft.content.work
         kept = KeptSet(
-            **dict(self.place),
+            **dict(self.place) | {"guess": self.guess},
             # A row does not rewrite a saved set, which other studies may use.
             description=(is_saved_set(row.source) and row.description) or work.description,
             items=list(map(item_row, draft.items)),

@@ -7,6 +7,7 @@ from conceptset.formats.workbooks import Cell, write_xlsx
 from conceptset.review.outline import Line, lay_out
 from conceptset.store.snapshot import Snapshot
 from conceptset.study.assessment import LEAST_DOUBT
+from conceptset.study.guesses import marked
 from conceptset.study.sets import OpenSet
 from conceptset.study.status import Status
 from conceptset.vocabulary.drugs import is_product
@@ -51,12 +52,13 @@ def review_sheet(study: str, sets: Sequence[OpenSet], members: int = MEMBERS) ->
     snapshot = sets[0].editor.snapshot
     for found in sets:
         kept = found.kept
+        name = marked(kept.row.name, kept.open_guess)
         lines = _chosen(found, members)
         concepts = describe(snapshot, known_rows(snapshot, [line.concept_id for line in lines]))
         for line, concept in zip(lines, concepts, strict=True):
             rows.append(
                 [
-                    kept.row.name,
+                    name,
                     line.name,
                     _yes(line.member),
                     None,
@@ -73,7 +75,7 @@ def review_sheet(study: str, sets: Sequence[OpenSet], members: int = MEMBERS) ->
         listed = sum(line.member for line in lines)
         summary.append(
             [
-                kept.row.name,
+                name,
                 kept.row.role,
                 kept.description,
                 len(kept.members),

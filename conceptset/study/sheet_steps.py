@@ -11,6 +11,7 @@ from conceptset.audit.concepts import known_rows
 from conceptset.errors import InputError
 from conceptset.formats.tables import whole_number
 from conceptset.review import steps
+from conceptset.study.guesses import unmarked
 from conceptset.study.sets import OpenSet
 from conceptset.study.sheet_in import Sheet, SheetLine
 from conceptset.study.sheet_out import key_of
@@ -78,7 +79,7 @@ def take_sheet(sets: Sequence[OpenSet], sheet: Sheet, sender: str) -> tuple[list
 
 
 def _set_of(line: SheetLine, sets: dict[str, OpenSet]) -> str:
-    name = " ".join(line.set_name.casefold().split())
+    name = unmarked(" ".join(line.set_name.casefold().split()))
     named = [at for at, each in sets.items() if each.place.row.key == name]
     # A line that was copied to another set still has the first one's key.
     if line.set_key in (named or sets):

@@ -16,6 +16,7 @@ from conceptset.store.saved.studies import StudyVersion
 from conceptset.store.snapshot import Snapshot
 from conceptset.study.assessment import Assessor
 from conceptset.study.contents import Agreement, Role, UnreadRow
+from conceptset.study.guesses import Guess, marked
 from conceptset.study.overlaps import Flag, overlaps
 from conceptset.study.record import Move, Record
 from conceptset.study.sets import OpenSet
@@ -26,8 +27,8 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 State = Literal["warning", "questions", "ready", "approved"]
-#: An approval does not answer these: they came after it, or beside it.
-_OUTLIVES_APPROVAL = {"disputed", "drifted", "overtaken"}
+#: An approval does not answer these: they came after it or beside it, or leave nothing to study.
+_OUTLIVES_APPROVAL = {"disputed", "drifted", "overtaken", "empty"}
 #: A mistake in these sets costs most.
 _DEFINING = ("indication", "exposure", "outcome")
 
@@ -42,6 +43,8 @@ class SetStatus:
     draft_id: str
     state: State
     reading: str
+    #: What its name was taken for, until someone approves the set.
+    guess: Guess | None
     concepts: int
     records: int | None
     questions: int
@@ -119,6 +122,7 @@ def status_of(
             draft_id=kept.draft_id,
             state=state,
             reading=assessed.reading,
+            guess=kept.open_guess,
             concepts=len(kept.members),
             records=snapshot.total_records(known_rows(snapshot, kept.members)),
             questions=len(assessed.questions),
@@ -189,7 +193,7 @@ def _disputes(found: OpenSet) -> Iterator[Dispute]:
     for concept in describe(snapshot, known_rows(snapshot, list(disputed))):
         yield Dispute(
             number=kept.number,
-            set_name=kept.row.name,
+            set_name=marked(kept.row.name, kept.open_guess),
             draft_id=kept.draft_id,
             concept_id=concept.concept_id,
             name=concept.name,

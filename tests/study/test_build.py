@@ -225,3 +225,21 @@ def test_a_backup_carries_a_study_whose_drafts_cannot_be_discarded(proposers, sa
         for place in (saved, copy):
             assert Study(office.proposer, place, "ann", 1).status().sets == before
     assert office.build().about.version == 2
+
+
+def test_an_approval_does_not_hide_that_a_set_is_empty(office):
+    sheet = office.build("Acute nasal cyst,outcome,,").review_sheet()
+    refusals = {("Acute nasal cyst", name): "no" for name in office.held("Acute nasal cyst")}
+    office.bring(sheet, "lee", refusals)
+    office.study.approve("Acute nasal cyst")
+    line = office.line("Acute nasal cyst")
+    assert (line.concepts, line.approved.author, line.state) == (0, "ann", "warning")
+
+
+def test_a_new_description_that_earlier_verdicts_contradict_warns(office):
+    office.bring(office.build().review_sheet(), "lee", {("Nasal cyst", "acute nasal cyst"): "yes"})
+    assert "overruled" not in office.kinds("Nasal cyst")
+    office.build(*REWORDED)
+    assert "acute nasal cyst" in office.held("Nasal cyst")
+    [flag] = [each for each in office.line("Nasal cyst").flags if each.kind == "overruled"]
+    assert (flag.severity, "keep in 1 concept" in flag.message) == ("warning", True)

@@ -117,3 +117,10 @@ def test_a_partners_counts_show_in_the_status_unless_they_are_another_studys(
         True,
     )
     assert (other.code, "none of these sets" in other.err) == (2, True)
+
+
+def test_a_build_names_its_guesses_last(run, tmp_path):
+    (tmp_path / "cysts.csv").write_bytes(protocol("Renal cyst of Qwxz,,,", *ROWS, "Qwxz,,,"))
+    built = run("build", "cysts.csv", "--out", "one")
+    assert built.out.endswith('Row 2, Renal cyst of Qwxz: taken for "Renal cyst".\n')
+    assert built.err.endswith("Rows that were only guessed at: 2.\n")

@@ -47,6 +47,9 @@ function Study({ status, reload, loading }) {
   const restore = () => run(() => call("POST", `${path}/restoration`));
   const unreadRow = (row) =>
     html`<li><strong>Row ${row.row}, ${row.name || "no name"}:</strong> ${row.problem}</li>`;
+  const guessed = sets.filter((set) => set.guess).sort((one, other) => one.row - other.row);
+  const guessedRow = (set) =>
+    html`<li><a href=${addressOf(set)}>${set.name}</a> was taken for “${set.guess.taken_for}”.</li>`;
   const acrossRow = (flag) => html`
     <li>
       <span class=${flag.severity === "warning" ? "tag bad" : "tag"}>${flag.severity}</span>
@@ -93,6 +96,13 @@ function Study({ status, reload, loading }) {
         html`<section class="notice bad unread">
           <h2>${count(unread.length, "row")} gave no set, and the package says so</h2>
           <ul>${unread.map(unreadRow)}</ul>
+        </section>`
+      }
+      ${
+        guessed.length > 0 &&
+        html`<section class="notice bad guessed">
+          <h2>${count(guessed.length, "set")} only guessed at, and marked so in the package until approved</h2>
+          <ul>${guessed.map(guessedRow)}</ul>
         </section>`
       }
       <${Notes} notes=${[...(hints.get(about.study_id) ?? []), ...status.notes]} />

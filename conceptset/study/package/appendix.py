@@ -48,6 +48,11 @@ class Appendix:
         return " ".join([methods([part.tables for part in self.parts]), *self._further_methods()])
 
     def _further_methods(self) -> Iterator[str]:
+        if guessed := [part.number for part in self.parts if part.open_guess]:
+            yield (
+                f"For {counted(len(guessed), 'set')} (no. {', '.join(map(str, guessed))}) the "
+                "software could only guess what the name means, and nobody has approved the result."
+            )
         yield from map(str, self.contents.agreements)
         if disputes := self.contents.disputes:
             yield f"Reviewers still differ on {counted(disputes, 'concept')}, left as before."

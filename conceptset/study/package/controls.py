@@ -7,6 +7,7 @@ import numpy as np
 from conceptset.arrays import Rows, among
 from conceptset.formats.write.set_tables import SetTables
 from conceptset.study.contents import StudySet
+from conceptset.study.guesses import unmarked
 from conceptset.vocabulary.relations import replacements
 
 #: A set of several controls numbers them from so many times its own number.
@@ -29,7 +30,10 @@ def controls_of(study_set: StudySet, tables: SetTables) -> list[Control]:
         rows = _recordable(tables, listed[among(tables.members, listed)])
     ids = vocabulary.ids[rows].tolist()
     if len(ids) == 1:
-        return [Control(study_set.number, tables.name, ids[0])]
+        # The file has only an id, and the set's name may be far from that concept's.
+        [name] = vocabulary.names(rows)
+        named = tables.name + f": {name}" * (name.casefold() not in tables.name.casefold())
+        return [Control(study_set.number, named, ids[0])]
     return [
         Control(study_set.number * _BLOCK + place, f"{tables.name}: {name}", concept_id)
         for place, (concept_id, name) in enumerate(zip(ids, vocabulary.names(rows), strict=True), 1)
@@ -50,7 +54,7 @@ def _leading(tables: SetTables, seeds: list[int | str]) -> Rows:
     """The concepts that were asked for, and then the tops of the branches, the largest first."""
     vocabulary = tables.vocabulary
     members = tables.members[vocabulary.is_standard[tables.members]]
-    said = {str(each).strip().casefold() for each in seeds or [tables.name]}
+    said = {str(each).strip().casefold() for each in seeds or [unmarked(tables.name)]}
     named = zip(vocabulary.ids[members].tolist(), vocabulary.names(members), strict=True)
     asked = members[np.array([bool({str(n), it.casefold()} & said) for n, it in named], bool)]
     tops = np.setdiff1d(vocabulary.tops(members), asked)

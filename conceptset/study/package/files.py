@@ -8,6 +8,7 @@ from conceptset.formats.workbooks import Cell
 from conceptset.formats.write.writer import json_bytes
 from conceptset.store.snapshot import Snapshot
 from conceptset.study.contents import StudyContents
+from conceptset.study.guesses import unmarked
 from conceptset.study.package.appendix import Appendix
 from conceptset.study.package.appendix_page import appendix_html
 from conceptset.study.package.cohorts import cohort_json, cohort_sql
@@ -56,7 +57,8 @@ def _cohort_files(parts: Sequence[Part]) -> dict[str, bytes]:
 def _listed(part: Part) -> ListedSet:
     return ListedSet(
         number=part.number,
-        name=part.tables.name,
+        name=unmarked(part.tables.name),
+        guess=part.open_guess,
         role=part.role,
         description=part.tables.concept_set.description,
         file=part.file,

@@ -13,6 +13,7 @@ from conceptset.formats.files import decode, is_zip, parse_json, read_file, unzi
 from conceptset.formats.imported import MAX_DESCRIPTION, ImportedSet
 from conceptset.formats.read.atlas import items_from_json
 from conceptset.review.work import RecordId
+from conceptset.study.guesses import Guess
 
 MANIFEST_FILE = "conceptset-package.json"
 
@@ -23,6 +24,8 @@ Inside = Annotated[str, Field(pattern=r"^\w[\w.-]*(/\w[\w.-]*)*$", max_length=30
 class ListedSet(BaseModel):
     number: RecordId
     name: str
+    #: What the name was taken for, if that was a guess and nobody has approved the set.
+    guess: Guess | None = None
     role: str | None
     description: str
     file: Inside

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from conceptset.formats.write.set_tables import SetTables
 from conceptset.store.snapshot import Snapshot
 from conceptset.study.contents import StudyContents, StudySet
+from conceptset.study.guesses import Guess
 from conceptset.study.package.cohorts import Entry, entry_of
 from conceptset.study.package.controls import Control, controls_of
 from conceptset.study.sites import Coverage, coverage_by_site
@@ -24,6 +25,11 @@ class Part:
     entry: Entry | None
     controls: list[Control]
     coverage: list[Coverage]
+    guess: Guess | None
+
+    @property
+    def open_guess(self) -> Guess | None:
+        return None if self.tables.provenance.approved else self.guess
 
     @property
     def file(self) -> str:
@@ -34,6 +40,10 @@ class Part:
 
     def facts(self) -> list[tuple[str, str]]:
         facts = list(self.tables.facts())
+        if self.guess:
+            since = "Nobody has approved the set, and it may be of something else altogether."
+            since = since if self.open_guess else "The set has been approved since."
+            facts.insert(0, ("A guess", f"{self.guess} {since}"))
         if self.role in COHORT_ROLES:
             cohort = f"Cohort {self.number}. {self.entry}"
             facts.append(("Cohort", cohort if self.entry else "None: the set has no concept."))
@@ -55,7 +65,8 @@ def parts_of(contents: StudyContents, snapshot: Snapshot) -> list[Part]:
     def part(each: StudySet, tables: SetTables) -> Part:
         entry = entry_of(tables) if each.role in COHORT_ROLES else None
         controls = controls_of(each, tables) if each.role == "negative control" else []
-        return Part(each.number, each.role, tables, entry, controls, coverage[each.number])
+        sites = coverage[each.number]
+        return Part(each.number, each.role, tables, entry, controls, sites, each.guess)
 
     site = snapshot.vocabulary, snapshot.counts, snapshot.id
     whole = [SetTables(each.concept_set(), *site) for each in contents.sets]

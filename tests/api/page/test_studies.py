@@ -22,10 +22,11 @@ def downloaded(page, label):
 
 def test_a_study_is_built_reviewed_and_downloaded(clinic, page):
     page.goto(f"{clinic.url}/#/studies")
-    rows = *ROWS, "Acute nasal ulcer,negative control,,", "Qwxz,,,"
+    rows = *ROWS, "Acute nasal ulcer,negative control,,", "Qwxz,,,", "Renal cyst of Qwxz,,,"
     upload(page.locator("[name=protocol]"), "cysts.csv", protocol(*rows))
     button(page, "Build").click()
     expect(page.locator(".unread")).to_contain_text("Row 7, Qwxz")
+    expect(page.locator(".guessed")).to_contain_text("of Qwxz was taken for “Renal cyst”")
     expect(page.locator(".findings")).to_contain_text('lies under the outcome "Nasal ulcer"')
 
     sheet = downloaded(page, "Download a review sheet").read_bytes()
@@ -47,7 +48,7 @@ def test_a_study_is_built_reviewed_and_downloaded(clinic, page):
     expect(page.get_by_label("Name of the set")).to_have_value("Nasal ulcer")
     page.get_by_label("Comment on the approval").fill("As in the trial")
     button(page, "Approve, and go on").click()
-    expect(page.locator(".lead")).to_contain_text("1 of 5 approved")
+    expect(page.locator(".lead")).to_contain_text("1 of 6 approved")
     expect(page.get_by_label("Name of the set")).to_have_value("Acute nasal ulcer")
     page.get_by_role("link", name="← cysts").click()
 
