@@ -67,7 +67,7 @@ class Editor:
         if (advice := draft.content.work.advice) and not content.work.advice:
             label += f", which set aside the advice of {advice.model}"
         is_replaced = isinstance(step, steps.Replace) and content.work != draft.content.work
-        if is_replaced or draft.follows(self.snapshot.id):
+        if is_replaced or (draft.follows(self.snapshot.id) and not step.holds_set):
             return self.record(draft, step, author, self._proposed(content.work), label)
         return self.record(draft, step, author, self._edited(draft, step), label)
 

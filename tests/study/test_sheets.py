@@ -133,3 +133,10 @@ def test_a_sheet_needs_its_reviewer_and_its_own_study(office, sheet):
     office.build(name="Another")
     with pytest.raises(InputError, match="another study"):
         office.bring(sheet, "Lee", LEE)
+
+
+def test_a_sheets_very_first_verdict_does_not_have_the_set_proposed_anew(office):
+    sheet = office.build("Acute nasal cyst,outcome,,").review_sheet()
+    before = office.held("Acute nasal cyst")
+    office.bring(sheet, "Lee", {("Acute nasal cyst", "acute nasal cyst"): "no"})
+    assert office.held("Acute nasal cyst") == before - {"acute nasal cyst"}
