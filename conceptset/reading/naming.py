@@ -76,18 +76,25 @@ def choose_meant(senses: Sequence[Sense], name: Phrase, parts: Sequence[Phrase])
 
 def why_nothing_fits(sources: Sources, meant: Sequence[Sense], name: Phrase) -> str | None:
     match, cosine = (meant[0].match, meant[0].cosine) if meant else (0.0, 0.0)
+    # Drugs' names sound alike, and one drug is no guess at another.
+    is_drug = bool(meant) and _domain(sources, meant[0]) == "Drug"
+    is_lookalike = is_drug and not match and len(name.terms) == 1
     absent = next(filter(None, map(sources.catalogue.absent, name.wordings)), None)
     # A guess may rest on spelling out an abbreviation in another way than the catalogue does.
     is_spelled_out = len(name.text.split()) < len(name.terms) and not all(s.is_exact for s in meant)
     if absent and (match < OVERRULING_MATCH or is_spelled_out):
         entry, domain = absent
         vocabulary = sources.vocabulary
-        if domain and not (meant and meant[0].domain in vocabulary.domain_codes([domain])):
+        if domain and (is_lookalike or not meant or _domain(sources, meant[0]) != domain):
             lacking = f"{domain.lower()}s" + " of it" * (domain in vocabulary.domains.names)
             return f'"{name.text}" was read as {entry}. This vocabulary has no {lacking}.'
-    if match < LEAST_MATCH and cosine < LEAST_COSINE:
+    if is_lookalike or (match < LEAST_MATCH and cosine < LEAST_COSINE):
         return f"No concept matches {name.text!r}. Try other words, a code or a concept id."
     return None
+
+
+def _domain(sources: Sources, sense: Sense) -> str:
+    return sources.vocabulary.domains.names[sense.domain]
 
 
 def named_by_parts(context: Context, found: Lookup, senses: Sequence[Sense]) -> Iterator[Wanted]:

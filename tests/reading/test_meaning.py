@@ -19,7 +19,8 @@ def read(encoder, tmp_path_factory):
     names = [name for parent, children in TREE.items() for name in (parent, *children)]
     ids = {name: number for number, name in enumerate(names, 1)}
     is_a = [(ids[child], ids[parent]) for parent, children in TREE.items() for child in children]
-    tables = invent_tables({ids[name]: concept(name) for name in names}, is_a=is_a)
+    drug = concept("edoxaban", domain="Drug", vocabulary="RxNorm", concept_class="Ingredient")
+    tables = invent_tables({ids[name]: concept(name) for name in names} | {99: drug}, is_a=is_a)
     folder = tmp_path_factory.mktemp("paraphrases")
     cdm = str(write_cdm(tables, folder / "cdm"))
     snapshot = refresh(RefreshSettings.load(store=folder / "store", cdm=cdm, encoder=str(encoder)))
@@ -40,7 +41,7 @@ def test_words_find_the_concept_that_they_mean(read, text, meant):
     assert sense.vocabulary.names(sense.tops) == [meant]
 
 
-@pytest.mark.parametrize("text", ["high blood zinc level", "the weather"])
-def test_an_opposite_or_a_stranger_is_no_paraphrase(read, text):
+@pytest.mark.parametrize("text", ["high blood zinc level", "the weather", "apixaban", "edoxaxibant"])
+def test_an_opposite_a_stranger_or_another_drug_is_no_paraphrase(read, text):
     with pytest.raises(NotFoundError):
         read(text)
