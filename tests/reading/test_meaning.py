@@ -41,7 +41,9 @@ def test_words_find_the_concept_that_they_mean(read, text, meant):
     assert sense.vocabulary.names(sense.tops) == [meant]
 
 
-@pytest.mark.parametrize("text", ["high blood zinc level", "the weather", "apixaban", "edoxaxibant"])
+@pytest.mark.parametrize(
+    "text", ["high blood zinc level", "the weather", "apixaban", "edoxaxibant"]
+)
 def test_an_opposite_a_stranger_or_another_drug_is_no_paraphrase(read, text):
     with pytest.raises(NotFoundError):
         read(text)
