@@ -1,7 +1,7 @@
 // The saved sets, those that the refresh imported, and the archived ones.
 import { useRead } from "../api.js";
 import { ago, number, records } from "../format.js";
-import { useInAddress } from "../parts/address.js";
+import { useQuery } from "../parts/address.js";
 import { Await } from "../parts/states.js";
 import { Table } from "../parts/table.js";
 import { html } from "../preact.js";
@@ -38,7 +38,7 @@ const folded = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCas
 export function Library() {
   const [saved, imported] = [useRead("sets/checks"), useRead("library")];
   const archived = useRead("sets?archived=true");
-  const [text, setText] = useInAddress("q");
+  const [{ q: text = "" }, change] = useQuery();
   const words = folded(text).split(/[\s,]+/);
 
   function table(columns, sets, whenEmpty) {
@@ -66,7 +66,7 @@ export function Library() {
         <h1 class="grow">Library</h1>
         <a href="#/drift">What the last refresh changed</a>
         <input type="search" aria-label="Filter by name" placeholder="Filter by name" value=${text}
-          onInput=${(event) => setText(event.target.value)} />
+          onInput=${(event) => change({ q: event.target.value })} />
       </div>
       <section class="card stack">
         <h2>Saved here</h2>

@@ -1,19 +1,19 @@
 // A set's versions, and the difference between what any two of them held.
 import { useRead } from "../api.js";
 import { count, inRecords, moment, number } from "../format.js";
-import { useInAddress } from "../parts/address.js";
+import { useQuery } from "../parts/address.js";
 import { Await } from "../parts/states.js";
 import { CONCEPT_COLUMNS, Table } from "../parts/table.js";
 import { html } from "../preact.js";
 
 export function Versions({ versions, about }) {
-  const [other, setOther] = useInAddress("with");
+  const [{ with: other }, change] = useQuery();
   const link = ({ version }) =>
     html`<a href="#/sets/${about.set_id}/versions/${version}">Version ${version}</a>`;
   const action = ({ version }) =>
     version === about.version
       ? html`<span class="quiet">Shown here</span>`
-      : html`<button class="link" onClick=${() => setOther(`${version}`)}>
+      : html`<button class="link" onClick=${() => change({ with: version })}>
           Compare with ${about.version}
         </button>`;
   const columns = [

@@ -1,7 +1,7 @@
 // The table's search and filters, and the server's words for them.
+import { asQuery } from "../parts/address.js";
 import { html } from "../preact.js";
 import { NO_CLASS } from "./project.js";
-import { asQuery } from "./view-state.js";
 
 const STATUSES = {
   unanswered: "Not answered",

@@ -1,6 +1,7 @@
 // One mapping project: its title bar, and the part of it that the address names.
 import { call, download, useAction, useRead } from "../api.js";
 import { count, number } from "../format.js";
+import { useQuery } from "../parts/address.js";
 import { useKeys } from "../parts/keys.js";
 import { OutboxState, Refusal, useOutbox } from "../parts/outbox.js";
 import { Await, Failure } from "../parts/states.js";
@@ -9,7 +10,7 @@ import { Classes } from "./classes.js";
 import { useProject } from "./project.js";
 import { Questions } from "./questions.js";
 import { VariableTable } from "./table.js";
-import { useQuery, useTyped } from "./view-state.js";
+import { useTyped } from "./typed.js";
 
 const EXPORTS = { csv: "CSV", xlsx: "Excel", usagi: "Usagi" };
 const PARTS = {
