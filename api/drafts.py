@@ -14,7 +14,7 @@ from conceptset.review import steps
 from conceptset.review.draft import Draft, Entry, Event
 from conceptset.review.editor import MAX_STEPS, Editor
 from conceptset.review.origins import Offer, Origin, offers_in_file, offers_in_text, start_at
-from conceptset.review.session import Review, Standing, named, standing, title_of
+from conceptset.review.session import Review, Standing, begun, standing, title_of
 from conceptset.review.view import view_of
 from conceptset.review.work import DraftContent
 from conceptset.store.saved import drafts
@@ -178,7 +178,7 @@ def tried_query(
 
 def _tried(trial: Trial, editor: Editor, saved: SavedToRead, author: str) -> Draft:
     start = start_at(trial.origin, editor.snapshot, saved)
-    draft = named(editor, editor.begin(Draft(author, start, tuple(trial.entries))))
+    draft = begun(editor, Draft(author, start, tuple(trial.entries)))
     if isinstance(trial.step, steps.Save):
         raise ForbiddenError("A trial cannot be saved. Export it, or start a draft.")
     return editor.take(draft, trial.step, author) if trial.step else draft

@@ -16,7 +16,7 @@ from conceptset.proposal.query import MAX_DESCRIPTION, Advice, Cut, Seed, Verdic
 from conceptset.review.draft import Draft, Start
 from conceptset.review.editor import Editor
 from conceptset.review.origins import start_editing, start_from
-from conceptset.review.session import Review, named, title_of
+from conceptset.review.session import Review, begun, title_of
 from conceptset.review.steps import Advise
 from conceptset.review.work import WITHOUT_NUL, Work
 from conceptset.search.tokens import terms_of
@@ -72,31 +72,25 @@ class Workbench:
     caller: str
     may_write: bool
 
-    def open(self, named_set: NamedSet) -> Draft:
+    def open(self, named_set: NamedSet, model: str = "") -> Draft:
         """Nothing is kept."""
-        if named_set.draft_id:
-            _check_alone(named_set)
-            draft = Review(self.editor, self.saved, self.caller, named_set.draft_id).draft
+        if review := self._review(named_set):
+            draft = review.draft
         else:
-            draft = named(
-                self.editor, self.editor.begin(Draft(self.caller, self._start(named_set)))
-            )
-        return self.advised(draft, named_set.verdicts)
+            draft = begun(self.editor, Draft(self.caller, self._start(named_set)))
+        return self.advised(draft, named_set.verdicts, model)
 
-    def advised(self, draft: Draft, verdicts: Sequence[Verdict]) -> Draft:
+    def advised(self, draft: Draft, verdicts: Sequence[Verdict], model: str = "") -> Draft:
         if not verdicts:
             return draft
-        return self.editor.take(draft, self._advice(draft, verdicts, ""), self.caller)
+        return self.editor.take(draft, self._advice(draft, verdicts, model), self.caller)
 
     def keep(self, named_set: NamedSet, model: str) -> Review:
         """As a new draft, or in the one that it is."""
         if not self.may_write:
             raise ForbiddenError("This token may only read. Use `export` instead.")
-        self.open(named_set)  # So that what is refused leaves no draft behind.
-        if named_set.draft_id:
-            review = Review(self.editor, self.saved, self.caller, named_set.draft_id)
-        else:
-            review = Review.begin(self.editor, self.saved, self.caller, self._start(named_set))
+        if not (review := self._review(named_set)):
+            return Review.keep(self.editor, self.saved, self.open(named_set, model))
         if named_set.verdicts:
             review.take(self._advice(review.draft, named_set.verdicts, model))
         return review
@@ -123,6 +117,12 @@ class Workbench:
         ]
         found = [each for each in sets if wanted and wanted <= terms_of(each[1])[0]]
         return sorted(found, key=lambda each: len(each[1]))
+
+    def _review(self, named_set: NamedSet) -> Review | None:
+        if not named_set.draft_id:
+            return None
+        _check_alone(named_set)
+        return Review(self.editor, self.saved, self.caller, named_set.draft_id)
 
     def _start(self, named_set: NamedSet) -> Start:
         if found := self._given(named_set):

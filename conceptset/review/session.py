@@ -41,11 +41,15 @@ class Review:
 
     @classmethod
     def begin(cls, editor: Editor, saved: SavedWork, author: str, start: Start) -> "Review":
-        draft = named(editor, editor.begin(Draft(author, start)))
+        return cls.keep(editor, saved, begun(editor, Draft(author, start)))
+
+    @classmethod
+    def keep(cls, editor: Editor, saved: SavedWork, draft: Draft) -> "Review":
+        """Stores a draft that was worked out in memory, as its owner's."""
         base = base_of(saved, draft)
         with saved.writing() as connection:
             made = keep_draft(connection, drafts.new_id(), draft, base)
-        return cls(editor, saved, author, made.id)
+        return cls(editor, saved, draft.owner, made.id)
 
     def take(self, step: steps.Step) -> None:
         """It is on disk when this returns, or has changed nothing."""
@@ -145,8 +149,9 @@ def keep_draft(
     return summary
 
 
-def named(editor: Editor, draft: Draft) -> Draft:
-    """A draft that was given no name takes its proposal's."""
+def begun(editor: Editor, draft: Draft) -> Draft:
+    """With its first entry. A draft that was given no name takes its proposal's."""
+    draft = editor.begin(draft)
     if draft.start.name or not (proposal := editor.suggestions(draft).proposal):
         return draft
     return replace(draft, start=draft.start.model_copy(update={"name": proposal.name[:MAX_NAME]}))
