@@ -76,8 +76,6 @@ def view_of(editor: Editor, draft: Draft) -> DraftView:
     hidden = max(len(layout.branches) - MAX_BRANCHES, 0)
     layout.branches = _telling(layout.branches)
     undo, redo = (draft.events(stack[::-1][:STEPS_AHEAD]) for stack in draft.stacks.values())
-    namesake = found.proposal and not work.imported and found.proposal.library_set
-    addresses = zip(library_addresses(snapshot.library), snapshot.library, strict=True)
     return DraftView(
         owner=draft.owner,
         revision=draft.revision,
@@ -96,7 +94,7 @@ def view_of(editor: Editor, draft: Draft) -> DraftView:
         said=said_in(vocabulary, work, found.members),
         undo=undo,
         redo=redo,
-        namesake=next((at for at, it in addresses if it.name == namesake), None),
+        namesake=None if work.imported else _namesake(snapshot, found),
     )
 
 
@@ -127,6 +125,13 @@ def said_in(vocabulary: Vocabulary, work: Work, members: Rows) -> list[Said]:
         each.accepted, each.branch, each.concepts = answer.accepted, answer.branch, sizes[at]
         each.overruled = sizes[at] - held[at] if answer.accepted else held[at]
     return said
+
+
+def _namesake(snapshot: Snapshot, found: Suggestions) -> str | None:
+    if not (name := found.proposal and found.proposal.library_set):
+        return None
+    addresses = zip(library_addresses(snapshot.library), snapshot.library, strict=True)
+    return next((address for address, each in addresses if each.name == name), None)
 
 
 def _as_shown(probability: float) -> float:
