@@ -29,10 +29,6 @@ class Levels:
     scale: str
     levels: tuple[str, ...]
 
-    def each(self, text: str) -> list[str]:
-        """The text once for each level."""
-        return [text.replace(self.said, f"{self.scale} {level}") for level in self.levels]
-
     def as_range(self, text: str) -> str:
         """The text as the catalogue would write it, if the levels run on."""
         first, last = self.levels[0], self.levels[-1]
@@ -68,6 +64,14 @@ def several_levels(text: str) -> list[Levels]:
     return [each for each in _levels_in(text) if len(each.levels) > 1]
 
 
+def for_each_level(text: str) -> list[str]:
+    """The text once for each level of the first scale of which it gives several; else as it is."""
+    if not (several := several_levels(text)):
+        return [text]
+    first = several[0]
+    return [text.replace(first.said, f"{first.scale} {level}") for level in first.levels]
+
+
 def tag_whole(description: str) -> list[Statement]:
     """The tagger would part "stage 1 or 2" into "stage 1" and "2", so it is shown one level."""
     text, said = normalized(description), {}
@@ -86,8 +90,8 @@ def tag_whole(description: str) -> list[Statement]:
 def level_by_level(statements: Sequence[Statement]) -> Iterator[Statement]:
     """A restriction stays whole, since any of its levels will do."""
     for each in statements:
-        several = [] if each.role in ("restriction", "mentioned") else several_levels(each.text)
-        texts = several[0].each(each.text) if several else [each.text]
+        is_whole = each.role in ("restriction", "mentioned")
+        texts = [each.text] if is_whole else for_each_level(each.text)
         yield from (replace(each, text=text) for text in texts)
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from conceptset.reading.scales import several_levels
+from conceptset.reading.scales import for_each_level, several_levels
 from conceptset.reading.tagger import Statement
 
 MAX_PIECES = 12
@@ -75,9 +75,7 @@ def parse_title(name: str) -> Title:
 
 
 def pieces(text: str) -> tuple[str, ...]:
-    several = several_levels(text)
-    texts = several[0].each(text) if several else [text]
-    found = (piece.strip(" .-") for each in texts for piece in _JOINER.split(each))
+    found = (piece.strip(" .-") for each in for_each_level(text) for piece in _JOINER.split(each))
     return tuple(dict.fromkeys(filter(None, found)))[:MAX_PIECES]
 
 
