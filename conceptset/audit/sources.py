@@ -23,6 +23,7 @@ from conceptset.formats.read.reader import read_sets
 from conceptset.settings import Settings
 from conceptset.store.saved import has_saved_work
 from conceptset.store.snapshot import Snapshot
+from conceptset.store.summary import SAVED_SET
 from conceptset.vocabulary.concepts import Vocabulary
 from conceptset.vocabulary.expression import Item, expand, item_row, resolve
 
@@ -81,7 +82,7 @@ def signatures_of(saved: "SetVersion") -> tuple[Signature, Signature | None]:
 
 def saved_id(concept_set: ImportedSet) -> int | None:
     """The saved set that a library set is, if it joined the library by being approved."""
-    found = re.fullmatch(r"saved set (\d+)", concept_set.source)
+    found = re.fullmatch(rf"{SAVED_SET}(\d+)", concept_set.source)
     return int(found[1]) if found else None
 
 
