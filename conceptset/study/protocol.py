@@ -52,7 +52,7 @@ class Row(BaseModel):
 
     @property
     def key(self) -> str:
-        return " ".join(self.name.casefold().split())
+        return name_key(self.name)
 
     def unread(self, problem: object) -> UnreadRow:
         return UnreadRow(self.line, self.name[:MAX_NAME], str(problem))
@@ -95,6 +95,11 @@ def read_protocol(data: bytes, filename: str) -> Protocol:
     if not rows and not unread:
         raise InputError(f"{filename} has no row under its header. Give each concept set a row.")
     return Protocol(PurePosixPath(filename.removesuffix(".gz")).stem, rows, unread, notes)
+
+
+def name_key(name: str) -> str:
+    """A set's name, as the protocol, a review sheet and a command are matched on it."""
+    return " ".join(name.casefold().split())
 
 
 def check_size(sets: int) -> None:

@@ -12,6 +12,7 @@ from conceptset.errors import InputError
 from conceptset.formats.tables import whole_number
 from conceptset.review import steps
 from conceptset.study.guesses import unmarked
+from conceptset.study.protocol import name_key
 from conceptset.study.sets import OpenSet
 from conceptset.study.sheet_in import Sheet, SheetLine
 from conceptset.study.sheet_out import key_of
@@ -79,7 +80,7 @@ def take_sheet(sets: Sequence[OpenSet], sheet: Sheet, sender: str) -> tuple[list
 
 
 def _set_of(line: SheetLine, sets: dict[str, OpenSet]) -> str:
-    name = unmarked(" ".join(line.set_name.casefold().split()))
+    name = unmarked(name_key(line.set_name))
     named = [at for at, each in sets.items() if each.place.row.key == name]
     # A line that was copied to another set still has the first one's key.
     if line.set_key in (named or sets):

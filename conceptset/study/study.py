@@ -20,7 +20,7 @@ from conceptset.study.build import Builder
 from conceptset.study.contents import SiteCounts
 from conceptset.study.indexes import with_components
 from conceptset.study.naming import likenesses, study_for
-from conceptset.study.protocol import Protocol
+from conceptset.study.protocol import Protocol, name_key
 from conceptset.study.record import Move, Record, moves
 from conceptset.study.rewording import up_to_date
 from conceptset.study.roles import roles_in
@@ -211,7 +211,7 @@ class Study:
 
 def _called(sets: list[OpenSet], name: str) -> list[OpenSet]:
     """A name may have a set in each of several roles."""
-    key = " ".join(name.casefold().split())
+    key = name_key(name)
     found = [each for each in sets if each.place.row.key == key]
     if found := found or [each for each in sets if str(each.place.number) == name]:
         return found
