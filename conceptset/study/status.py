@@ -124,7 +124,7 @@ def status_of(
             reading=assessed.reading,
             guess=kept.open_guess,
             concepts=len(kept.members),
-            records=snapshot.total_records(known_rows(snapshot, kept.members)),
+            records=snapshot.total_records(found.members),
             questions=len(assessed.questions),
             records_in_doubt=assessed.records_in_doubt,
             answers=len({answer.concept_id for answer in kept.work.answers}),
