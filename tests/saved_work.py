@@ -1,4 +1,4 @@
-"""Saved work. A test that takes `saved` or `url` runs on SQLite and on PostgreSQL."""
+"""Saved work. A test that takes `either_saved` or `url` runs on SQLite and on PostgreSQL."""
 
 from contextlib import closing
 
@@ -14,6 +14,12 @@ def url(request):
 
 
 @pytest.fixture
-def saved(tmp_path, url):
+def saved(tmp_path):
+    with closing(open_saved_work(tmp_path)) as opened:
+        yield opened
+
+
+@pytest.fixture
+def either_saved(tmp_path, url):
     with closing(open_saved_work(tmp_path, url)) as opened:
         yield opened

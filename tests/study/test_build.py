@@ -203,8 +203,8 @@ def test_whatever_is_edited_and_rerun_every_decision_holds(office, seed):
         assert {each: each in office.members(draft_id) for each in said} == said
 
 
-def test_of_two_who_change_a_study_at_once_the_second_saves_nothing(proposers, saved):
-    office = Office(proposers, saved)
+def test_of_two_who_change_a_study_at_once_the_second_saves_nothing(proposers, either_saved):
+    office = Office(proposers, either_saved)
     office.build()
     slow = office.study
     office.build(*REWORDED)
@@ -213,7 +213,10 @@ def test_of_two_who_change_a_study_at_once_the_second_saves_nothing(proposers, s
     assert office.study.about.version == 2
 
 
-def test_a_backup_carries_a_study_whose_drafts_cannot_be_discarded(proposers, saved, tmp_path):
+def test_a_backup_carries_a_study_whose_drafts_cannot_be_discarded(
+    proposers, either_saved, tmp_path
+):
+    saved = either_saved
     office = Office(proposers, saved)
     office.build().approve("Nasal cyst", comment="Checked")
     with pytest.raises(ForbiddenError):

@@ -1,11 +1,11 @@
+from contextlib import closing
 from dataclasses import replace
 
 import pytest
-from pydantic import SecretStr
 
 from conceptset.formats.read.library import read_library
 from conceptset.store.saved import sets
-from conceptset.store.saved.database import open_saved_work
+from conceptset.store.saved.database import open_file
 from conceptset.vocabulary.expression import Item
 
 SETS = "/WebAPI/conceptset"
@@ -49,10 +49,9 @@ def test_refuses_an_unknown_set_and_a_blank_name(api):
 
 
 @pytest.fixture
-def saved(small_store, server, server_database):
-    database = open_saved_work(small_store, SecretStr(f"sqlite:///{server_database}"))
-    yield database
-    database.close()
+def saved(server, server_database):
+    with closing(open_file(server_database)) as database:
+        yield database
 
 
 def test_atlas2_saves_copies_and_opens_a_version(api):

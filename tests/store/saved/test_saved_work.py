@@ -32,6 +32,12 @@ CONTENT = sets.Content(
 )
 
 
+@pytest.fixture
+def saved(either_saved):
+    """Here, on both databases."""
+    return either_saved
+
+
 def begin_draft(saved, name, owner, has_unsaved=True):
     first = {"number": 1, "author": owner}
     draft = drafts.DraftSummary(drafts.new_id(), 1, name, owner, owner, now(), has_unsaved)
