@@ -6,8 +6,10 @@ import shutil
 import socket
 import subprocess
 import tempfile
+import threading
 import time
 from contextlib import contextmanager
+from http.server import ThreadingHTTPServer
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,6 +28,24 @@ class Server(NamedTuple):
     client: httpx.Client
     process: subprocess.Popen
     log: Path
+
+
+class MockServer(ThreadingHTTPServer):
+    """Stands in for another service, on a free port, until its `with` block ends."""
+
+    def __init__(self, handler, tls=None, path=""):
+        super().__init__(("127.0.0.1", 0), handler)
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_port}{path}"
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self.shutdown()
+        self.server_close()
 
 
 def wait_for(condition, seconds=60):

@@ -3,23 +3,20 @@
 import hashlib
 import json
 import secrets
-import threading
 import time
-from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import jwt
 from cryptography.hazmat.primitives.asymmetric import ec
 from jwt.utils import base64url_encode
 
+from tests.servers import MockServer
 
-class Issuer(ThreadingHTTPServer):
+
+class MockIssuer(MockServer):
     def __init__(self, tls=None):
-        super().__init__(("127.0.0.1", 0), Handler)
-        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_port}"
-        if tls:
-            self.socket = tls.wrap_socket(self.socket, server_side=True)
+        super().__init__(Handler, tls)
         self.key = ec.generate_private_key(ec.SECP256R1())
         self.admits = True
         #: What it says of itself, beside its addresses.
@@ -79,11 +76,3 @@ class Handler(BaseHTTPRequestHandler):
             self.send_header(name, value)
         self.end_headers()
         self.wfile.write(json.dumps(document).encode())
-
-
-@contextmanager
-def running_issuer(tls=None):
-    with Issuer(tls) as issuer:
-        threading.Thread(target=issuer.serve_forever, args=(0.01,), daemon=True).start()
-        yield issuer
-        issuer.shutdown()

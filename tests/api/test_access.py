@@ -8,7 +8,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from conceptset.errors import InputError
 from conceptset.store.saved.database import open_saved_work
 from conceptset.store.saved.tokens import create_token, revoke_token
-from tests.api.issuer import running_issuer
+from tests.api.issuer import MockIssuer
 from tests.servers import app_client
 from tests.support import invoke
 
@@ -136,7 +136,7 @@ def test_on_another_address_a_loopback_host_header_earns_nothing(own_store):
 
 @pytest.fixture
 def issuer():
-    with running_issuer() as running:
+    with MockIssuer() as running:
         yield running
 
 

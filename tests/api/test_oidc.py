@@ -6,7 +6,7 @@ from conceptset.api.oidc import Issuer
 from conceptset.api.settings import ServeSettings
 
 from conceptset.errors import InputError
-from tests.api.issuer import running_issuer
+from tests.api.issuer import MockIssuer
 from tests.certificates import SiteAuthority
 
 WRITE = "conceptset:write"
@@ -19,7 +19,7 @@ def trusting(address, **settings):
 
 @pytest.fixture(scope="module")
 def issuer():
-    with running_issuer() as running:
+    with MockIssuer() as running:
         yield running
 
 
@@ -72,7 +72,7 @@ def test_the_issuer_must_go_by_the_name_in_the_settings(issuer, monkeypatch):
 
 def test_an_authority_in_the_systems_folder_is_trusted(tmp_path, monkeypatch):
     authority = SiteAuthority(tmp_path, monkeypatch)
-    with running_issuer(authority.tls) as issuer:
+    with MockIssuer(authority.tls) as issuer:
         with pytest.raises(InputError, match="CERTIFICATE_VERIFY_FAILED"):
             trusting(issuer.url)
         authority.install()

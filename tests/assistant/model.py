@@ -1,9 +1,10 @@
 """A scripted language model, in this process or behind an OpenAI-compatible address."""
 
 import json
-import threading
-from contextlib import contextmanager, suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler
+
+from tests.servers import MockServer
 
 NAME = "mock-1"
 CYSTS = {"name": "Nasal cyst", "parts": [{"concepts": ["Nasal cyst", "Unheard-of polyp"]}]}
@@ -74,17 +75,9 @@ class Handler(BaseHTTPRequestHandler):
         pass
 
 
-@contextmanager
 def model_server(tls=None):
     """Set its `answer` to a function from a request's body to a status and a document."""
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.calls = []
-        server.url = f"{'https' if tls else 'http'}://127.0.0.1:{server.server_port}/v1"
-        if tls:
-            server.socket = tls.wrap_socket(server.socket, server_side=True)
-        server.answer = lambda body: (200, Script().complete(body))
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        try:
-            yield server
-        finally:
-            server.shutdown()
+    server = MockServer(Handler, tls, "/v1")
+    server.calls = []
+    server.answer = lambda body: (200, Script().complete(body))
+    return server

@@ -2,9 +2,8 @@
 
 import json
 import shlex
-import threading
 from collections import Counter
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from urllib.parse import parse_qsl
 
 import pytest
@@ -17,16 +16,16 @@ from conceptset.settings import RefreshSettings, WebApiLogin
 from conceptset.store.building import Building
 from conceptset.store.snapshots import Store
 from conceptset.vocabulary.expression import Item
+from tests.servers import MockServer
 
 OPEN = WebApiLogin()
 PASSWORD = "pass wörd&="
 ACCOUNT = WebApiLogin(library_user="nightly", library_password=PASSWORD, library_login="ad")
 
 
-class WebApi(ThreadingHTTPServer):
+class WebApi(MockServer):
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}/WebAPI"
+        super().__init__(Handler, path="/WebAPI")
         self.ids = range(1, 6)
         #: For a path, the status that it always answers, or a list of those that come first.
         self.faults = {}
@@ -81,9 +80,7 @@ class Handler(BaseHTTPRequestHandler):
 def site(monkeypatch):
     monkeypatch.setattr("conceptset.formats.read.webapi_session.RETRY_SECONDS", (0, 0))
     with WebApi() as running:
-        threading.Thread(target=running.serve_forever, args=(0.01,), daemon=True).start()
         yield running
-        running.shutdown()
 
 
 @pytest.mark.parametrize("fault", [400, 500, [503, 429]])

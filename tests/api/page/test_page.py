@@ -14,7 +14,7 @@ from conceptset.formats.read.atlas import items_from_json
 from conceptset.store.saved.database import open_saved_work
 from conceptset.store.saved.tokens import create_token
 from conceptset.vocabulary.expression import resolve
-from tests.api.issuer import running_issuer
+from tests.api.issuer import MockIssuer
 from tests.api.page.support import MARKUP, answered, assert_accessible, button, settle, shown_size
 from tests.servers import serve
 
@@ -178,7 +178,7 @@ def test_a_person_signs_in_at_the_issuer_and_stays_signed_in(page, own_store):
         "OIDC_AUDIENCE": "conceptset",
         "OIDC_CLIENT_ID": "the-page",
     }
-    with running_issuer() as issuer:
+    with MockIssuer() as issuer:
         settings["OIDC_ISSUER"] = issuer.url
         env = {f"CONCEPTSET_{name}": value for name, value in settings.items()}
         with serve(own_store, env=env) as server:
