@@ -10,6 +10,7 @@ from conceptset.client import Client
 from tests.assistant.model import Script, answer_files
 from tests.servers import app_client
 from tests.study.office import ROWS, filled, protocol
+from tests.study.package.support import files_in
 from tests.support import invoke
 
 ACUTE = ("Nasal cyst", "acute nasal cyst")
@@ -21,11 +22,6 @@ def run(clinic_store, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "cysts.csv").write_bytes(protocol())
     return lambda *arguments: invoke("study", *arguments, "--store", clinic_store)
-
-
-def files_in(folder):
-    found = (each for each in folder.rglob("*") if each.is_file())
-    return {str(each.relative_to(folder)): each.read_bytes() for each in found}
 
 
 def test_from_a_protocol_through_two_reviews_to_the_appendix(run, tmp_path):

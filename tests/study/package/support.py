@@ -31,6 +31,11 @@ def with_counts(store, folder, persons):
     return snapshot
 
 
+def files_in(folder):
+    paths = (path for path in folder.rglob("*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+
+
 def sheets_of(data):
     """Each sheet's rows, by their titles. No cell may be a formula or a link."""
     workbook = openpyxl.load_workbook(io.BytesIO(data))

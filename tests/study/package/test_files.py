@@ -18,7 +18,7 @@ from conceptset.study.package.files import package_files
 from conceptset.study.package.folder import write_package
 from conceptset.vocabulary.expression import Item
 from tests.clinic import ID, VERSION
-from tests.study.package.support import SAVED, sheets_of, study_of, study_set
+from tests.study.package.support import SAVED, files_in, sheets_of, study_of, study_set
 
 REVIEWED = Work(
     name="Nasal cyst",
@@ -182,11 +182,6 @@ def test_past_the_limit_the_largest_set_lists_only_what_has_a_count(home, monkey
     assert b"303 concepts and 48 source codes, only those with a count" in files["appendix.html"]
 
 
-def content_of(folder):
-    paths = (path for path in folder.rglob("*") if path.is_file())
-    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
-
-
 def test_a_rebuild_drops_our_stale_files_and_keeps_the_users(home, tmp_path):
     first = package_files(study_of(home, CYST, DRUG), home)
     again = package_files(study_of(home, replace(CYST, items=CYST.items[::-1]), DRUG), home)
@@ -199,12 +194,12 @@ def test_a_rebuild_drops_our_stale_files_and_keeps_the_users(home, tmp_path):
 
     fewer = package_files(study_of(home, replace(CYST, name="Renamed", role="covariate")), home)
     write_package(fewer, tmp_path)
-    assert content_of(tmp_path) == fewer | own
+    assert files_in(tmp_path) == fewer | own
     assert not (tmp_path / "sql").exists()
 
     with pytest.raises(InputError, match=r"Nothing was written.*cohorts/1\.json\. Move"):
         write_package(first, tmp_path)
-    assert content_of(tmp_path) == fewer | own
+    assert files_in(tmp_path) == fewer | own
 
 
 @pytest.mark.parametrize("name", ["appendix.html", "conceptset-package.json", "cohorts"])
@@ -212,7 +207,7 @@ def test_a_first_build_overwrites_nothing(home, tmp_path, name):
     (tmp_path / name).write_text("{}")
     with pytest.raises(InputError, match=name):
         write_package(package_files(study_of(home, CYST), home), tmp_path)
-    assert content_of(tmp_path) == {name: b"{}"}
+    assert files_in(tmp_path) == {name: b"{}"}
 
 
 def test_a_manifest_cannot_have_a_file_outside_the_package_removed(home, tmp_path):
