@@ -32,7 +32,7 @@ class Advisor:
 
     def __init__(self, proposer: Proposer) -> None:
         self.proposer, self._vocabulary = proposer, proposer.snapshot.vocabulary
-        self.grounder = Grounder(proposer.snapshot.evidence)
+        self.grounder = Grounder(proposer.snapshot.indexes)
 
     def over(self, proposer: Proposer) -> "Advisor":
         """The same, with another proposer of this snapshot."""
@@ -127,7 +127,7 @@ class Advisor:
             advised = query.model_copy(update={"advice": Advice(model="", reading=reading)})
             with suppress(NotFoundError):
                 decision = self.proposer.decide(self.proposer.request(advised))
-                own = decision.case.reading
+                own = decision.pool.reading
                 if name == names[-1] or not own.is_guess or among(known, own.subtree).any():
                     return reading, decision
         raise AssistantError("nothing that it named is in this vocabulary")
@@ -141,12 +141,12 @@ class Advisor:
         doubtful: Rows,
     ) -> Draft:
         """What the model knows, with the seeds' branches. If it knows nothing, our own set."""
-        reading, answers = decision.case.reading, decision.answers
+        reading, answers = decision.pool.reading, decision.answers
         members = decision.sets["balanced"]
         if len(known):
             seeded = reading.subtree if reading.has_seeds else NO_ROWS
             members = joined([known, seeded])
-            is_barred = barring(self.proposer.snapshot.evidence, reading, members) != ABSENT
+            is_barred = barring(self.proposer.snapshot.indexes, reading, members) != ABSENT
             is_barred &= ~self.grounder.is_exact(members)
             members = joined([members[~is_barred], answers.included])
         members = members[~among(answers.excluded, members)]
@@ -154,7 +154,7 @@ class Advisor:
         return Draft(
             members,
             built_in,
-            decision.case.candidates.rows,
+            decision.pool.candidates.rows,
             decision.probabilities,
             doubtful,
             found,

@@ -38,7 +38,7 @@ _OPPOSITES = {
 
 def read_set(snapshot: Snapshot, concept_set: ImportedSet, members: Rows) -> Reading:
     """Its name and description, as said of its branches. A file's name counts if it is a name."""
-    is_name = snapshot.evidence.is_name(*terms_of(concept_set.name))
+    is_name = snapshot.indexes.is_name(*terms_of(concept_set.name))
     title = concept_set.title or (concept_set.name if is_name else "")
     return snapshot.reader.read(Asked(title, _branches(snapshot, members), concept_set.description))
 
@@ -47,7 +47,7 @@ def misfits(
     snapshot: Snapshot, proposer: Proposer, reading: Reading, members: Rows
 ) -> Iterator[Finding]:
     """`members` are standard. Each is named once, by the surest sign against it."""
-    causes, told = barring(snapshot.evidence, reading, members), np.zeros(len(members), bool)
+    causes, told = barring(snapshot.indexes, reading, members), np.zeros(len(members), bool)
     signs: list[tuple[Kind, Flags, str]] = [
         ("ruled_out", causes == number, f'is ruled out by "{limit.text}"')
         for number, limit in enumerate(reading.limits)
@@ -68,7 +68,7 @@ def misfits(
 
 
 def _branches(snapshot: Snapshot, members: Rows) -> Rows:
-    return np.sort(upper_part(snapshot.evidence, snapshot.vocabulary.tops(members), MAX_BRANCHES))
+    return np.sort(upper_part(snapshot.indexes, snapshot.vocabulary.tops(members), MAX_BRANCHES))
 
 
 def _foreign(snapshot: Snapshot, proposer: Proposer, reading: Reading) -> Rows:

@@ -70,7 +70,7 @@ def evaluate(
     folder = out or store / ("evaluation/assistant" if is_assisted else "evaluation")
     folder.mkdir(parents=True, exist_ok=True)
 
-    evidence, library = snapshot.evidence, snapshot.library
+    indexes, library = snapshot.indexes, snapshot.library
     evaluation: dict[str, Any] = {
         "snapshot": snapshot.id,
         "vocabulary_version": snapshot.vocabulary.version,
@@ -87,7 +87,7 @@ def evaluate(
         except InputError as error:
             evaluation["proposals"] = {"skipped": str(error)}
     if only == "pairs" or not (only or is_assisted):
-        evaluation["pairs"] = pair_study(evidence, library, repeats, training_pairs, seed)
+        evaluation["pairs"] = pair_study(indexes, library, repeats, training_pairs, seed)
 
     save_report(evaluation, folder)
     if output_format == "json":

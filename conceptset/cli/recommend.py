@@ -185,5 +185,5 @@ def build_query(
         fields["grow"] = bool(seeds) or not is_in_library(draft)
         fields["name"] = fields.get("name") or drafted.title
     return parse_query(
-        {"seeds": SeedReader(snapshot.evidence, snapshot.search).rejoin(seeds or []), **fields}
+        {"seeds": SeedReader(snapshot.indexes, snapshot.search).rejoin(seeds or []), **fields}
     )

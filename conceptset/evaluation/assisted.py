@@ -17,7 +17,7 @@ from conceptset.proposal.query import Advice, Query
 from conceptset.store.snapshot import Snapshot
 from conceptset.training.examples import resolve_library
 from conceptset.training.folds import f1
-from conceptset.training.lessons import Posed
+from conceptset.training.labelled import TrainingQuery
 from conceptset.training.nightly import usable
 from conceptset.training.trainer import Prior, Trainer
 
@@ -32,21 +32,21 @@ def compare_assisted(
     snapshot: Snapshot, assistant: Assistant, count: int, seed: int
 ) -> dict[str, Any]:
     """On one set from each of `count` families. Our own model learns from none of those."""
-    evidence, vocabulary = snapshot.evidence, snapshot.vocabulary
+    indexes, vocabulary = snapshot.indexes, snapshot.vocabulary
     sets = usable(resolve_library(vocabulary, snapshot.usage, snapshot.library))
-    trainer = Trainer(evidence, sets, Prior.open(), seed)
+    trainer = Trainer(indexes, sets, Prior.open(), seed)
     chosen: dict[int, object] = {}
     for position in np.random.default_rng(seed).permutation(len(sets)).tolist():
         if len(chosen) < count:
-            chosen.setdefault(int(evidence.library.family[position]), sets[position])
-    posed = [
+            chosen.setdefault(int(indexes.library.family[position]), sets[position])
+    queries = [
         each
-        for each in trainer.posed
+        for each in trainer.queries
         if each.example.task in ("grow", "name") and chosen.get(each.family) is each.example.truth
     ]
     advisor, model = Advisor(Proposer(snapshot)), trainer.fit(chosen)
 
-    def compare(each: Posed) -> Compared:
+    def compare(each: TrainingQuery) -> Compared:
         example, proposer = each.example, advisor.proposer.held_out(each.visible, model)
         query = Query(name=example.name[:500], seeds=vocabulary.ids[example.seeds].tolist())
         advice = advisor.over(proposer).advise(query, assistant)
@@ -54,10 +54,10 @@ def compare_assisted(
         before, after = (f1(_members(proposer, one), example.truth.members) for one in both)
         return Compared(before, after, advice)
 
-    results = ask_each(compare, posed, assistant)
+    results = ask_each(compare, queries, assistant)
     before, after = np.array([each[:2] for each in results]).T
-    weights = metrics.resample_families(np.array([each.family for each in posed]), seed)
-    tasks = np.array([each.example.task for each in posed])
+    weights = metrics.resample_families(np.array([each.family for each in queries]), seed)
+    tasks = np.array([each.example.task for each in queries])
     answered = [each.advice for each in results if each.advice.calls]
     tokens = [advice.tokens for advice in answered if advice.tokens]
     return {

@@ -12,7 +12,7 @@ from conceptset.errors import InputError
 from conceptset.evaluation import metrics
 from conceptset.evaluation.baselines import baselines
 from conceptset.evaluation.review_curves import CHECKPOINTS, ORDERS, review_curves
-from conceptset.features.evidence import Evidence
+from conceptset.features.indexes import SiteIndexes
 from conceptset.features.table import DIRECTIONS
 from conceptset.progress import track
 from conceptset.store.snapshot import Parts
@@ -57,17 +57,17 @@ class Scored:
 
 
 def cross_validate(site: Parts, folds: int = 5, seed: int = 0) -> dict[str, Any]:
-    evidence, resolved = site.evidence, resolve_library(site.vocabulary, site.usage, site.library)
+    indexes, resolved = site.indexes, resolve_library(site.vocabulary, site.usage, site.library)
     sets = usable(resolved)
-    if (families := len(np.unique(evidence.library.family))) < folds:
+    if (families := len(np.unique(indexes.library.family))) < folds:
         raise InputError(
             f"The library has {families} distinct phenotypes, and {folds} folds need at "
             f"least {folds}. Refresh with a larger --library."
         )
-    trainer = Trainer(evidence, sets, Prior.open(), seed)
-    posed = [each for each in trainer.posed if each.example.task in SCORED_TASKS]
-    results = track(hold_out(trainer, posed, folds, seed), "Cross-validating", len(posed))
-    return summarise([_score(evidence, result, seed) for result in results], seed) | {
+    trainer = Trainer(indexes, sets, Prior.open(), seed)
+    queries = [each for each in trainer.queries if each.example.task in SCORED_TASKS]
+    results = track(hold_out(trainer, queries, folds, seed), "Cross-validating", len(queries))
+    return summarise([_score(indexes, result, seed) for result in results], seed) | {
         "folds": folds,
         "families": families,
         "sets": len(sets),
@@ -75,24 +75,24 @@ def cross_validate(site: Parts, folds: int = 5, seed: int = 0) -> dict[str, Any]
     }
 
 
-def _score(evidence: Evidence, result: HeldOut, seed: int) -> Scored:
+def _score(indexes: SiteIndexes, result: HeldOut, seed: int) -> Scored:
     decision, ranking = result.decision, NO_ROWS
     probabilities: Floats = np.empty(0)
     moved, reviewed = np.zeros(len(DIRECTIONS)), {}
     if decision:
-        candidates, scores = decision.case.candidates, decision.scores
+        candidates, scores = decision.pool.candidates, decision.scores
         ranked = np.argsort(-decision.probabilities, kind="stable")
         ranked = ranked[~among(result.subtree, candidates.rows[ranked])][: metrics.RANKING_DEPTH]
         ranking, probabilities = candidates.rows[ranked], decision.probabilities[ranked]
         is_kept = candidates.is_inside & ~candidates.is_seed
-        moves = np.abs(scores.moves(decision.case, is_kept))
+        moves = np.abs(scores.moves(decision.pool, is_kept))
         moved = decision.probabilities @ moves / decision.probabilities.sum()
     outcomes = {OURS: Outcome.of(result, result.members, ranking)}
-    for method, rank in baselines(evidence).items():
-        found = rank(decision.case.reading, result.subtree) if decision else NO_ROWS
+    for method, rank in baselines(indexes).items():
+        found = rank(decision.pool.reading, result.subtree) if decision else NO_ROWS
         outcomes[method] = Outcome.of(result, result.subtree, found)
     if result.example.task == "grow" and outcomes["descendants"].f1 < metrics.EASY_F1:
-        reviewed = review_curves(evidence, result, seed)
+        reviewed = review_curves(indexes, result, seed)
     bins = metrics.calibration_bins(probabilities, outcomes[OURS].hits)
     return Scored(result.example, result.family, outcomes, bins, moved, reviewed)
 

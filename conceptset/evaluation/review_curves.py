@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from conceptset.arrays import Floats, among
-from conceptset.features.evidence import Evidence
+from conceptset.features.indexes import SiteIndexes
 from conceptset.proposal.decision import Decision
 from conceptset.proposal.questions import worth_asking
 from conceptset.proposal.request import Answers
@@ -18,7 +18,7 @@ ORDERS = ("conceptset", "most uncertain", "random")
 Order = Callable[[Decision], Floats]
 
 
-def review_curves(evidence: Evidence, result: HeldOut, seed: int) -> dict[str, Floats]:
+def review_curves(indexes: SiteIndexes, result: HeldOut, seed: int) -> dict[str, Floats]:
     """For each of the ORDERS of questions: the query's F1 at each of the CHECKPOINTS."""
     random = np.random.default_rng([seed, result.family])
     orders: tuple[Order, ...] = (
@@ -27,21 +27,21 @@ def review_curves(evidence: Evidence, result: HeldOut, seed: int) -> dict[str, F
         lambda decision: random.random(len(decision.probabilities)),
     )
     return {
-        name: np.array(_review(evidence, result, order))
+        name: np.array(_review(indexes, result, order))
         for name, order in zip(ORDERS, orders, strict=True)
     }
 
 
-def _review(evidence: Evidence, result: HeldOut, order: Order) -> list[float]:
+def _review(indexes: SiteIndexes, result: HeldOut, order: Order) -> list[float]:
     assert result.decision is not None
-    case, true = result.decision.case, result.example.truth.members
-    is_member = among(true, case.candidates.rows)
+    pool, true = result.decision.pool, result.example.truth.members
+    is_member = among(true, pool.candidates.rows)
     is_asked, scores = np.zeros(len(is_member), bool), []
     for answered in range(max(CHECKPOINTS) + 1):
-        accepted = case.candidates.rows[is_asked & is_member]
-        rejected = case.candidates.rows[is_asked & ~is_member]
+        accepted = pool.candidates.rows[is_asked & is_member]
+        rejected = pool.candidates.rows[is_asked & ~is_member]
         answers = Answers(accepted, rejected, accepted, rejected)
-        decision = Decision(evidence, case, result.decision.scores, answers)
+        decision = Decision(indexes, pool, result.decision.scores, answers)
         if answered in CHECKPOINTS:
             scores.append(f1(decision.sets["balanced"], true))
         is_asked[best_questions(order(decision), decision.is_open, 1)] = True

@@ -11,7 +11,7 @@ import numpy as np
 from conceptset.arrays import Flags, Floats, Numbers
 from conceptset.features.candidate import names, senses, structure
 from conceptset.features.candidate.candidates import Candidates
-from conceptset.features.evidence import Evidence
+from conceptset.features.indexes import SiteIndexes
 from conceptset.features.pairs import FEATURE_GROUPS
 from conceptset.model.forest import as_matrix
 from conceptset.reading.reading import Reading
@@ -93,11 +93,11 @@ COLUMNS = {name: column for column, name in enumerate(DIRECTIONS)}
 
 
 def describe(
-    evidence: Evidence, reading: Reading, candidates: Candidates, visible: Flags
+    indexes: SiteIndexes, reading: Reading, candidates: Candidates, visible: Flags
 ) -> Floats:
     """A row of FEATURES for each candidate. `visible` marks the library sets that may be read."""
     values: dict[str, Numbers] = dict.fromkeys(DIRECTIONS, np.full(len(candidates), np.nan))
-    values |= senses.library_features(evidence, candidates, visible)
+    values |= senses.library_features(indexes, candidates, visible)
     for group in (
         senses.sense_features,
         names.term_features,
@@ -108,7 +108,7 @@ def describe(
         structure.record_features,
         structure.pair_features,
     ):
-        values |= group(evidence, reading, candidates)
+        values |= group(indexes, reading, candidates)
     is_over_seed = ~np.isnan(values["levels_over_seed"]) | candidates.is_given
     for feature in FEATURES:
         if feature.is_inherited:

@@ -22,7 +22,7 @@ ALTERNATIVES = 3
 
 def account(snapshot: Snapshot, decision: Decision, cut: Cut, members: Rows) -> list[ReadPart]:
     """The name first, then what is wanted, what is barred, and what was only mentioned."""
-    reading, sources = decision.case.reading, snapshot.evidence
+    reading, sources = decision.pool.reading, snapshot.indexes
     parts: dict[tuple[str, str], ReadPart] = {}
 
     def add(text: str, role: str, moved: Rows, **fields: Any) -> None:
@@ -80,7 +80,7 @@ def account(snapshot: Snapshot, decision: Decision, cut: Cut, members: Rows) -> 
 
 def _speaks_of_any(sources: Sources, decision: Decision, limit: Limit) -> bool:
     """A limit may remove nothing because an earlier one did, or because every member meets it."""
-    rows, alone = decision.case.candidates.rows, replace(decision.case.reading, limits=(limit,))
+    rows, alone = decision.pool.candidates.rows, replace(decision.pool.reading, limits=(limit,))
     if not limit.extents and not limit.exceptions:
         return True
     met = limit.exceptions if limit.role == "restriction" else ()

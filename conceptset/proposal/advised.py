@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from conceptset.arrays import ABSENT, NO_ROWS, Ints, Rows, among, joined, positions_in
-from conceptset.features.evidence import Evidence
+from conceptset.features.indexes import SiteIndexes
 from conceptset.formats.imported import counted
 from conceptset.proposal.candidates import upper_part
 from conceptset.proposal.decision import Decision
@@ -23,14 +23,14 @@ IF_ACCEPTED, IF_REJECTED = (0.7, 0.97), (0.01, 0.3)
 
 class Advised:
     def __init__(
-        self, evidence: Evidence, own: Decision, built_in: Decision, query: Query, advice: Advice
+        self, indexes: SiteIndexes, own: Decision, built_in: Decision, query: Query, advice: Advice
     ) -> None:
         """`own` is our decision on the assistant's reading, and `built_in` that on our own."""
-        self._evidence, self._own, self._query, self._advice = evidence, own, query, advice
-        rows, numbers = _covered(evidence.vocabulary, advice.verdicts)
+        self._indexes, self._own, self._query, self._advice = indexes, own, query, advice
+        rows, numbers = _covered(indexes.vocabulary, advice.verdicts)
         is_accepted = np.array([each.accepted for each in advice.verdicts], bool)[numbers]
         is_branch = np.array([each.branch for each in advice.verdicts], bool)[numbers]
-        is_barred = barred_outright(evidence, own.case.reading, query.ruled_out, rows)
+        is_barred = barred_outright(indexes, own.pool.reading, query.ruled_out, rows)
         against_accepting = is_barred | among(
             self._under(own.answers.rejected, rows[is_accepted & is_branch]), rows
         )
@@ -52,7 +52,7 @@ class Advised:
     @cached_property
     def disputed(self) -> Rows:
         """The tops of what it and our own model disagree on, those on which most hangs first."""
-        vocabulary, tops, sizes = self._evidence.vocabulary, [], []
+        vocabulary, tops, sizes = self._indexes.vocabulary, [], []
         for rows in (self._added, self._removed):
             tops.append(vocabulary.tops(rows))
             owners, below = vocabulary.descendants.pairs(tops[-1])
@@ -61,9 +61,9 @@ class Advised:
 
     def ranked(self, own: list[Candidate], questions: Rows) -> list[Candidate]:
         """With the concepts that only the assistant moved."""
-        vocabulary = self._evidence.vocabulary
+        vocabulary = self._indexes.vocabulary
         listed = vocabulary.rows([each.concept_id for each in own])
-        moved = (upper_part(self._evidence, rows) for rows in (self._added, self._removed))
+        moved = (upper_part(self._indexes, rows) for rows in (self._added, self._removed))
         more = np.setdiff1d(joined([*moved, questions]), listed)
         places = positions_in(self._rows, np.append(listed, more)).tolist()
         found = [
@@ -94,24 +94,24 @@ class Advised:
             )
 
     def _settled(self) -> Rows:
-        answers, reading = self._own.answers, self._own.case.reading
+        answers, reading = self._own.answers, self._own.pool.reading
         return joined(
             [answers.included, answers.excluded, reading.seeds if reading.has_seeds else NO_ROWS]
         )
 
     def _asked_for(self) -> Rows:
         listed = _texts(self._query.wanted)
-        wanted = (each for each in self._own.case.reading.wanted if each.phrase.text in listed)
+        wanted = (each for each in self._own.pool.reading.wanted if each.phrase.text in listed)
         return joined(sense.members for each in wanted for sense in each.senses)
 
     def _under(self, answered: Rows, opposed: Rows) -> Rows:
         """An answer against a verdict on a whole branch also frees what lies under it."""
-        return self._evidence.vocabulary.descendants.union(answered[among(opposed, answered)])
+        return self._indexes.vocabulary.descendants.union(answered[among(opposed, answered)])
 
     def _unranked(self, rows: Rows) -> Iterator[Candidate]:
-        vocabulary, own = self._evidence.vocabulary, self._own
+        vocabulary, own = self._indexes.vocabulary, self._own
         probabilities = np.append(own.probabilities, 0)[
-            positions_in(own.case.candidates.rows, rows)
+            positions_in(own.pool.candidates.rows, rows)
         ]
         # What was too deep to score follows its ancestors.
         probabilities[among(own.sets["narrow"], rows)] = 1
@@ -120,7 +120,7 @@ class Advised:
             vocabulary.names(rows),
             vocabulary.domains.of(rows),
             probabilities.tolist(),
-            among(own.case.reading.subtree, rows).tolist(),
+            among(own.pool.reading.subtree, rows).tolist(),
             strict=True,
         ):
             yield Candidate(
@@ -130,7 +130,7 @@ class Advised:
                 probability=probability,
                 member=False,
                 descendant=is_inside,
-                records=self._evidence.counts.records.item(row) or None,
+                records=self._indexes.counts.records.item(row) or None,
                 via=None,
                 reasons=[],
             )

@@ -6,7 +6,7 @@ import numpy as np
 
 from conceptset.arrays import Flags, Rows, among, first_of_each, joined, positions_in
 from conceptset.features.candidate.candidates import Candidates
-from conceptset.features.evidence import Evidence
+from conceptset.features.indexes import SiteIndexes
 from conceptset.proposal.connect import connect
 from conceptset.proposal.request import Answers
 from conceptset.reading.reading import Reading
@@ -30,10 +30,10 @@ MAX_FOLLOWED, ALIKE = 4, 30
 RANK_OFFSET = 10
 
 
-def gather(evidence: Evidence, reading: Reading, answers: Answers) -> Candidates:
-    vocabulary = evidence.vocabulary
-    seeds = upper_part(evidence, reading.seeds) if reading.has_seeds else reading.seeds
-    inside = joined([reading.leading_seeds, seeds, upper_part(evidence, reading.subtree)])
+def gather(indexes: SiteIndexes, reading: Reading, answers: Answers) -> Candidates:
+    vocabulary = indexes.vocabulary
+    seeds = upper_part(indexes, reading.seeds) if reading.has_seeds else reading.seeds
+    inside = joined([reading.leading_seeds, seeds, upper_part(indexes, reading.subtree)])
 
     def is_admissible(rows: Rows) -> Flags:
         return np.isin(vocabulary.domains.codes[rows], reading.domains) & vocabulary.is_current(
@@ -44,7 +44,7 @@ def gather(evidence: Evidence, reading: Reading, answers: Answers) -> Candidates
         return is_admissible(rows) & ~among(reading.subtree, rows)
 
     rankings = [
-        rows[is_outsider(rows)][:SOURCE_DEPTH] for rows in _searches(evidence, reading, inside)
+        rows[is_outsider(rows)][:SOURCE_DEPTH] for rows in _searches(indexes, reading, inside)
     ]
     votes = np.concatenate([1 / (RANK_OFFSET + np.arange(len(rows))) for rows in rankings])
     voted, places = np.unique(np.concatenate(rankings), return_inverse=True)
@@ -53,10 +53,10 @@ def gather(evidence: Evidence, reading: Reading, answers: Answers) -> Candidates
     if (
         len(found) < SOURCE_DEPTH
     ):  # With no relatives and no name to match, there is still a ranking.
-        padding = evidence.commonest[is_outsider(evidence.commonest)]
+        padding = indexes.commonest[is_outsider(indexes.commonest)]
         found = first_of_each(np.append(found, padding))[:SOURCE_DEPTH]
 
-    of_senses = first_of_each(np.concatenate([inside[:0], *_of_senses(evidence, reading)]))
+    of_senses = first_of_each(np.concatenate([inside[:0], *_of_senses(indexes, reading)]))
     of_senses = of_senses[is_admissible(of_senses)]
     branches = first_of_each(np.append(of_senses[is_outsider(of_senses)][:SOURCE_DEPTH], found))
     branches = branches[vocabulary.descendants.degrees(branches) <= MAX_BRANCH]
@@ -67,23 +67,23 @@ def gather(evidence: Evidence, reading: Reading, answers: Answers) -> Candidates
     keep = is_outsider(below) & ~np.isin(below, np.append(found, of_senses))
     below = first_of_each(below[keep][np.argsort(cost[keep], kind="stable")])[:MAX_BELOW_FOUND]
 
-    rows = joined([inside, of_senses, found, below, *_answered(evidence, reading, answers)])
+    rows = joined([inside, of_senses, found, below, *_answered(indexes, reading, answers)])
     retrieval = np.append(scores, 0)[positions_in(voted, rows)] / len(rankings)
     return connect(vocabulary, reading, rows, retrieval, answers.accepted)
 
 
-def upper_part(evidence: Evidence, rows: Rows, most: int | None = None) -> Rows:
+def upper_part(indexes: SiteIndexes, rows: Rows, most: int | None = None) -> Rows:
     """As many of the rows as can be scored: those with most descendants, so that none is cut off
     from its ancestors, and of leaves those in use."""
     most = most or MAX_INSIDE
     if len(rows) <= most:
         return rows
-    sizes = evidence.vocabulary.descendants.degrees(rows)
-    priority = (2 * sizes + (evidence.usage[rows] > 0)) * len(rows) - np.arange(len(rows))
+    sizes = indexes.vocabulary.descendants.degrees(rows)
+    priority = (2 * sizes + (indexes.usage[rows] > 0)) * len(rows) - np.arange(len(rows))
     return rows[np.argpartition(-priority, most)[:most]]
 
 
-def _of_senses(evidence: Evidence, reading: Reading) -> Iterator[Rows]:
+def _of_senses(indexes: SiteIndexes, reading: Reading) -> Iterator[Rows]:
     """The top concepts of what the words may mean. A sense that was meant gives all of them."""
     for sense in reading.meant:
         if sense.precision > 0.5:
@@ -92,35 +92,35 @@ def _of_senses(evidence: Evidence, reading: Reading) -> Iterator[Rows]:
         yield from (sense.tops for sense in wanted.senses)
     for sense in reading.senses:
         if sense.precision >= LEAST_PRECISION:
-            yield upper_part(evidence, sense.tops, int(MAX_OF_SENSE * sense.precision**2))
+            yield upper_part(indexes, sense.tops, int(MAX_OF_SENSE * sense.precision**2))
         if sense.f1 >= LEAST_PRECISION and len(sense.doubtful):
-            doubtful = upper_part(evidence, sense.doubtful, MAX_OF_SENSE)
+            doubtful = upper_part(indexes, sense.doubtful, MAX_OF_SENSE)
             most = int(MAX_OF_SENSE * sense.f1**2 / 4)
-            yield upper_part(evidence, evidence.vocabulary.tops(np.sort(doubtful)), most)
+            yield upper_part(indexes, indexes.vocabulary.tops(np.sort(doubtful)), most)
 
 
-def _answered(evidence: Evidence, reading: Reading, answers: Answers) -> Iterator[Rows]:
+def _answered(indexes: SiteIndexes, reading: Reading, answers: Answers) -> Iterator[Rows]:
     """What a person has looked at, and the relatives and the like of what they added."""
-    vocabulary = evidence.vocabulary
+    vocabulary = indexes.vocabulary
     added = answers.accepted[~among(reading.subtree, answers.accepted)]
     relatives = np.append(vocabulary.descendants.union(added), vocabulary.parents.union(added))
-    if meaning := evidence.names.meaning:
+    if meaning := indexes.names.meaning:
         vectors = meaning.vectors(vocabulary.tops(added)[:MAX_FOLLOWED])
         for vector in vectors[~np.isnan(vectors[:, 0])]:
             relatives = np.append(relatives, meaning.nearest(vector, reading.domains, ALIKE))
     for rows in (answers.accepted, answers.rejected, relatives[vocabulary.is_current(relatives)]):
-        yield upper_part(evidence, rows)
+        yield upper_part(indexes, rows)
 
 
-def _searches(evidence: Evidence, reading: Reading, inside: Rows) -> Iterator[Rows]:
+def _searches(indexes: SiteIndexes, reading: Reading, inside: Rows) -> Iterator[Rows]:
     """Each source's concepts, best first."""
-    vocabulary, names, seeds = evidence.vocabulary, evidence.names, reading.leading_seeds
+    vocabulary, names, seeds = indexes.vocabulary, indexes.names, reading.leading_seeds
     phrases = reading.name, *reading.parts, *reading.seed_names
     for phrase in {phrase.terms: phrase for phrase in reversed(phrases)}.values():
         yield phrase.by_terms
         yield phrase.by_meaning
 
-    yield _family(evidence, seeds)
+    yield _family(indexes, seeds)
     shared, votes = np.unique(vocabulary.parents.pairs(inside)[1], return_counts=True)
     yield shared[np.argsort(-votes / vocabulary.descendants.degrees(shared), kind="stable")]
 
@@ -134,12 +134,12 @@ def _searches(evidence: Evidence, reading: Reading, inside: Rows) -> Iterator[Ro
     alike, votes = np.unique(vocabulary.linked(values, DEFINING.values())[1], return_counts=True)
     yield alike[np.argsort(-votes, kind="stable")][: int((votes > 1).sum())]
 
-    yield evidence.pairs.neighbours(seeds, 4)
+    yield indexes.pairs.neighbours(seeds, 4)
 
 
-def _family(evidence: Evidence, seeds: Rows) -> Rows:
+def _family(indexes: SiteIndexes, seeds: Rows) -> Rows:
     """Ever wider circles of relatives, until there are enough to rank."""
-    vocabulary = evidence.vocabulary
+    vocabulary = indexes.vocabulary
     above = vocabulary.ancestors.union(seeds)
     above = above[np.argsort(vocabulary.descendants.degrees(above), kind="stable")]
     circles = [vocabulary.parents.union(seeds)]

@@ -5,12 +5,12 @@ from functools import cached_property
 import numpy as np
 
 from conceptset.arrays import ABSENT, NO_ROWS, Flags, Floats, Rows, among, joined
-from conceptset.features.evidence import Evidence
+from conceptset.features.indexes import SiteIndexes
 from conceptset.model.set_model import SetModel
-from conceptset.proposal.case import Case
 from conceptset.proposal.cut import LEAST_PROBABILITY, RECALL_WEIGHTS, Cut, best_cuts, followers
 from conceptset.proposal.feedback import look_alike_shifts
 from conceptset.proposal.growth import Growth
+from conceptset.proposal.pool import CandidatePool
 from conceptset.proposal.request import Answers
 from conceptset.proposal.scores import Scores, score
 from conceptset.reading.limits import barring
@@ -20,26 +20,30 @@ from conceptset.search.tokens import terms_of
 BARRED, GUESSED = 0.005, 0.95
 
 
-def decide(evidence: Evidence, model: SetModel, case: Case, answers: Answers) -> "Decision":
+def decide(
+    indexes: SiteIndexes, model: SetModel, pool: CandidatePool, answers: Answers
+) -> "Decision":
     """Requests, the nightly gate and cross-validation all come here: what is measured is served."""
-    return Decision(evidence, case, score(evidence.vocabulary, model, case), answers)
+    return Decision(indexes, pool, score(indexes.vocabulary, model, pool), answers)
 
 
 class Decision:
-    """Arrays align with `case.candidates`."""
+    """Arrays align with `pool.candidates`."""
 
-    def __init__(self, evidence: Evidence, case: Case, scores: Scores, answers: Answers) -> None:
-        self._evidence, self.case, self.scores, self.answers = evidence, case, scores, answers
-        candidates, rows = case.candidates, case.candidates.rows
+    def __init__(
+        self, indexes: SiteIndexes, pool: CandidatePool, scores: Scores, answers: Answers
+    ) -> None:
+        self._indexes, self.pool, self.scores, self.answers = indexes, pool, scores, answers
+        candidates, rows = pool.candidates, pool.candidates.rows
         seen = among(answers.accepted, rows), among(answers.rejected, rows)
         is_in, is_out = among(answers.included, rows), among(answers.excluded, rows)
         self.is_settled: Flags = is_in | is_out | candidates.is_given
-        self.is_barred: Flags = (case.barred_by != ABSENT) & ~self.is_settled
+        self.is_barred: Flags = (pool.barred_by != ABSENT) & ~self.is_settled
         #: Whether the candidate is still to be decided.
         self.is_open: Flags = ~self.is_settled & ~self.is_barred
 
         #: How far the answers about look-alikes moved the log odds.
-        self.shifts = look_alike_shifts(evidence, case, scores.log_odds, *seen)
+        self.shifts = look_alike_shifts(indexes, pool, scores.log_odds, *seen)
         growth = Growth.of(candidates, scores.log_odds + self.shifts[:, None])
         growth = growth.given(*seen)
         if np.any(seen):
@@ -48,22 +52,22 @@ class Decision:
             growth.chances[named] = np.maximum(growth.chances, unanswered)[named]
         self.growth = growth.fixed(is_in, is_out)
         scale = np.select(
-            [self.is_barred, self.is_open & case.reading.is_guess], [BARRED, GUESSED], 1
+            [self.is_barred, self.is_open & pool.reading.is_guess], [BARRED, GUESSED], 1
         )
         self.probabilities: Floats = self.growth.probabilities() * scale
 
     def _named(self) -> Flags:
-        reading, vocabulary = self.case.reading, self._evidence.vocabulary
+        reading, vocabulary = self.pool.reading, self._indexes.vocabulary
         labels = {label for sense in reading.meant if sense.is_exact for label in sense.labels}
         seeds = reading.leading_seeds
         is_named = np.array([it in labels for it in terms_of(*vocabulary.names(seeds))], bool)
-        return among(np.sort(seeds[is_named]), self.case.candidates.rows)
+        return among(np.sort(seeds[is_named]), self.pool.candidates.rows)
 
     @cached_property
     def taken(self) -> dict[Cut, Flags]:
         """Limits come last, so that ruling something out can add nothing. And an ingredient, which
         has no route, still leads to the products that have the right one."""
-        candidates, answers = self.case.candidates, self.answers
+        candidates, answers = self.pool.candidates, self.answers
         if not answers.may_grow:
             return dict.fromkeys(RECALL_WEIGHTS, among(answers.included, candidates.rows))
         leaning = self.growth.leaning(self.scores.leaning)
@@ -88,16 +92,14 @@ class Decision:
 
     @cached_property
     def _resolved(self) -> dict[Cut, tuple[Rows, Rows]]:
-        evidence, reading, candidates = self._evidence, self.case.reading, self.case.candidates
+        indexes, reading, candidates = self._indexes, self.pool.reading, self.pool.candidates
         found, rows, answers = {}, self.answers.included, self.answers
         # The cuts are often the same, and a set may have half a million members.
         for key, taken in {flags.tobytes(): flags for flags in self.taken.values()}.items():
             deep = NO_ROWS
             if answers.may_grow:
-                deep = followers(evidence.vocabulary, candidates, taken, reading.subtree)
-            is_barred = (barring(evidence, reading, deep) != ABSENT) & ~among(
-                answers.included, deep
-            )
+                deep = followers(indexes.vocabulary, candidates, taken, reading.subtree)
+            is_barred = (barring(indexes, reading, deep) != ABSENT) & ~among(answers.included, deep)
             barred = joined([candidates.rows[taken & self.is_barred], deep[is_barred]])
             # Each holds the narrower one, even where a follower has parents on both sides.
             rows = joined([rows, candidates.rows[taken & ~self.is_barred], deep[~is_barred]])

@@ -4,9 +4,9 @@ import numpy as np
 from scipy.special import expit, logit
 
 from conceptset.arrays import Flags, Floats, Ints
-from conceptset.features.evidence import Evidence
-from conceptset.proposal.case import Case
+from conceptset.features.indexes import SiteIndexes
 from conceptset.proposal.growth import Growth
+from conceptset.proposal.pool import CandidatePool
 
 #: Variances of the model's error in log odds: the part that a whole side of the subtree shares,
 #: the parts that like names and siblings share, and the part that is each concept's own.
@@ -20,35 +20,39 @@ MAX_RISE = 5.0
 
 
 def look_alike_shifts(
-    evidence: Evidence, case: Case, log_odds: Floats, is_accepted: Flags, is_rejected: Flags
+    indexes: SiteIndexes,
+    pool: CandidatePool,
+    log_odds: Floats,
+    is_accepted: Flags,
+    is_rejected: Flags,
 ) -> Floats:
     """How far each candidate's log odds move towards the surprising answers that it resembles."""
-    answered = np.flatnonzero((is_accepted | is_rejected) & ~case.candidates.is_given)
+    answered = np.flatnonzero((is_accepted | is_rejected) & ~pool.candidates.is_given)
     if not len(answered):
         return np.zeros(len(log_odds))
-    growth = Growth.of(case.candidates, log_odds)
+    growth = Growth.of(pool.candidates, log_odds)
     # What an answer says beyond what the answers above it already explain.
     expected = (growth.given(is_accepted, is_rejected).parent_states() * growth.chances).sum(axis=1)
     surprise = np.abs(is_accepted - expected)[answered]
     answered = answered[np.argsort(-surprise, kind="stable")[:MAX_GENERALISED]]
-    covariance = _covariance(evidence, case, answered)
+    covariance = _covariance(indexes, pool, answered)
     before = logit(np.clip(expected[answered], 1e-4, 1 - 1e-4))
     among_answered = covariance[answered] + OWN * np.eye(len(answered))
     shifts = covariance @ _residuals(among_answered, before, is_accepted[answered])
     # Many small additions are no sign that a large branch is wanted.
-    return np.minimum(shifts, np.maximum(MAX_RISE - np.log(case.feature("branch_size")) / 2, 0))
+    return np.minimum(shifts, np.maximum(MAX_RISE - np.log(pool.feature("branch_size")) / 2, 0))
 
 
-def _covariance(evidence: Evidence, case: Case, answered: Ints) -> Floats:
-    candidates, names = case.candidates, evidence.names
+def _covariance(indexes: SiteIndexes, pool: CandidatePool, answered: Ints) -> Floats:
+    candidates, names = pool.candidates, indexes.names
     size = len(candidates)
     owners, terms = names.terms.name_terms(candidates.rows)
     # The terms that the name or the seeds have are shared by members and others alike.
-    phrases = case.reading.name, *case.reading.parts, *case.reading.seed_names
+    phrases = pool.reading.name, *pool.reading.parts, *pool.reading.seed_names
     telling = ~np.isin(terms, np.concatenate([phrase.ids for phrase in phrases]))
     owners, terms = owners[telling], terms[telling]
     covariance = SIDE + TERMS * _cosines(owners, terms, names.terms.idf[terms], size, answered)
-    children, parents = evidence.vocabulary.parents.pairs(candidates.rows)
+    children, parents = indexes.vocabulary.parents.pairs(candidates.rows)
     covariance += SIBLINGS * _cosines(children, parents, np.ones(len(parents)), size, answered)
     if names.meaning is not None:
         vectors = names.meaning.vectors(candidates.rows, unknown=0)

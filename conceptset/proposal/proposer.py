@@ -14,9 +14,9 @@ from conceptset.model.related import Related
 from conceptset.model.set_model import SetModel
 from conceptset.proposal.account import account, library_offer, name_after_seeds
 from conceptset.proposal.advised import Advised
-from conceptset.proposal.case import open_case
 from conceptset.proposal.decision import Decision, decide
 from conceptset.proposal.notes import notes
+from conceptset.proposal.pool import build_pool
 from conceptset.proposal.query import AdvisedReading, CutSummary, Proposal, Query
 from conceptset.proposal.questions import worth_asking
 from conceptset.proposal.ranking import rank
@@ -37,7 +37,7 @@ class Proposer:
     """Answers queries from one snapshot. Threads may share it."""
 
     def __init__(self, snapshot: Snapshot) -> None:
-        self.snapshot, self._evidence, self._reader = snapshot, snapshot.evidence, snapshot.reader
+        self.snapshot, self._indexes, self._reader = snapshot, snapshot.indexes, snapshot.reader
         self._model = SetModel.open(snapshot.folder / "model", list(DIRECTIONS))
         self._related = Related(snapshot.vocabulary, snapshot.folder / "model" / "related")
         self._visible: Flags | None = None
@@ -57,16 +57,16 @@ class Proposer:
 
     def request(self, query: Query) -> Request:
         """The seeds, the draft and the answers, as concepts."""
-        seeds = SeedReader(self._evidence, self.snapshot.search)
+        seeds = SeedReader(self._indexes, self.snapshot.search)
         return read_request(self.snapshot.vocabulary, seeds, query)
 
     def decide(self, request: Request) -> Decision:
         # What the words mean. Nothing after this looks at the text.
         reading = self._reader.read(request.asked, self._visible)
         # The candidates, and their features.
-        case = open_case(self._evidence, reading, request.answers, self._visible)
+        pool = build_pool(self._indexes, reading, request.answers, self._visible)
         # Score them, grow the set down the hierarchy, and cut it.
-        return decide(self._evidence, self._model, case, request.answers)
+        return decide(self._indexes, self._model, pool, request.answers)
 
     def built_in(self, query: Query, advised: Decision) -> Decision:
         """Our decision without an assistant's reading, unless only that makes one possible."""
@@ -76,19 +76,19 @@ class Proposer:
         return advised
 
     def propose(self, query: Query) -> Proposal:
-        snapshot, evidence, vocabulary = self.snapshot, self._evidence, self.snapshot.vocabulary
+        snapshot, indexes, vocabulary = self.snapshot, self._indexes, self.snapshot.vocabulary
         request = self.request(query)
         decision = self.decide(request)
-        reading, sets = decision.case.reading, decision.sets
+        reading, sets = decision.pool.reading, decision.sets
 
         values = worth_asking(decision, query.cut)
         best = best_questions(values, decision.is_open, MAX_QUESTIONS)
-        questions = decision.case.candidates.rows[best]
+        questions = decision.pool.candidates.rows[best]
         is_settled = bool(values[best].max(initial=0) < SETTLED_BELOW)
-        ranked = rank(evidence, decision, decision.chosen[query.cut], best, self._explains)
+        ranked = rank(indexes, decision, decision.chosen[query.cut], best, self._explains)
         # An assistant's verdicts go over our own decision, and under a person's.
         advised = query.advice and Advised(
-            evidence, decision, self.built_in(query, decision), query, query.advice
+            indexes, decision, self.built_in(query, decision), query, query.advice
         )
         if advised:
             sets, disputed = advised.sets, advised.disputed[:MAX_QUESTIONS]
@@ -119,7 +119,7 @@ class Proposer:
                 for cut, rows in sets.items()
             },
             calibrated=calibrated,
-            library_set=library_offer(evidence, reading) if query.grow else None,
+            library_set=library_offer(indexes, reading) if query.grow else None,
             advice=query.advice,
             notes=told,
             snapshot=snapshot.id,
@@ -129,10 +129,10 @@ class Proposer:
     def relatedness(self, asked: Asked, rows: Rows) -> Floats:
         """The shipped model's log odds that each of some ascending rows joins the set asked for."""
         # A library set must not vouch for itself.
-        unseen = np.zeros(len(self._evidence.library.sets), bool)
+        unseen = np.zeros(len(self._indexes.library.sets), bool)
         reading = self._reader.read(asked, unseen)
-        case = open_case(self._evidence, reading, Answers(accepted=rows), unseen)
-        return relatedness(self._model, case, among(rows, case.candidates.rows))
+        pool = build_pool(self._indexes, reading, Answers(accepted=rows), unseen)
+        return relatedness(self._model, pool, among(rows, pool.candidates.rows))
 
     def recommend(self, rows: Rows) -> list[tuple[int, str]]:
         """A short list of concepts to add to these, each with a label that says why."""

@@ -3,7 +3,7 @@
 import numpy as np
 
 from conceptset.arrays import ABSENT, Flags, Ints
-from conceptset.features.evidence import Evidence
+from conceptset.features.indexes import SiteIndexes
 from conceptset.proposal.decision import Decision
 from conceptset.proposal.query import Candidate
 from conceptset.proposal.reasons import Reasons
@@ -13,10 +13,10 @@ RANKED_OUTSIDERS = 200
 
 
 def rank(
-    evidence: Evidence, decision: Decision, chosen: Flags, questions: Ints, explains: bool
+    indexes: SiteIndexes, decision: Decision, chosen: Flags, questions: Ints, explains: bool
 ) -> list[Candidate]:
     """The seeds' subtree, the members of any cut, the questions and the best outsiders."""
-    candidates, vocabulary = decision.case.candidates, evidence.vocabulary
+    candidates, vocabulary = decision.pool.candidates, indexes.vocabulary
     ranked = np.argsort(-decision.probabilities, kind="stable")
     is_shown = candidates.is_inside | decision.taken["broad"] | decision.is_settled
     is_shown[ranked[~candidates.is_inside[ranked]][:RANKED_OUTSIDERS]] = is_shown[questions] = True
@@ -24,10 +24,10 @@ def rank(
     rows, names = candidates.rows, vocabulary.names(candidates.rows)
     before, reasons = np.full(len(rows), ABSENT), None
     if explains:
-        before = routes(evidence, decision.case, decision.growth, is_shown)
-        reasons = Reasons(evidence, decision, names, before, chosen, is_shown)
+        before = routes(indexes, decision.pool, decision.growth, is_shown)
+        reasons = Reasons(indexes, decision, names, before, chosen, is_shown)
     ids, domains = vocabulary.ids[rows].tolist(), vocabulary.domains.of(rows)
-    records, probabilities = evidence.counts.records[rows].tolist(), decision.probabilities.tolist()
+    records, probabilities = indexes.counts.records[rows].tolist(), decision.probabilities.tolist()
     return [
         Candidate(
             concept_id=ids[at],

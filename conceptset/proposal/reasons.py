@@ -10,7 +10,7 @@ from itertools import islice
 import numpy as np
 
 from conceptset.arrays import ABSENT, Flags, Ints, among
-from conceptset.features.evidence import Evidence
+from conceptset.features.indexes import SiteIndexes
 from conceptset.features.table import COLUMNS, FEATURES, Theme
 from conceptset.formats.imported import counted
 from conceptset.model.forest import FAR
@@ -46,15 +46,15 @@ _IS_OF_THEME = np.array([[each.theme == theme for theme in _THEMES] for each in 
 class Reasons:
     def __init__(
         self,
-        evidence: Evidence,
+        indexes: SiteIndexes,
         decision: Decision,
         names: list[str],
         before: Ints,
         chosen: Flags,
         is_shown: Flags,
     ) -> None:
-        case, scores, candidates = decision.case, decision.scores, decision.case.candidates
-        self._evidence, self._case, self._rows = evidence, case, candidates.rows
+        pool, scores, candidates = decision.pool, decision.scores, decision.pool.candidates
+        self._indexes, self._pool, self._rows = indexes, pool, candidates.rows
         self._is_sure = (chosen & (decision.probabilities >= SURE)).tolist()
         self._shifts, self._names, self._before = decision.shifts.tolist(), names, before
         self._settled = dict(_settlements(decision))
@@ -66,23 +66,23 @@ class Reasons:
         self._dropped_parents = dict(
             zip(children[both].tolist(), parents[both].tolist(), strict=True)
         )
-        self._moves = scores.moves(case, self._follows_parent, is_shown) @ _IS_OF_THEME
+        self._moves = scores.moves(pool, self._follows_parent, is_shown) @ _IS_OF_THEME
         self._strongest = np.argsort(-np.abs(self._moves), axis=1, kind="stable").tolist()
         self._wordings: list[Callable[[int, bool], str | None]] = [
             getattr(self, f"_{theme}") for theme in _THEMES
         ]
-        categories = evidence.names.categories.of_concept
+        categories = indexes.names.categories.of_concept
         self._subtree_categories = set(categories.union(self._rows[candidates.is_inside]).tolist())
         self._asked_for = {
             position: f'asked for by "{wanted.phrase.text}"'
             + f", in {_cited(sense)}" * sense.is_model_labelled
-            for wanted in case.reading.wanted
+            for wanted in pool.reading.wanted
             for sense in reversed(wanted.senses)
             for position in np.flatnonzero(
                 among(sense.members, self._rows) & ~candidates.is_inside & chosen
             ).tolist()
         }
-        cited = [each for each in case.reading.senses if each.f1 >= LEAST_CITED]
+        cited = [each for each in pool.reading.senses if each.f1 >= LEAST_CITED]
         self._entries, self._sets = (
             [(each, among(each.members, self._rows)) for each in cited if each.source == source]
             for source in ("catalogue", "library")
@@ -102,7 +102,7 @@ class Reasons:
         return [*pros, *cons] or ["only loosely related to the seeds"]
 
     def _strongest_first(self, position: int) -> Iterator[tuple[str, bool]]:
-        under, candidates = f"under {self._names[self._before[position]]}", self._case.candidates
+        under, candidates = f"under {self._names[self._before[position]]}", self._pool.candidates
         if (parent := self._dropped_parents.get(position)) is not None:
             yield f"under {self._names[parent]}, which is left out", False
             return
@@ -116,7 +116,7 @@ class Reasons:
             yield "under a seed", True
         elif candidates.is_inside[position]:
             meant = (
-                each for each in self._case.reading.meant if self._rows[position] in each.members
+                each for each in self._pool.reading.meant if self._rows[position] in each.members
             )
             yield f"in {_cited(next(meant))}", True
             themes = [theme for theme in themes if _THEMES[theme] != "catalogue"]
@@ -133,7 +133,7 @@ class Reasons:
 
     def _value(self, feature: str, position: int) -> float:
         """NaN where it is unknown."""
-        value: float = self._case.features.item(position, COLUMNS[feature])
+        value: float = self._pool.features.item(position, COLUMNS[feature])
         return value if abs(value) < FAR else np.nan
 
     def _catalogue(self, position: int, is_for: bool) -> str | None:
@@ -154,7 +154,7 @@ class Reasons:
         for sense, holds in self._sets if is_for else ():
             if holds[position]:
                 return f"in {_cited(sense)}"
-        library = self._evidence.library
+        library = self._indexes.library
         if count := len(
             (library.including if is_for else library.dropping).of(self._rows[position])
         ):
@@ -170,7 +170,7 @@ class Reasons:
 
     def _category(self, position: int, is_for: bool) -> str | None:
         if is_for and self._value("category_share_inside", position) > 0:
-            categories = self._evidence.names.categories
+            categories = self._indexes.names.categories
             for category in categories.of_concept.of(self._rows[position]).tolist():
                 if category in self._subtree_categories:
                     return f"shares {categories.label(category)}"
@@ -189,12 +189,12 @@ class Reasons:
 
     def _usage(self, position: int, is_for: bool) -> str | None:
         if is_for and self._value("usage", position) > WIDE_USE:
-            is_local = self._evidence.usage is self._evidence.counts.records
+            is_local = self._indexes.usage is self._indexes.counts.records
             return _OFTEN_HERE if is_local else "often recorded in the OHDSI network"
         return None
 
     def _name(self, position: int, is_for: bool) -> str | None:
-        subject = "the set's name" if self._case.reading.is_named else "the seed's name"
+        subject = "the set's name" if self._pool.reading.is_named else "the seed's name"
         has_words = self._value("part_terms", position) > 0.8
         if not is_for:
             return None if has_words else f"lacks words of {subject}"
@@ -207,7 +207,7 @@ class Reasons:
         return None
 
     def _seed_name(self, position: int, is_for: bool) -> str | None:
-        if not is_for or (not self._case.reading.is_named and self._name(position, is_for)):
+        if not is_for or (not self._pool.reading.is_named and self._name(position, is_for)):
             return None
         measures = "seed_terms", "seed_meaning", "member_meaning"
         is_alike = any(self._value(name, position) > 0.65 for name in measures)
@@ -236,16 +236,16 @@ def _cited(sense: Sense) -> str:
 
 def _settlements(decision: Decision) -> Iterator[tuple[int, str]]:
     """Reasons that take the place of the model's. Of two for one concept, the later holds."""
-    case, answers, rows = decision.case, decision.answers, decision.case.candidates.rows
+    pool, answers, rows = decision.pool, decision.answers, decision.pool.candidates.rows
     limits = [
         f'{"ruled out by" if each.role == "ruled out" else "does not fit"} "{each.text}"'
-        for each in case.reading.limits
+        for each in pool.reading.limits
     ]
-    for position in np.flatnonzero(case.barred_by != ABSENT).tolist():
-        yield position, limits[case.barred_by[position]]
+    for position in np.flatnonzero(pool.barred_by != ABSENT).tolist():
+        yield position, limits[pool.barred_by[position]]
     for flags, reason in (
         (among(answers.included, rows), "in the set that you gave"),
-        (case.candidates.is_given, "seed"),
+        (pool.candidates.is_given, "seed"),
         (among(answers.excluded, rows), "you excluded it"),
     ):
         yield from ((position, reason) for position in np.flatnonzero(flags).tolist())

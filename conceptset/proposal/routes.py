@@ -4,18 +4,18 @@ import networkx as nx
 import numpy as np
 
 from conceptset.arrays import ABSENT, Flags, Ints
-from conceptset.features.evidence import Evidence
-from conceptset.proposal.case import Case
+from conceptset.features.indexes import SiteIndexes
 from conceptset.proposal.growth import MEMBER, OUT_OF_REACH, Growth
+from conceptset.proposal.pool import CandidatePool
 
 
-def routes(evidence: Evidence, case: Case, growth: Growth, is_wanted: Flags) -> Ints:
+def routes(indexes: SiteIndexes, pool: CandidatePool, growth: Growth, is_wanted: Flags) -> Ints:
     """For each wanted candidate, the one before it on its best path; ABSENT for a seed.
 
     A concept is reached from a parent, as a descendant that is kept, or from the seed that it is
     most like, as a new branch. An edge costs the negative log of that step's probability.
     """
-    candidates = case.candidates
+    candidates = pool.candidates
     steps = growth.chances.copy()
     steps[:, OUT_OF_REACH] *= growth.parent_states()[:, OUT_OF_REACH]
     costs = -np.log(np.clip(steps, 1e-12, 1 - 1e-6))
@@ -28,7 +28,7 @@ def routes(evidence: Evidence, case: Case, growth: Growth, is_wanted: Flags) -> 
     seeds = np.flatnonzero(candidates.is_seed).tolist()
     graph.add_nodes_from(seeds)
     for sources, targets, state in (
-        (_nearest_seeds(evidence, case, newcomers), newcomers, OUT_OF_REACH),
+        (_nearest_seeds(indexes, pool, newcomers), newcomers, OUT_OF_REACH),
         (parents, children, MEMBER),
     ):
         edges = zip(sources.tolist(), targets.tolist(), costs[targets, state].tolist(), strict=True)
@@ -41,10 +41,10 @@ def routes(evidence: Evidence, case: Case, growth: Growth, is_wanted: Flags) -> 
     return before
 
 
-def _nearest_seeds(evidence: Evidence, case: Case, positions: Ints) -> Ints:
-    rows, seeds = case.candidates.rows, case.reading.leading_seeds
+def _nearest_seeds(indexes: SiteIndexes, pool: CandidatePool, positions: Ints) -> Ints:
+    rows, seeds = pool.candidates.rows, pool.reading.leading_seeds
     nearest = np.zeros(len(positions), int)
-    if len(seeds) > 1 and (meaning := evidence.names.meaning):
+    if len(seeds) > 1 and (meaning := indexes.names.meaning):
         cosines = meaning.vectors(rows[positions]) @ meaning.vectors(seeds).T
         nearest = np.nan_to_num(cosines).argmax(axis=1)
     return np.searchsorted(rows, seeds)[nearest]

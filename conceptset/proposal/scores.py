@@ -7,8 +7,8 @@ import numpy as np
 from conceptset.arrays import Flags, Floats, among
 from conceptset.features.table import COLUMNS
 from conceptset.model.set_model import ANY, TASKS, Forests, SetModel
-from conceptset.proposal.case import Case
 from conceptset.proposal.growth import DROPPED, ENTRY_SPREAD, OUT_OF_REACH
+from conceptset.proposal.pool import CandidatePool
 from conceptset.reading.reading import Reading
 from conceptset.vocabulary.concepts import FINDING_DOMAINS, Vocabulary
 
@@ -51,11 +51,11 @@ class Scores:
     #: How far those log odds may all be off together.
     entry_spread: float
 
-    def moves(self, case: Case, is_kept: Flags, is_wanted: Flags | bool = True) -> Floats:
+    def moves(self, pool: CandidatePool, is_kept: Flags, is_wanted: Flags | bool = True) -> Floats:
         """How far each feature moved a candidate's log odds of being kept, or else of entry."""
-        moves = np.zeros(case.features.shape)
+        moves = np.zeros(pool.features.shape)
         for forest, fits in ((self.forests.keep, is_kept), (self.forests.entry, ~is_kept)):
-            moves[fits & is_wanted] = forest.moves(case.features[fits & is_wanted])
+            moves[fits & is_wanted] = forest.moves(pool.features[fits & is_wanted])
         moves[:, COLUMNS["in_meant"]] += np.where(is_kept, self.by_name[1], self.by_name[0])
         return moves
 
@@ -85,34 +85,34 @@ def forests_for(vocabulary: Vocabulary, model: SetModel, reading: Reading) -> Fo
     return shipped
 
 
-def score(vocabulary: Vocabulary, model: SetModel, case: Case) -> Scores:
-    forests = forests_for(vocabulary, model, case.reading)
-    entry, keep = forests.entry.log_odds(case.features), forests.keep.log_odds(case.features)
-    by_name = _by_name(vocabulary, case, keep)
+def score(vocabulary: Vocabulary, model: SetModel, pool: CandidatePool) -> Scores:
+    forests = forests_for(vocabulary, model, pool.reading)
+    entry, keep = forests.entry.log_odds(pool.features), forests.keep.log_odds(pool.features)
+    by_name = _by_name(vocabulary, pool, keep)
     log_odds = np.column_stack([entry + by_name[0], keep + by_name[1], np.full(len(entry), RESCUE)])
     log_odds = -np.logaddexp(-log_odds, -SURE)  # A soft minimum, which keeps the order.
 
-    is_named, is_possible = _asked_for(model, case)
+    is_named, is_possible = _asked_for(model, pool)
     log_odds[is_possible, OUT_OF_REACH] = np.maximum(log_odds[is_possible, OUT_OF_REACH], OPEN)
     log_odds[is_named, :DROPPED] = np.maximum(log_odds[is_named, :DROPPED], NAMED)
-    leaning = np.where(is_named | (case.feature("in_meant") > 0), *LEANING)
+    leaning = np.where(is_named | (pool.feature("in_meant") > 0), *LEANING)
     spread = ENTRY_SPREAD
-    if _is_snomed_seeded(vocabulary, case.reading):
+    if _is_snomed_seeded(vocabulary, pool.reading):
         leaning = np.zeros(len(entry))
-        is_corrected = (domain_of(vocabulary, case.reading), TASKS[0]) in model.forests
+        is_corrected = (domain_of(vocabulary, pool.reading), TASKS[0]) in model.forests
         spread = spread if is_corrected else SNOMED_SPREAD
     return Scores(log_odds, forests, by_name, leaning, spread)
 
 
-def relatedness(model: SetModel, case: Case, chosen: Flags) -> Floats:
+def relatedness(model: SetModel, pool: CandidatePool, chosen: Flags) -> Floats:
     """The shipped model's log odds of entry, which mean the same at every site."""
-    return model.forests[ANY, TASKS[0]].entry.log_odds(case.features[chosen])
+    return model.forests[ANY, TASKS[0]].entry.log_odds(pool.features[chosen])
 
 
-def _by_name(vocabulary: Vocabulary, case: Case, keep: Floats) -> tuple[Floats, Floats]:
+def _by_name(vocabulary: Vocabulary, pool: CandidatePool, keep: Floats) -> tuple[Floats, Floats]:
     """What a name that is no guess adds to the log odds of entry, and of being kept."""
-    reading, candidates = case.reading, case.candidates
-    is_meant = (case.feature("in_meant") > 0) & (case.feature("is_exact") > 0) & reading.is_named
+    reading, candidates = pool.reading, pool.candidates
+    is_meant = (pool.feature("in_meant") > 0) & (pool.feature("is_exact") > 0) & reading.is_named
     is_wider = _is_snomed_seeded(vocabulary, reading) and all(
         reading.name.terms < seed.terms for seed in reading.seed_names
     )
@@ -121,11 +121,11 @@ def _by_name(vocabulary: Vocabulary, case: Case, keep: Floats) -> tuple[Floats, 
     return WIDER_NAME * is_wider * is_meant, is_excepted * np.minimum(EXCEPTED - keep, 0)
 
 
-def _asked_for(model: SetModel, case: Case) -> tuple[Flags, Flags]:
+def _asked_for(model: SetModel, pool: CandidatePool) -> tuple[Flags, Flags]:
     """The candidates that a wanted phrase brings in, and the tops of what one may mean."""
-    candidates, size = case.candidates, case.feature("expected_size").max()
+    candidates, size = pool.candidates, pool.feature("expected_size").max()
     is_named, is_possible = np.zeros((2, len(candidates)), bool)
-    for wanted in case.reading.wanted:
+    for wanted in pool.reading.wanted:
         for sense in wanted.senses:
             least = wanted.least_relatedness
             is_vast = len(sense.members) > VAST * (size + 5)
@@ -134,7 +134,7 @@ def _asked_for(model: SetModel, case: Case) -> tuple[Flags, Flags]:
             # Each branch for itself: "trauma", of glaucoma, is not every injury.
             is_top = among(sense.tops, candidates.rows) & ~candidates.is_inside
             is_possible |= is_top & (not wanted.is_covered and not is_vast)
-            is_top[is_top] = relatedness(model, case, is_top) >= least
+            is_top[is_top] = relatedness(model, pool, is_top) >= least
             is_top[candidates.lower[is_top[candidates.upper]]] = True
             is_named |= (is_top | candidates.is_inside) & among(sense.members, candidates.rows)
     return is_named, is_possible

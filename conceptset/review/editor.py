@@ -140,7 +140,7 @@ class Editor:
 
     def _barred(self, query: Query, rows: Rows) -> Rows:
         reading = self.snapshot.reader.read(self._proposer.request(query).asked)
-        return rows[barring(self.snapshot.evidence, reading, rows) != ABSENT]
+        return rows[barring(self.snapshot.indexes, reading, rows) != ABSENT]
 
     def _is_own_start(self, draft: Draft) -> bool:
         """A set that was not grown from seeds or words alone is what its suggestions grow from."""

@@ -17,7 +17,7 @@ from conceptset.vocabulary.concepts import Vocabulary
 
 if TYPE_CHECKING:
     from conceptset.catalogue.index import Catalogue
-    from conceptset.features.evidence import Evidence
+    from conceptset.features.indexes import SiteIndexes
     from conceptset.features.pairs import PairFeatures
     from conceptset.formats.imported import ImportedSet
     from conceptset.model.library import LibraryIndex
@@ -85,11 +85,11 @@ class Parts:
         return PairFeatures(self.vocabulary, self.counts, self.folder / "pairs")
 
     @cached_property
-    def evidence(self) -> "Evidence":
-        from conceptset.features.evidence import Evidence
+    def indexes(self) -> "SiteIndexes":
+        from conceptset.features.indexes import SiteIndexes
 
         sources = self.vocabulary, self.names, self.catalogue, self.library_index, self.usage
-        return Evidence(*sources, self.counts, self.pairs)
+        return SiteIndexes(*sources, self.counts, self.pairs)
 
     @cached_property
     def reader(self) -> "Reader":
@@ -97,8 +97,8 @@ class Parts:
         from conceptset.reading.reader import Reader
         from conceptset.reading.weighing import SENSE_FEATURES
 
-        evidence = self.evidence
-        return Reader(evidence, open_sense_forests(self.folder / "model", list(SENSE_FEATURES)))
+        indexes = self.indexes
+        return Reader(indexes, open_sense_forests(self.folder / "model", list(SENSE_FEATURES)))
 
     @property
     def usage(self) -> Ints:

@@ -35,7 +35,7 @@ def with_components(protocol: Protocol, snapshot: Snapshot) -> Protocol:
     def index_of(row: Row) -> str | None:
         [terms] = terms_of(_BRACKETED.sub("", row.name))
         # "Severe maternal morbidity" as an outcome is one set.
-        is_one_set = row.role not in ("covariate", None) and snapshot.evidence.is_name(terms)
+        is_one_set = row.role not in ("covariate", None) and snapshot.indexes.is_name(terms)
         if row.seeds or row.source or is_one_set:
             return None
         return next((it for own, it in called.items() if own <= terms <= own | beside), None)

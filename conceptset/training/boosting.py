@@ -13,7 +13,7 @@ from conceptset.features.table import DIRECTIONS, FEATURES
 from conceptset.model.forest import Forest
 from conceptset.proposal.growth import MEMBER, OUT_OF_REACH
 from conceptset.proposal.scores import SURE
-from conceptset.training.lessons import Decisions
+from conceptset.training.labelled import Decisions
 
 _SETTINGS = {
     "objective": "cross_entropy",
@@ -78,7 +78,7 @@ def correct(shipped: Forest, decisions: Decisions, parents: int, seed: int) -> F
     """A library holds a few hundred decisions that matter, and they are noisy. So it first only
     scales and shifts the shipped log odds, and then adds a few small trees."""
     forest = shipped.rescaled(*_calibration(shipped.log_odds(decisions.features), decisions))
-    if not decisions.can_teach:
+    if not decisions.has_both_labels:
         return forest
     is_habit = np.array([feature.theme == "library" for feature in FEATURES])
     # With so few sets, a feature of the whole query would only tell which set it is.

@@ -74,7 +74,7 @@ def resolve_set(vocabulary: Vocabulary, usage: Ints, concept_set: ConceptSet) ->
     )
 
 
-def pose(known: KnownSet, random: np.random.Generator) -> Iterator[Example]:
+def examples_of(known: KnownSet, random: np.random.Generator) -> Iterator[Example]:
     """The ways in which someone might have asked for this set: the usual two, and one other."""
     yield Example("grow", known.tops[:1], known.name, known)
     yield Example("name", NO_ROWS, known.name, known)

@@ -8,7 +8,7 @@ import numpy as np
 from conceptset.arrays import NO_ROWS, Rows
 from conceptset.proposal.decision import Decision, decide
 from conceptset.training.examples import Example
-from conceptset.training.lessons import Posed
+from conceptset.training.labelled import TrainingQuery
 from conceptset.training.trainer import Trainer
 
 
@@ -27,19 +27,23 @@ class HeldOut:
 
 
 def hold_out(
-    trainer: Trainer, posed: Sequence[Posed], folds: int, seed: int, task: str | None = None
+    trainer: Trainer,
+    queries: Sequence[TrainingQuery],
+    folds: int,
+    seed: int,
+    task: str | None = None,
 ) -> Iterator[HeldOut]:
-    """One for each of `posed`. If all are of one `task`, saying so spares the other's forests."""
-    evidence = trainer.evidence
+    """One for each of `queries`. If all are of one `task`, saying so spares the other's forests."""
+    indexes = trainer.indexes
     fold_of_family = np.random.default_rng(seed).permutation(trainer.families) % folds
     for fold in range(folds):
         hidden = set(np.flatnonzero(fold_of_family == fold).tolist())
         model = trainer.fit(hidden, task)
-        for each in (each for each in posed if each.family in hidden):
-            example, case = each.example, trainer.lesson(each).case
+        for each in (each for each in queries if each.family in hidden):
+            example, pool = each.example, trainer.labelled(each).pool
             seeds = example.seeds if len(example.seeds) else example.truth.tops[:1]
-            decision = decide(evidence, model, case, each.answers) if case else None
-            yield HeldOut(example, each.family, evidence.vocabulary.subtree(seeds), decision)
+            decision = decide(indexes, model, pool, each.answers) if pool else None
+            yield HeldOut(example, each.family, indexes.vocabulary.subtree(seeds), decision)
 
 
 def f1(proposed: Rows, true: Rows) -> float:

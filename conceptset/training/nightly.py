@@ -35,14 +35,14 @@ def usable(resolved: Sequence[KnownSet]) -> list[KnownSet]:
 
 def train(site: Parts, folder: Path, seed: int) -> dict[str, Any]:
     """Write the model to `folder`, and return a summary for the manifest."""
-    evidence, prior = site.evidence, Prior.open()
+    indexes, prior = site.indexes, Prior.open()
     resolved = resolve_library(site.vocabulary, site.usage, site.library)
     # The products are small, and further threads would only spin between them.
     with threadpool_limits(1, "blas"):
-        trainer = Trainer(evidence, usable(resolved), prior, seed)
+        trainer = Trainer(indexes, usable(resolved), prior, seed)
         model = trainer.fit()
         Prior(prior.senses, model).save(folder)
-        build_related(evidence, trainer.reader, model, folder / "related", seed)
+        build_related(indexes, trainer.reader, model, folder / "related", seed)
         checked = _check(trainer, seed)
 
     corrected = {domain for domain, _ in model.forests if domain != ANY}
@@ -60,11 +60,11 @@ def _check(trainer: Trainer, seed: int) -> dict[str, Any]:
     """The mean F1 from one seed, and how far that lies above the seed and its descendants."""
     if trainer.families < CHECK_FOLDS * MIN_FAMILIES:
         return {"quality": None, "gain": None}
-    posed = [each.posed for each in trainer.lessons if each.posed.example.task == "grow"]
+    queries = [each.query for each in trainer.labelled_pools if each.query.example.task == "grow"]
     ours, habit = np.array(
         [
             [f1(rows, result.example.truth.members) for rows in (result.members, result.subtree)]
-            for result in hold_out(trainer, posed, CHECK_FOLDS, seed, task="seeded")
+            for result in hold_out(trainer, queries, CHECK_FOLDS, seed, task="seeded")
         ]
     ).T
     gain, error = (ours - habit).mean(), (ours - habit).std() / len(ours) ** 0.5

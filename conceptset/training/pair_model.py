@@ -12,7 +12,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from conceptset.arrays import Flags, Floats, Ints, Rows
-from conceptset.features.evidence import Evidence
+from conceptset.features.indexes import SiteIndexes
 from conceptset.features.pairs import FEATURE_NAMES
 
 _OVERLAPS = ("name_words", "alias_words", "ancestor_words", "categories", "parents")
@@ -82,26 +82,26 @@ class PairModel:
         return sizes / (sizes.sum() or 1)
 
 
-def pair_model_features(evidence: Evidence, left: Rows, right: Rows) -> Floats:
+def pair_model_features(indexes: SiteIndexes, left: Rows, right: Rows) -> Floats:
     """A row of PAIR_MODEL_FEATURES for each pair."""
-    vocabulary = evidence.vocabulary
+    vocabulary = indexes.vocabulary
     rows, positions = np.unique(np.concatenate([left, right]), return_inverse=True)
     a, b = positions[: len(left)], positions[len(left) :]
     columns = [
-        evidence.pairs.compute(left, right),
-        *(bags[a].multiply(bags[b]).sum(axis=1) for bags in _bags(evidence, rows)),
-        _meanings(evidence, rows, a, b),
-        _steps_apart(evidence, rows, a, b),
+        indexes.pairs.compute(left, right),
+        *(bags[a].multiply(bags[b]).sum(axis=1) for bags in _bags(indexes, rows)),
+        _meanings(indexes, rows, a, b),
+        _steps_apart(indexes, rows, a, b),
         vocabulary.domains.codes[left] == vocabulary.domains.codes[right],
     ]
-    for trait in _traits(evidence, rows):
+    for trait in _traits(indexes, rows):
         columns += [np.minimum(trait[a], trait[b]), np.maximum(trait[a], trait[b])]
     return np.column_stack(columns).astype(np.float32)
 
 
-def _bags(evidence: Evidence, rows: Rows) -> list[csr_array]:
+def _bags(indexes: SiteIndexes, rows: Rows) -> list[csr_array]:
     """Unit vectors, in the order of _OVERLAPS. Words are weighted by their IDF."""
-    vocabulary, words = evidence.vocabulary, evidence.names.terms
+    vocabulary, words = indexes.vocabulary, indexes.names.terms
 
     def bag(owners: Ints, things: Ints, weights: Floats | float = 1.0) -> csr_array:
         shape = (len(rows), things.max(initial=0) + 1)
@@ -116,25 +116,25 @@ def _bags(evidence: Evidence, rows: Rows) -> list[csr_array]:
     below, ancestors = vocabulary.ancestors.pairs(rows)
     above, ancestor_words = words.name_terms(ancestors)
     # A narrow ancestor says more than a broad one. One is added because a root's IC can be zero.
-    narrowness = 1 + evidence.pairs.semantic.ic[ancestors[above]]
+    narrowness = 1 + indexes.pairs.semantic.ic[ancestors[above]]
     return [
         bag(named, name_words, words.idf[name_words]),
         bag(text_owners[aliased], alias_words, words.idf[alias_words]),
         bag(below[above], ancestor_words, words.idf[ancestor_words] * narrowness),
-        bag(*evidence.names.categories.of_concept.pairs(rows)),
+        bag(*indexes.names.categories.of_concept.pairs(rows)),
         bag(*vocabulary.parents.pairs(rows)),
     ]
 
 
-def _meanings(evidence: Evidence, rows: Rows, a: Ints, b: Ints) -> Floats:
+def _meanings(indexes: SiteIndexes, rows: Rows, a: Ints, b: Ints) -> Floats:
     """Cosines of the encoder's vectors. A lineage is the ancestors' names, weighted by their IC."""
     cosines = np.full((len(a), len(_MEANINGS)), np.nan, np.float32)
-    meaning = evidence.names.meaning
+    meaning = indexes.names.meaning
     if meaning is None:
         return cosines
-    below, above = evidence.vocabulary.ancestors.pairs(rows)
+    below, above = indexes.vocabulary.ancestors.pairs(rows)
     ancestors, columns = np.unique(above, return_inverse=True)
-    weights = csr_array((evidence.pairs.semantic.ic[above], (below, columns)))
+    weights = csr_array((indexes.pairs.semantic.ic[above], (below, columns)))
     own, lineage = meaning.vectors(rows), weights @ meaning.vectors(ancestors, unknown=0)
     lengths = np.linalg.norm(lineage, axis=1, keepdims=True)
     lineage /= np.where(lengths, lengths, np.nan)
@@ -148,9 +148,9 @@ def _meanings(evidence: Evidence, rows: Rows, a: Ints, b: Ints) -> Floats:
     return cosines
 
 
-def _steps_apart(evidence: Evidence, rows: Rows, a: Ints, b: Ints) -> Floats:
+def _steps_apart(indexes: SiteIndexes, rows: Rows, a: Ints, b: Ints) -> Floats:
     """The length of the shortest path up to a common ancestor and down again."""
-    vocabulary = evidence.vocabulary
+    vocabulary = indexes.vocabulary
     below, slots = vocabulary.ancestors.slots(rows)
     # Halving at each level turns the sum of two paths into a product, which sparse arrays have.
     halvings = 0.5 ** vocabulary.ancestor_levels[slots].astype(float)
@@ -159,12 +159,12 @@ def _steps_apart(evidence: Evidence, rows: Rows, a: Ints, b: Ints) -> Floats:
     return -np.log2(np.maximum(nearest, 0.5**MAX_STEPS))
 
 
-def _traits(evidence: Evidence, rows: Rows) -> list[Ints | Floats]:
+def _traits(indexes: SiteIndexes, rows: Rows) -> list[Ints | Floats]:
     """In the order of _TRAITS."""
     return [
-        evidence.pairs.semantic.depths[rows],
-        evidence.pairs.semantic.ic[rows],
-        evidence.vocabulary.ancestors.degrees(rows),
-        np.bincount(evidence.names.terms.name_terms(rows)[0], minlength=len(rows)),
-        evidence.usage[rows],
+        indexes.pairs.semantic.depths[rows],
+        indexes.pairs.semantic.ic[rows],
+        indexes.vocabulary.ancestors.degrees(rows),
+        np.bincount(indexes.names.terms.name_terms(rows)[0], minlength=len(rows)),
+        indexes.usage[rows],
     ]

@@ -13,7 +13,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from conceptset.arrays import ABSENT, among
-from conceptset.features.evidence import Evidence
+from conceptset.features.indexes import SiteIndexes
 from conceptset.features.table import DIRECTIONS
 from conceptset.model.forest import Forest, as_matrix
 from conceptset.model.set_model import ANY, MEASURES, PRIOR, TASKS, Forests, SetModel
@@ -26,7 +26,7 @@ from conceptset.store.snapshot import Parts
 from conceptset.store.snapshots import Store
 from conceptset.training.boosting import SENSES, SHIPPED, boost
 from conceptset.training.examples import resolve_library
-from conceptset.training.lessons import Decisions, Posed, open_lesson, pose_library
+from conceptset.training.labelled import Decisions, TrainingQuery, label_pool, training_queries
 from conceptset.training.nightly import usable
 from conceptset.training.trainer import Prior
 
@@ -38,49 +38,49 @@ LEAST_WEIGHT = 0.35
 
 
 @dataclass(frozen=True)
-class Exercise:
-    evidence: Evidence
-    posed: Posed
+class PriorQuery:
+    indexes: SiteIndexes
+    query: TrainingQuery
 
 
-def exercises(site: Parts, hidden: Collection[int] = ()) -> Iterator[Exercise]:
+def prior_queries(site: Parts, hidden: Collection[int] = ()) -> Iterator[PriorQuery]:
     """A site's sets, less the `hidden` families, each posed as at some kind of site."""
-    evidence, random = site.evidence, np.random.default_rng(0)
-    kinds = evidence, without_encoder(evidence), without_catalogue(evidence)
+    indexes, random = site.indexes, np.random.default_rng(0)
+    kinds = indexes, without_encoder(indexes), without_catalogue(indexes)
     sets = usable(resolve_library(site.vocabulary, site.usage, site.library))
-    for posed in pose_library(sets, evidence.library.family, seed=0):
+    for query in training_queries(sets, indexes.library.family, seed=0):
         sampled, library = random.random(2)
         kind = random.choice(3, p=[1 - NO_ENCODER - NO_CATALOGUE, NO_ENCODER, NO_CATALOGUE])
-        if sampled * LEAST_WEIGHT < posed.weight and posed.family not in hidden:
-            visible = posed.visible & (library > NO_LIBRARY)
-            posed = replace(posed, weight=max(posed.weight, LEAST_WEIGHT), visible=visible)
-            yield Exercise(kinds[kind], posed)
+        if sampled * LEAST_WEIGHT < query.weight and query.family not in hidden:
+            visible = query.visible & (library > NO_LIBRARY)
+            query = replace(query, weight=max(query.weight, LEAST_WEIGHT), visible=visible)
+            yield PriorQuery(kinds[kind], query)
 
 
-def without_encoder(evidence: Evidence) -> Evidence:
-    names = copy.copy(evidence.names)
+def without_encoder(indexes: SiteIndexes) -> SiteIndexes:
+    names = copy.copy(indexes.names)
     names.meaning = None
-    return replace(evidence, names=names)
+    return replace(indexes, names=names)
 
 
-def without_catalogue(evidence: Evidence) -> Evidence:
+def without_catalogue(indexes: SiteIndexes) -> SiteIndexes:
     """No entry is of any domain, so none is found."""
-    catalogue = copy.copy(evidence.catalogue)
+    catalogue = copy.copy(indexes.catalogue)
     catalogue.sets = copy.copy(catalogue.sets)
     catalogue.sets.domains = np.full(len(catalogue.sets), ABSENT)
-    return replace(evidence, catalogue=catalogue)
+    return replace(indexes, catalogue=catalogue)
 
 
-def train_prior(given: Sequence[Exercise]) -> Prior:
+def train_prior(given: Sequence[PriorQuery]) -> Prior:
     senses = fit_senses([sense_decisions(each) for each in track(given, "Weighing senses")])
-    decided = [set_decisions(each, senses) for each in track(given, "Opening cases")]
+    decided = [set_decisions(each, senses) for each in track(given, "Building candidate pools")]
     return Prior(senses, fit_sets(decided))
 
 
-def sense_decisions(exercise: Exercise) -> Decisions | None:
+def sense_decisions(prior_query: PriorQuery) -> Decisions | None:
     """Each sense, labelled by a row of MEASURES against the true set."""
-    posed, true = exercise.posed, exercise.posed.example.truth.members
-    found = Reader(exercise.evidence, {}).look_up(posed.asked, posed.visible)
+    query, true = prior_query.query, prior_query.query.example.truth.members
+    found = Reader(prior_query.indexes, {}).look_up(query.asked, query.visible)
     if not found.senses:
         return None
     shared, sizes = np.array(
@@ -90,7 +90,7 @@ def sense_decisions(exercise: Exercise) -> Decisions | None:
         [2 * shared / (sizes + len(true)), shared / np.maximum(sizes, 1), shared / len(true)]
     )
     # It is among the close matches that the choice is made.
-    weights = posed.weight * np.exp(3 * found.features["score_under_best"])
+    weights = query.weight * np.exp(3 * found.features["score_under_best"])
     return Decisions(as_matrix(found.features, SENSE_FEATURES), labels, 2 * weights)
 
 
@@ -107,13 +107,15 @@ def fit_senses(decided: Sequence[Decisions | None]) -> dict[str, Forest]:
 
 
 def set_decisions(
-    exercise: Exercise, senses: dict[str, Forest]
+    prior_query: PriorQuery, senses: dict[str, Forest]
 ) -> dict[tuple[str, int], Decisions]:
     """By task and state of the parents."""
-    lesson = open_lesson(exercise.evidence, Reader(exercise.evidence, senses), exercise.posed)
-    if lesson.case is None:
+    labelled = label_pool(
+        prior_query.indexes, Reader(prior_query.indexes, senses), prior_query.query
+    )
+    if labelled.pool is None:
         return {}
-    return {(task_of(lesson.case.reading), state): lesson.decisions(state) for state in SHIPPED}
+    return {(task_of(labelled.pool.reading), state): labelled.decisions(state) for state in SHIPPED}
 
 
 def fit_sets(decided: Sequence[dict[tuple[str, int], Decisions]]) -> SetModel:
@@ -128,4 +130,4 @@ def fit_sets(decided: Sequence[dict[tuple[str, int], Decisions]]) -> SetModel:
 
 if __name__ == "__main__":
     snapshots = [Store(path).current() for path in sys.argv[1:]]
-    train_prior([each for snapshot in snapshots for each in exercises(snapshot)]).save(PRIOR)
+    train_prior([each for snapshot in snapshots for each in prior_queries(snapshot)]).save(PRIOR)

@@ -11,12 +11,12 @@ from typing import NamedTuple
 import numpy as np
 
 from conceptset.arrays import NO_ROWS, Floats, Ints, Links, Rows, among, positions_in, save_arrays
-from conceptset.features.evidence import Evidence
+from conceptset.features.indexes import SiteIndexes
 from conceptset.model.related import LABELS
 from conceptset.model.set_model import SetModel
 from conceptset.progress import track
-from conceptset.proposal.case import open_case
 from conceptset.proposal.decision import decide
+from conceptset.proposal.pool import build_pool
 from conceptset.proposal.request import Answers
 from conceptset.reading.reader import Asked, Reader
 from conceptset.search.names import described_rows
@@ -54,57 +54,55 @@ class Pairs(NamedTuple):
 
 
 def build_related(
-    evidence: Evidence, reader: Reader, model: SetModel, folder: Path, seed: int
+    indexes: SiteIndexes, reader: Reader, model: SetModel, folder: Path, seed: int
 ) -> None:
-    seeds = _seeds(evidence)
+    seeds = _seeds(indexes)
     first, rest = np.split(seeds, [min(int(PROPOSED_SHARE * len(seeds)), MAX_PROPOSED)])
     proposed = _joined(
-        [_proposed(evidence, reader, model, row) for row in track(first, "Proposing companions")]
+        [_proposed(indexes, reader, model, row) for row in track(first, "Proposing companions")]
     )
-    near = _neighbours(evidence, np.sort(first))
+    near = _neighbours(indexes, np.sort(first))
     places = positions_in(near.keys, proposed.keys)
     proposed.labels[places >= 0] = near.labels[places[places >= 0]]
 
     is_taught = among(np.sort(_best(proposed, TAUGHT_PER_SEED).keys), near.keys)
     pair_model = None
     if min(is_taught.sum(), (~is_taught).sum()) >= 20:
-        pair_model = PairModel(
-            pair_model_features(evidence, near.seeds, near.rows), is_taught, seed
-        )
-    parts = [_best(_branch_tops(evidence, proposed), KEPT_PER_SEED)]
+        pair_model = PairModel(pair_model_features(indexes, near.seeds, near.rows), is_taught, seed)
+    parts = [_best(_branch_tops(indexes, proposed), KEPT_PER_SEED)]
     for batch in track(np.array_split(np.sort(rest), len(rest) // BATCH + 1), "Relating concepts"):
-        pairs = _neighbours(evidence, batch)
+        pairs = _neighbours(indexes, batch)
         if pair_model and len(pairs.rows):
-            features = pair_model_features(evidence, pairs.seeds, pairs.rows)
+            features = pair_model_features(indexes, pairs.seeds, pairs.rows)
             pairs = pairs._replace(scores=pair_model.predict(features))
         pairs = pairs.where(np.flatnonzero(pairs.scores >= LEAST_SCORE))
-        parts.append(_best(_branch_tops(evidence, pairs), KEPT_PER_SEED))
+        parts.append(_best(_branch_tops(indexes, pairs), KEPT_PER_SEED))
 
     table = _joined(parts)
-    links, by_slot = Links.from_pairs(table.seeds, table.rows, len(evidence.vocabulary))
+    links, by_slot = Links.from_pairs(table.seeds, table.rows, len(indexes.vocabulary))
     links.save(folder, "related")
     table = table.where(by_slot)
     save_arrays(folder, scores=table.scores.astype(np.float32), labels=table.labels.astype(np.int8))
 
 
-def _seeds(evidence: Evidence) -> Rows:
+def _seeds(indexes: SiteIndexes) -> Rows:
     """The likeliest first: those at which the catalogue's entries start, and the most used."""
-    rows = described_rows(evidence.vocabulary)
-    use = np.maximum(evidence.usage[rows], evidence.counts.descendant_records[rows])
-    entries = np.bincount(evidence.catalogue.sets.tops.targets, minlength=len(evidence.vocabulary))
+    rows = described_rows(indexes.vocabulary)
+    use = np.maximum(indexes.usage[rows], indexes.counts.descendant_records[rows])
+    entries = np.bincount(indexes.catalogue.sets.tops.targets, minlength=len(indexes.vocabulary))
     ranked = rows[np.argsort(-np.log1p(use) * (1 + (entries[rows] > 0) / 2), kind="stable")]
     return ranked if len(rows) <= SMALL_VOCABULARY else ranked[: min((use > 0).sum(), MAX_SEEDS)]
 
 
-def _proposed(evidence: Evidence, reader: Reader, model: SetModel, row: int) -> Pairs:
+def _proposed(indexes: SiteIndexes, reader: Reader, model: SetModel, row: int) -> Pairs:
     answers = Answers(included=np.array([row]))
-    case = open_case(evidence, reader.read(Asked("", answers.included)), answers)
-    probabilities = decide(evidence, model, case, answers).probabilities
+    pool = build_pool(indexes, reader.read(Asked("", answers.included)), answers)
+    probabilities = decide(indexes, model, pool, answers).probabilities
     ranked = np.argsort(-probabilities, kind="stable")
-    ranked = ranked[~case.candidates.is_inside[ranked]][: 10 * KEPT_PER_SEED]
-    labels = len(LABELS) - 1 - (case.feature("entry_f1")[ranked] > 0)
+    ranked = ranked[~pool.candidates.is_inside[ranked]][: 10 * KEPT_PER_SEED]
+    labels = len(LABELS) - 1 - (pool.feature("entry_f1")[ranked] > 0)
     return Pairs(
-        np.full(len(ranked), row), case.candidates.rows[ranked], probabilities[ranked], labels
+        np.full(len(ranked), row), pool.candidates.rows[ranked], probabilities[ranked], labels
     )
 
 
@@ -118,10 +116,10 @@ def _best(pairs: Pairs, count: int) -> Pairs:
     return pairs.where(np.flatnonzero(place < count))
 
 
-def _branch_tops(evidence: Evidence, pairs: Pairs) -> Pairs:
+def _branch_tops(indexes: SiteIndexes, pairs: Pairs) -> Pairs:
     """Without what lies under a better companion of the same seed, and so comes with it."""
     pairs = pairs.where(np.argsort(pairs.keys))
-    owners, above = evidence.vocabulary.ancestors.pairs(pairs.rows)
+    owners, above = indexes.vocabulary.ancestors.pairs(pairs.rows)
     places = positions_in(pairs.keys, pairs.seeds[owners].astype(np.int64) << 32 | above)
     is_under = (
         (places >= 0) & (places != owners) & (pairs.scores[places] >= 0.8 * pairs.scores[owners])
@@ -129,16 +127,16 @@ def _branch_tops(evidence: Evidence, pairs: Pairs) -> Pairs:
     return pairs.where(np.setdiff1d(np.arange(len(pairs.rows)), owners[is_under]))
 
 
-def _neighbours(evidence: Evidence, seeds: Rows) -> Pairs:
+def _neighbours(indexes: SiteIndexes, seeds: Rows) -> Pairs:
     """Concepts outside each seed's subtree, with their first source, and scored by its order."""
-    vocabulary = evidence.vocabulary
+    vocabulary = indexes.vocabulary
     domains = {
         code: vocabulary.domain_codes([name]) for code, name in enumerate(vocabulary.domains.names)
     }
     found = []
     for position, row in enumerate(seeds.tolist()):
         wanted = domains[vocabulary.domains.codes[row]]
-        for label, rows in enumerate(_sources(evidence, row, wanted)):
+        for label, rows in enumerate(_sources(indexes, row, wanted)):
             rows = rows[~among(vocabulary.descendants.of(row), rows)][:NEIGHBOURS_PER_SOURCE]
             found.append((position << 32 | rows.astype(int), label))
     keys = np.concatenate([np.empty(0, int), *(keys for keys, _ in found)])
@@ -153,9 +151,9 @@ def _neighbours(evidence: Evidence, seeds: Rows) -> Pairs:
     return Pairs(seeds[owners[fits]], rows[fits], 0.5 / (1 + labels), labels)
 
 
-def _sources(evidence: Evidence, row: int, domains: Ints) -> Iterator[Rows]:
+def _sources(indexes: SiteIndexes, row: int, domains: Ints) -> Iterator[Rows]:
     """In the order of `related.LABELS`."""
-    vocabulary, names, seed = evidence.vocabulary, evidence.names, np.array([row])
+    vocabulary, names, seed = indexes.vocabulary, indexes.names, np.array([row])
     parents = vocabulary.parents.of(row)
     yield parents
     if names.meaning and not np.isnan((vector := names.meaning.vectors(seed)[0])[0]):
@@ -167,5 +165,5 @@ def _sources(evidence: Evidence, row: int, domains: Ints) -> Iterator[Rows]:
         names.categories.concepts.union(names.categories.of_concept.of(row)),
         vocabulary.children.union(parents),
     ):
-        yield rows[np.argsort(-evidence.usage[rows[:SEARCH_BUDGET]], kind="stable")]
-    yield evidence.pairs.neighbours(seed, 2)
+        yield rows[np.argsort(-indexes.usage[rows[:SEARCH_BUDGET]], kind="stable")]
+    yield indexes.pairs.neighbours(seed, 2)

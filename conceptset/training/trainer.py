@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from conceptset.features.evidence import Evidence
+from conceptset.features.indexes import SiteIndexes
 from conceptset.features.table import DIRECTIONS
 from conceptset.model.forest import Forest
 from conceptset.model.set_model import (
@@ -25,7 +25,13 @@ from conceptset.reading.reader import Reader
 from conceptset.reading.weighing import SENSE_FEATURES
 from conceptset.training.boosting import correct
 from conceptset.training.examples import KnownSet
-from conceptset.training.lessons import Decisions, Lesson, Posed, open_lesson, pose_library
+from conceptset.training.labelled import (
+    Decisions,
+    LabelledPool,
+    TrainingQuery,
+    label_pool,
+    training_queries,
+)
 
 #: Of a larger library, a sample of this many sets is learnt from. All of it serves as evidence.
 MAX_SETS = 400
@@ -56,13 +62,13 @@ class Trainer:
     """Holds what every model of one site shares, so that folds differ in their families alone."""
 
     def __init__(
-        self, evidence: Evidence, sets: Sequence[KnownSet], prior: Prior, seed: int
+        self, indexes: SiteIndexes, sets: Sequence[KnownSet], prior: Prior, seed: int
     ) -> None:
-        """`sets` are those of the evidence's library index."""
-        self.evidence, self._prior, self._seed = evidence, prior, seed
-        self.reader = Reader(evidence, prior.senses)
-        self.posed = list(pose_library(sets, evidence.library.family, seed))
-        self.families = len(np.unique(evidence.library.family))
+        """`sets` are those of `indexes.library`."""
+        self.indexes, self._prior, self._seed = indexes, prior, seed
+        self.reader = Reader(indexes, prior.senses)
+        self.queries = list(training_queries(sets, indexes.library.family, seed))
+        self.families = len(np.unique(indexes.library.family))
         # Weighted sampling without replacement, by the largest keys.
         keys = np.random.default_rng(seed).random(len(sets)) ** (
             1 / np.array([max(s.weight, 1e-3) for s in sets])
@@ -70,38 +76,40 @@ class Trainer:
         sampled = {id(sets[position]) for position in np.argsort(-keys)[:MAX_SETS]}
         chosen = [
             each
-            for each in self.posed
+            for each in self.queries
             if id(each.example.truth) in sampled and self.families >= MIN_FAMILIES
         ]
-        self.lessons = [
-            open_lesson(evidence, self.reader, each)
+        self.labelled_pools = [
+            label_pool(indexes, self.reader, each)
             for each in track(chosen, "Learning from the library")
         ]
-        self._lesson_of = {id(lesson.posed): lesson for lesson in self.lessons}
+        self._labelled_of = {id(labelled.query): labelled for labelled in self.labelled_pools}
 
-    def lesson(self, posed: Posed) -> Lesson:
-        return self._lesson_of.get(id(posed)) or open_lesson(self.evidence, self.reader, posed)
+    def labelled(self, query: TrainingQuery) -> LabelledPool:
+        return self._labelled_of.get(id(query)) or label_pool(self.indexes, self.reader, query)
 
     def fit(self, hidden: Collection[int] = (), only: str | None = None) -> SetModel:
         """A model that has learnt nothing from the `hidden` families; for `only` one of TASKS."""
-        vocabulary, shipped = self.evidence.vocabulary, self._prior.sets
+        vocabulary, shipped = self.indexes.vocabulary, self._prior.sets
         groups = defaultdict(list)
-        for lesson in self.lessons:
-            if lesson.case and lesson.posed.family not in hidden:
-                reading = lesson.case.reading
-                groups[domain_of(vocabulary, reading), task_of(reading)].append((lesson, reading))
+        for labelled in self.labelled_pools:
+            if labelled.pool and labelled.query.family not in hidden:
+                reading = labelled.pool.reading
+                groups[domain_of(vocabulary, reading), task_of(reading)].append((labelled, reading))
         forests = dict(shipped.forests)
         for (domain, task), group in groups.items():
-            lessons, readings = zip(*group, strict=True)
-            families = {each.posed.family for each in lessons}
+            labelled_pools, readings = zip(*group, strict=True)
+            families = {each.query.family for each in labelled_pools}
             if only in (None, task) and len(families) >= MIN_FAMILIES:
                 start = forests_for(vocabulary, shipped, readings[0])
                 forests[domain, task] = Forests(
-                    self._corrected(start.entry, lessons, OUT_OF_REACH),
-                    self._corrected(start.keep, lessons, MEMBER),
+                    self._corrected(start.entry, labelled_pools, OUT_OF_REACH),
+                    self._corrected(start.keep, labelled_pools, MEMBER),
                 )
         return SetModel(forests)
 
-    def _corrected(self, forest: Forest, lessons: Sequence[Lesson], parents: int) -> Forest:
-        decisions = Decisions.joined([each.decisions(parents) for each in lessons])
+    def _corrected(
+        self, forest: Forest, labelled_pools: Sequence[LabelledPool], parents: int
+    ) -> Forest:
+        decisions = Decisions.joined([each.decisions(parents) for each in labelled_pools])
         return correct(forest, decisions, parents, self._seed)

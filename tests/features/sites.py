@@ -6,7 +6,7 @@ import numpy as np
 
 from conceptset.arrays import Links, save_arrays
 from conceptset.counts import WINDOWS, Counts
-from conceptset.features.evidence import Evidence
+from conceptset.features.indexes import SiteIndexes
 from conceptset.features.pairs import FEATURE_NAMES, PairFeatures, build_pair_evidence
 from conceptset.search.names import NameIndex, build_name_index
 from tests.vocabularies import invent
@@ -21,11 +21,11 @@ class Site:
         build_pair_evidence(vocabulary, self.counts, self.folder, seed)
         self.pairs = PairFeatures(vocabulary, self.counts, self.folder)
 
-    def evidence(self):
+    def indexes(self):
         """With an index of names, and no catalogue or library."""
         build_name_index(self.vocabulary, None, folder := self.folder.parent / "names")
         names, counts = NameIndex(self.vocabulary, folder), self.counts
-        return Evidence(self.vocabulary, names, None, None, counts.records, counts, self.pairs)
+        return SiteIndexes(self.vocabulary, names, None, None, counts.records, counts, self.pairs)
 
     def features(self, first_id, second_id):
         left, right = self.vocabulary.rows([first_id, second_id])[:, None]

@@ -11,18 +11,18 @@ LIBRARY = [ConceptSet("A disease", tuple(map(Item, disease))) for disease in DIS
 
 
 @pytest.fixture(scope="module")
-def evidence(tmp_path_factory):
+def indexes(tmp_path_factory):
     """Names and hierarchy say nothing. Only a disease's concepts share patients."""
     folder = tmp_path_factory.mktemp("pair-study")
     persons = {i: 110 for disease in DISEASES for i in disease}
     together = {pair: 55 for disease in DISEASES for pair in combinations(disease, 2)}
     site = invent_site(folder, dict.fromkeys(persons, "Same"), persons=persons, together=together)
-    return site.evidence()
+    return site.indexes()
 
 
 @pytest.fixture(scope="module")
-def study(evidence):
-    return pair_study(evidence, LIBRARY, repeats=1, training_pairs=200, seed=0)
+def study(indexes):
+    return pair_study(indexes, LIBRARY, repeats=1, training_pairs=200, seed=0)
 
 
 def test_every_model_finds_the_planted_signal_under_every_protocol(study):
@@ -48,6 +48,6 @@ def test_groups_without_the_signal_do_no_better_than_chance(study):
     assert max(coefficients["lexical + cooccurrence"].items(), key=lambda e: e[1])[0][:4] == "dice"
 
 
-def test_a_library_too_small_to_split_is_skipped_with_the_reason(evidence):
-    study = pair_study(evidence, LIBRARY[:3], repeats=1, training_pairs=200, seed=0)
+def test_a_library_too_small_to_split_is_skipped_with_the_reason(indexes):
+    study = pair_study(indexes, LIBRARY[:3], repeats=1, training_pairs=200, seed=0)
     assert all("fewer than 100" in each["skipped"] for each in study["experiments"])

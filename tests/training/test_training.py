@@ -9,7 +9,7 @@ from conceptset.training import prior
 from conceptset.training.examples import resolve_library, resolve_set
 from conceptset.training.families import families
 from conceptset.training.folds import hold_out
-from conceptset.training.lessons import pose_library
+from conceptset.training.labelled import training_queries
 from conceptset.training.trainer import Prior, Trainer
 from conceptset.vocabulary.expression import ConceptSet, Item
 from tests.clinic import ID
@@ -48,31 +48,33 @@ def test_a_code_list_teaches_as_its_standard_concepts_and_a_damaged_one_counts_l
 
 def test_a_set_may_consult_neither_itself_nor_its_twin(clinic):
     sets = [known(clinic, "nasal cyst"), known(clinic, "nasal cyst"), known(clinic, "nasal ulcer")]
-    posed = next(pose_library(sets, families(sets), 0))
-    assert posed.visible.tolist() == [False, False, True]
+    query = next(training_queries(sets, families(sets), 0))
+    assert query.visible.tolist() == [False, False, True]
 
 
 def test_a_held_out_sets_members_do_not_reach_its_model(clinic):
     sets = resolve_library(clinic.vocabulary, clinic.usage, clinic.library)
-    trainer = Trainer(clinic.evidence, sets, Prior.open(), 0)
-    posed = [each for each in trainer.posed if each.example.task == "grow"]
+    trainer = Trainer(clinic.indexes, sets, Prior.open(), 0)
+    queries = [each for each in trainer.queries if each.example.task == "grow"]
 
     def log_odds():
-        results = sorted(hold_out(trainer, posed, 2, 0, "seeded"), key=lambda each: each.family)
+        results = sorted(hold_out(trainer, queries, 2, 0, "seeded"), key=lambda each: each.family)
         return [each.decision.scores.log_odds for each in results]
 
     own, *others = log_odds()
-    for number, lesson in enumerate(trainer.lessons):
-        if lesson.posed.family == 0:
-            example = replace(lesson.posed.example, truth=known(clinic, "finding"))
-            trainer.lessons[number] = replace(lesson, posed=replace(lesson.posed, example=example))
+    for number, labelled in enumerate(trainer.labelled_pools):
+        if labelled.query.family == 0:
+            example = replace(labelled.query.example, truth=known(clinic, "finding"))
+            trainer.labelled_pools[number] = replace(
+                labelled, query=replace(labelled.query, example=example)
+            )
     changed, *changed_others = log_odds()
     assert np.array_equal(own, changed)
     assert not all(map(np.array_equal, others, changed_others))
 
 
 def test_the_shipped_models_script_learns_and_saves_what_can_be_opened(clinic, tmp_path):
-    prior.train_prior(list(prior.exercises(clinic))).save(tmp_path)
+    prior.train_prior(list(prior.prior_queries(clinic))).save(tmp_path)
     keep = Prior.open(tmp_path).sets.forests["any", "seeded"].keep
     used = np.array(list(DIRECTIONS))[keep.feature[keep.feature >= 0]]
     assert len(used) > 0

@@ -5,7 +5,7 @@ import numpy as np
 
 from conceptset.arrays import Floats, Ints, Numbers, group_max, joined
 from conceptset.features.candidate.candidates import Candidates
-from conceptset.features.evidence import Evidence
+from conceptset.features.indexes import SiteIndexes
 from conceptset.reading.reading import Reading
 
 #: Two different words count as alike from this cosine, and as the same at the next.
@@ -17,9 +17,9 @@ CROWD = 30
 
 
 def term_features(
-    evidence: Evidence, reading: Reading, candidates: Candidates
+    indexes: SiteIndexes, reading: Reading, candidates: Candidates
 ) -> dict[str, Numbers]:
-    index, size = evidence.names.terms, len(candidates)
+    index, size = indexes.names.terms, len(candidates)
     phrases = [reading.name, *reading.parts, *reading.seed_names]
     parts, seeds = slice(1, 1 + len(reading.parts)), slice(1 + len(reading.parts), len(phrases))
     asked = joined(phrase.ids for phrase in phrases)
@@ -28,7 +28,7 @@ def term_features(
 
     in_phrase = np.array([np.isin(asked, phrase.ids) for phrase in phrases])
     in_name, in_seeds = in_phrase[: parts.stop].any(axis=0), in_phrase[seeds].any(axis=0)
-    among_asked = _likeness(evidence, asked, asked)[0]
+    among_asked = _likeness(indexes, asked, asked)[0]
     # What the name says and the seeds do not: a qualifier, or a second branch.
     novelty = in_name * (1 - among_asked[:, in_seeds].max(axis=1, initial=0))
     # What the seeds say and the name does not: the set is wider than they are.
@@ -41,7 +41,7 @@ def term_features(
         narrowing[:] = False
     in_phrase = np.vstack([in_phrase, in_name | in_seeds])
 
-    alike, contrast = _likeness(evidence, used, asked)
+    alike, contrast = _likeness(indexes, used, asked)
     idf = index.idf[asked]
     weights = np.vstack([in_phrase, novelty, in_seeds - surplus, narrowing]) * idf
     weights /= np.maximum(weights.sum(axis=1, keepdims=True), 1e-9)
@@ -95,11 +95,11 @@ def term_features(
     }
 
 
-def _likeness(evidence: Evidence, terms: Ints, asked: Ints) -> tuple[Floats, Floats]:
+def _likeness(indexes: SiteIndexes, terms: Ints, asked: Ints) -> tuple[Floats, Floats]:
     """How alike each term is to each asked one, and how often the two tell siblings apart."""
     same = (terms[:, None] == asked[None, :]).astype(np.float32)
-    contrast = np.log1p(evidence.names.contrasts.between(terms, asked), dtype=np.float32)
-    if (meaning := evidence.names.meaning) is None:
+    contrast = np.log1p(indexes.names.contrasts.between(terms, asked), dtype=np.float32)
+    if (meaning := indexes.names.meaning) is None:
         return same, contrast
     soft = np.clip((meaning.word_similarity(terms, asked) - ALIKE) / (SAME - ALIKE), 0, 1)
     return np.maximum(same, soft / (1 + contrast / 4)), contrast
@@ -133,9 +133,9 @@ def _match_texts(
 
 
 def meaning_features(
-    evidence: Evidence, reading: Reading, candidates: Candidates
+    indexes: SiteIndexes, reading: Reading, candidates: Candidates
 ) -> dict[str, Numbers]:
-    meaning = evidence.names.meaning
+    meaning = indexes.names.meaning
     if meaning is None:
         return {}
     phrases = np.array(

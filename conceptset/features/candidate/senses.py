@@ -4,13 +4,13 @@ import numpy as np
 
 from conceptset.arrays import Flags, Floats, Links, Numbers, among, group_max, group_mean
 from conceptset.features.candidate.candidates import Candidates
-from conceptset.features.evidence import Evidence
+from conceptset.features.indexes import SiteIndexes
 from conceptset.model.library import own_terms
 from conceptset.reading.reading import Reading
 
 
 def sense_features(
-    evidence: Evidence, reading: Reading, candidates: Candidates
+    indexes: SiteIndexes, reading: Reading, candidates: Candidates
 ) -> dict[str, Numbers]:
     senses, rows, size = reading.senses, candidates.rows, len(candidates)
     holds = np.array([among(sense.members, rows) for sense in senses], bool).reshape(-1, size)
@@ -71,10 +71,10 @@ def sense_features(
 
 
 def library_features(
-    evidence: Evidence, candidates: Candidates, visible: Flags
+    indexes: SiteIndexes, candidates: Candidates, visible: Flags
 ) -> dict[str, Numbers]:
     """From the `visible` sets alone. A family has one vote, however many versions it has."""
-    library, size = evidence.library, len(candidates)
+    library, size = indexes.library, len(candidates)
     votes = visible / np.bincount(library.family)[library.family]
     included, including = library.including.pairs(candidates.rows)
     dropped, dropping = library.dropping.pairs(candidates.rows)
@@ -82,7 +82,7 @@ def library_features(
     shared = np.bincount(including, weights[included], len(votes))
     sizes = library.sets.members.degrees(np.arange(len(votes)))
     overlap = visible * np.minimum(shared / np.sqrt(sizes * weights.sum()), 1)
-    owners, terms = own_terms(evidence.vocabulary, evidence.names, candidates.rows)
+    owners, terms = own_terms(indexes.vocabulary, indexes.names, candidates.rows)
     used, places = np.unique(terms, return_inverse=True)
 
     def term_votes(links: Links, weights: Floats) -> Numbers:

@@ -4,16 +4,16 @@ import numpy as np
 
 from conceptset.arrays import ABSENT, Numbers, among, group_max, group_mean, positions_in
 from conceptset.features.candidate.candidates import Candidates
-from conceptset.features.evidence import Evidence
+from conceptset.features.indexes import SiteIndexes
 from conceptset.features.pairs import FEATURE_NAMES
 from conceptset.reading.reading import Reading
 from conceptset.vocabulary.relations import DEFINING, LEADING_BACK
 
 
 def hierarchy_features(
-    evidence: Evidence, reading: Reading, candidates: Candidates
+    indexes: SiteIndexes, reading: Reading, candidates: Candidates
 ) -> dict[str, Numbers]:
-    vocabulary, rows, size = evidence.vocabulary, candidates.rows, len(candidates)
+    vocabulary, rows, size = indexes.vocabulary, candidates.rows, len(candidates)
     lower, upper, levels = candidates.lower, candidates.upper, candidates.levels
     under_seed, over_seed = candidates.is_seed[upper], candidates.is_seed[lower]
     sizes = vocabulary.descendants.degrees(rows)
@@ -44,7 +44,7 @@ def hierarchy_features(
         "subtree_share_under": shared / candidates.is_inside.sum(),
         "branch_over_subtree": sizes / len(reading.subtree),
         "parents": vocabulary.parents.degrees(rows),
-        "depth": evidence.pairs.semantic.depths[rows],
+        "depth": indexes.pairs.semantic.depths[rows],
         "subtree_size": np.full(size, len(reading.subtree)),
         "seeds": np.full(size, len(reading.seeds)),
         "same_domain": np.isin(
@@ -54,14 +54,14 @@ def hierarchy_features(
         "is_seed": candidates.is_seed,
         "is_drug": vocabulary.domains.among(rows, ["Drug"]),
         "is_procedure": vocabulary.domains.among(rows, ["Procedure"]),
-        "ingredients": evidence.names.drugs.ingredient_counts[rows],
+        "ingredients": indexes.names.drugs.ingredient_counts[rows],
     }
 
 
 def category_features(
-    evidence: Evidence, reading: Reading, candidates: Candidates
+    indexes: SiteIndexes, reading: Reading, candidates: Candidates
 ) -> dict[str, Numbers]:
-    categories, size = evidence.names.categories, len(candidates)
+    categories, size = indexes.names.categories, len(candidates)
     owners, held = categories.of_concept.pairs(candidates.rows)
     present, slots = np.unique(held, return_inverse=True)
     is_inside = candidates.is_inside[owners]
@@ -74,15 +74,15 @@ def category_features(
         "subtree_share_in_category": group_max(
             owners, others_inside / max(is_inside.sum(), 1), size, np.nan
         ),
-        "source_codes": evidence.vocabulary.mapped_from.degrees(candidates.rows),
+        "source_codes": indexes.vocabulary.mapped_from.degrees(candidates.rows),
     }
 
 
 def record_features(
-    evidence: Evidence, reading: Reading, candidates: Candidates
+    indexes: SiteIndexes, reading: Reading, candidates: Candidates
 ) -> dict[str, Numbers]:
-    usage = np.log1p(evidence.usage[candidates.rows])
-    seed_usage = np.log1p(evidence.usage[reading.leading_seeds[0]])
+    usage = np.log1p(indexes.usage[candidates.rows])
+    seed_usage = np.log1p(indexes.usage[reading.leading_seeds[0]])
     return {
         "usage": usage,
         "usage_over_seed": usage - seed_usage,
@@ -93,10 +93,10 @@ def record_features(
 
 
 def definition_features(
-    evidence: Evidence, reading: Reading, candidates: Candidates
+    indexes: SiteIndexes, reading: Reading, candidates: Candidates
 ) -> dict[str, Numbers]:
     """By SNOMED's defining relations: site, morphology, cause, method and the like."""
-    vocabulary, size = evidence.vocabulary, len(candidates)
+    vocabulary, size = indexes.vocabulary, len(candidates)
     owners, values = vocabulary.linked(candidates.rows, DEFINING)
     of_seeds = np.unique(values[candidates.is_seed[owners]])
     # A narrower site or morphology is still the seed's.
@@ -111,11 +111,11 @@ def definition_features(
 
 
 def pair_features(
-    evidence: Evidence, reading: Reading, candidates: Candidates
+    indexes: SiteIndexes, reading: Reading, candidates: Candidates
 ) -> dict[str, Numbers]:
     """The 21 pair features of each candidate, each against the leading seed nearest by it."""
     seeds, rows = reading.leading_seeds, candidates.rows
-    pairs = evidence.pairs.compute(np.repeat(seeds, len(rows)), np.tile(rows, len(seeds)))
+    pairs = indexes.pairs.compute(np.repeat(seeds, len(rows)), np.tile(rows, len(seeds)))
     pairs = pairs.reshape(len(seeds), len(rows), -1)
     features = dict(zip(FEATURE_NAMES, np.fmax.reduce(pairs).T, strict=True))
     distances = pairs[:, :, FEATURE_NAMES.index("levenshtein_distance")]

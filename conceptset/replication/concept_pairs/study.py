@@ -17,7 +17,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
 from conceptset.arrays import Flags, Floats
-from conceptset.features.evidence import Evidence
+from conceptset.features.indexes import SiteIndexes
 from conceptset.features.pairs import FEATURE_GROUPS, FEATURE_NAMES
 from conceptset.progress import track
 from conceptset.replication.concept_pairs.scores import METRICS, RECALLS, Scores, score_pairs
@@ -65,10 +65,14 @@ class Trial:
 
 
 def pair_study(
-    evidence: Evidence, library: Sequence[ConceptSet], repeats: int, training_pairs: int, seed: int
+    indexes: SiteIndexes,
+    library: Sequence[ConceptSet],
+    repeats: int,
+    training_pairs: int,
+    seed: int,
 ) -> dict[str, Any]:
     """Every hold-out with every kind of negative, as plain data. docs/pair-study.md defines it."""
-    vocabulary = evidence.vocabulary
+    vocabulary = indexes.vocabulary
     pairs = LibraryPairs(
         [resolve(vocabulary, concept_set.items) for concept_set in library],
         np.flatnonzero(vocabulary.is_standard & vocabulary.is_valid),
@@ -82,7 +86,7 @@ def pair_study(
                 # Both kinds of negatives meet the same positives.
                 random = np.random.default_rng([seed, repeat, HOLD_OUTS.index(hold_out)])
                 train, test = pairs.split(hold_out, negatives, training_pairs, random)
-                trials.append(_trial(evidence, train, test, int(random.integers(2**31))))
+                trials.append(_trial(indexes, train, test, int(random.integers(2**31))))
             outcome = _summarise(trials)
         except CannotSplitError as error:
             outcome = {"skipped": str(error)}
@@ -119,8 +123,8 @@ def _l1_regression(seed: int) -> LogisticRegression:
     return LogisticRegression(l1_ratio=1, solver="liblinear", tol=1e-3, random_state=seed)
 
 
-def _trial(evidence: Evidence, train: Pairs, test: Pairs, seed: int) -> Trial:
-    known, unseen = (pair_model_features(evidence, p.left, p.right) for p in (train, test))
+def _trial(indexes: SiteIndexes, train: Pairs, test: Pairs, seed: int) -> Trial:
+    known, unseen = (pair_model_features(indexes, p.left, p.right) for p in (train, test))
     known_21, unseen_21 = known[:, : len(FEATURE_NAMES)], unseen[:, : len(FEATURE_NAMES)]
 
     ours = PairModel(known, train.labels, seed)

@@ -6,7 +6,7 @@ import numpy as np
 
 from conceptset.arrays import among, joined
 from conceptset.errors import NotFoundError
-from conceptset.proposal.case import open_case
+from conceptset.proposal.pool import build_pool
 from conceptset.proposal.query import Query
 from conceptset.proposal.request import Answers
 from conceptset.reading.reader import Asked
@@ -65,7 +65,7 @@ def candidate_recall(corpus, query, truth):
         reading = site.reader.read(Asked(query["name"], seeds))
     except NotFoundError:
         return 0.0
-    candidates = open_case(site.evidence, reading, Answers(seeds)).candidates
+    candidates = build_pool(site.indexes, reading, Answers(seeds)).candidates
     true = vocabulary.rows(truth["members"])
     # Only a branch that is mostly right can bring its members in.
     owners, below = vocabulary.descendants.pairs(candidates.rows)

@@ -15,7 +15,7 @@ COMMONEST = 500
 
 
 @dataclass(frozen=True)
-class Evidence(Sources):
+class SiteIndexes(Sources):
     counts: Counts
     pairs: PairFeatures
 

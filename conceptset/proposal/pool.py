@@ -6,7 +6,7 @@ import numpy as np
 
 from conceptset.arrays import Flags, Floats, Ints
 from conceptset.features.candidate.candidates import Candidates
-from conceptset.features.evidence import Evidence
+from conceptset.features.indexes import SiteIndexes
 from conceptset.features.table import COLUMNS, describe
 from conceptset.proposal.candidates import gather
 from conceptset.proposal.request import Answers
@@ -15,7 +15,7 @@ from conceptset.reading.reading import Reading
 
 
 @dataclass(frozen=True)
-class Case:
+class CandidatePool:
     reading: Reading
     candidates: Candidates
     #: A row for each candidate, and a column for each feature of the table.
@@ -27,11 +27,11 @@ class Case:
         return self.features[:, COLUMNS[name]]
 
 
-def open_case(
-    evidence: Evidence, reading: Reading, answers: Answers, visible: Flags | None = None
-) -> Case:
+def build_pool(
+    indexes: SiteIndexes, reading: Reading, answers: Answers, visible: Flags | None = None
+) -> CandidatePool:
     """`visible` marks the library sets that may be consulted; by default, all."""
-    visible = np.ones(len(evidence.library.sets), bool) if visible is None else visible
-    candidates = gather(evidence, reading, answers)
-    features = describe(evidence, reading, candidates, visible)
-    return Case(reading, candidates, features, barring(evidence, reading, candidates.rows))
+    visible = np.ones(len(indexes.library.sets), bool) if visible is None else visible
+    candidates = gather(indexes, reading, answers)
+    features = describe(indexes, reading, candidates, visible)
+    return CandidatePool(reading, candidates, features, barring(indexes, reading, candidates.rows))

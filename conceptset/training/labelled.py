@@ -1,4 +1,4 @@
-"""A library's sets as cases with known answers, and the decisions that those hold."""
+"""A library's sets as candidate pools with known answers, and the decisions that those hold."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -7,23 +7,23 @@ import numpy as np
 
 from conceptset.arrays import Flags, Floats, Ints, among
 from conceptset.errors import NotFoundError
-from conceptset.features.evidence import Evidence
-from conceptset.proposal.case import Case, open_case
+from conceptset.features.indexes import SiteIndexes
 from conceptset.proposal.growth import MEMBER, true_parent_states
+from conceptset.proposal.pool import CandidatePool, build_pool
 from conceptset.proposal.request import Answers
 from conceptset.reading.reader import Asked, Reader
-from conceptset.training.examples import Example, KnownSet, pose
+from conceptset.training.examples import Example, KnownSet, examples_of
 from conceptset.training.families import TWIN_OVERLAP, overlaps
 
 TASK_WEIGHTS = {"grow": 1.0, "name": 1.0, "complete": 0.5, "other seed": 0.4, "unnamed": 0.4}
 #: Outsiders for which little speaks are sampled, and weighted up.
 WELL_RETRIEVED, LEAST_SAMPLED = 0.03, 0.04
-#: No lesson gives more decisions of one kind than about this.
+#: No pool gives more decisions of one kind than about this.
 MAX_DECISIONS = 200
 
 
 @dataclass(frozen=True)
-class Posed:
+class TrainingQuery:
     example: Example
     weight: float
     family: int
@@ -52,29 +52,29 @@ class Decisions:
         return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
 
     @property
-    def can_teach(self) -> bool:
+    def has_both_labels(self) -> bool:
         return bool(min(self.labels.sum(), (~self.labels).sum()) >= 5)
 
 
 @dataclass(frozen=True)
-class Lesson:
-    posed: Posed
+class LabelledPool:
+    query: TrainingQuery
     #: None if its name was refused.
-    case: Case | None
+    pool: CandidatePool | None
 
     @property
     def is_member(self) -> Flags:
-        assert self.case is not None
-        return among(self.posed.example.truth.members, self.case.candidates.rows)
+        assert self.pool is not None
+        return among(self.query.example.truth.members, self.pool.candidates.rows)
 
     def decisions(self, parents: int) -> Decisions:
         """Those about the concepts whose parents are in that state."""
-        assert self.case is not None
-        case, candidates, is_member = self.case, self.case.candidates, self.is_member
+        assert self.pool is not None
+        pool, candidates, is_member = self.pool, self.pool.candidates, self.is_member
         states: Ints = true_parent_states(candidates, is_member)
         asked = (states == parents) & ~candidates.is_given
         support = np.maximum(
-            candidates.retrieval / WELL_RETRIEVED, 5 * case.feature("sense_precision")
+            candidates.retrieval / WELL_RETRIEVED, 5 * pool.feature("sense_precision")
         )
         is_telling = ~is_member if parents == MEMBER else is_member
         chance = np.where(is_telling | (parents == MEMBER), 1, np.clip(support, LEAST_SAMPLED, 1))
@@ -82,26 +82,26 @@ class Lesson:
             chance[group] *= min(MAX_DECISIONS / max(chance[group].sum(), 1), 1)
         asked &= np.random.default_rng(len(candidates)).random(len(asked)) < chance
         # A decision counts by its share of the set, so that a long list drowns out no short one.
-        size = np.maximum(case.feature("expected_size")[asked], 3)
-        share = np.minimum(case.feature("branch_size")[asked] / size, 1)
-        weights = 3 * self.posed.weight * share**0.5 / chance[asked]
-        return Decisions(case.features[asked], is_member[asked], weights)
+        size = np.maximum(pool.feature("expected_size")[asked], 3)
+        share = np.minimum(pool.feature("branch_size")[asked] / size, 1)
+        weights = 3 * self.query.weight * share**0.5 / chance[asked]
+        return Decisions(pool.features[asked], is_member[asked], weights)
 
 
-def pose_library(sets: Sequence[KnownSet], family: Ints, seed: int) -> Iterator[Posed]:
+def training_queries(sets: Sequence[KnownSet], family: Ints, seed: int) -> Iterator[TrainingQuery]:
     """Each of a family's many versions counts for less."""
     twins, random = overlaps(sets) >= TWIN_OVERLAP, np.random.default_rng(seed)
     versions = np.bincount(family)[family]
     for position, known in enumerate(sets):
         visible = ~twins[[position]].toarray()[0]
-        for example in pose(known, random):
+        for example in examples_of(known, random):
             weight = TASK_WEIGHTS[example.task] * known.weight / versions[position] ** 0.25
-            yield Posed(example, weight, int(family[position]), visible)
+            yield TrainingQuery(example, weight, int(family[position]), visible)
 
 
-def open_lesson(evidence: Evidence, reader: Reader, posed: Posed) -> Lesson:
+def label_pool(indexes: SiteIndexes, reader: Reader, query: TrainingQuery) -> LabelledPool:
     try:
-        reading = reader.read(posed.asked, posed.visible)
+        reading = reader.read(query.asked, query.visible)
     except NotFoundError:
-        return Lesson(posed, None)
-    return Lesson(posed, open_case(evidence, reading, posed.answers, posed.visible))
+        return LabelledPool(query, None)
+    return LabelledPool(query, build_pool(indexes, reading, query.answers, query.visible))
