@@ -20,7 +20,8 @@ from conceptset.formats.imported import ImportedSet
 from conceptset.formats.read.library import read_library, save_library
 from conceptset.formats.read.network_counts import read_network_counts
 from conceptset.search.concepts import build_search_index
-from conceptset.search.encoder import MODEL_FILE, look_for_encoder
+from conceptset.search.encoder import encoder_files, look_for_encoder
+from conceptset.search.meaning import Encoded
 from conceptset.search.names import build_name_index
 from conceptset.settings import RefreshSettings
 from conceptset.store.building import Building
@@ -105,8 +106,10 @@ def learn(
     *inputs: str | None,
 ) -> dict[str, object]:
     """Index the names, the catalogue and the library, and train. Gives the model's evaluation."""
-    # Only quicker, and no different, so the earlier snapshot is not among the inputs.
-    earlier = new.encoded_before if encoder else lambda _: None
+
+    def earlier(stage: str) -> Encoded | None:
+        """Only quicker, so the earlier snapshot is not among the inputs."""
+        return new.encoded_before(stage, encoder) if encoder else None
 
     def index_names(folder: Path) -> None:
         build_name_index(new.vocabulary, encoder, folder, earlier("names"))
@@ -121,7 +124,7 @@ def learn(
         # It lies in the folder so that a resumed refresh has it.
         (folder / EVALUATION_FILE).write_text(json.dumps(train(new, folder, seed)), "utf-8")
 
-    model = sha256(encoder / MODEL_FILE) if encoder else None
+    model = [sha256(encoder / name) for name in encoder_files(encoder)] if encoder else None
     names = new.stage("names", index_names, vocabulary, model, lasting=True)
     catalogue = new.stage("catalogue", map_catalogue, names, site_entries, lasting=True)
     library = new.stage("library_index", index_sets, names, *inputs)

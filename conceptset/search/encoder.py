@@ -1,7 +1,10 @@
 """A sentence encoder on ONNX Runtime: texts in, unit vectors out."""
 
+import filecmp
+import os
 import shutil
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -15,8 +18,12 @@ DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
 #: A model's main branch can move, and sites would then get different vectors.
 _COMMITS = {DEFAULT_ENCODER: "751bff37182d3f1213fa05d7196b954e230abad9"}
 MODEL_FILE, TOKENIZER_FILE = "onnx/model.onnx", "tokenizer.json"
+#: Three times as quick. It is taken of the default encoder, and from any folder that has it.
+QUANTIZED_FILE = "onnx/model_quantized.onnx"
 MAX_TOKENS = 64
 BATCH = 32
+#: So many texts are shared among the cores.
+MANY = 500
 HUB_TIMEOUT = 15
 
 
@@ -27,7 +34,7 @@ class EncoderUnavailableError(ConceptsetError):
 def find_encoder(source: str = DEFAULT_ENCODER) -> Path:
     """The folder of an encoder given as a folder or as a Hugging Face model name."""
     if Path(source).is_dir():
-        for name in (MODEL_FILE, TOKENIZER_FILE):
+        for name in encoder_files(Path(source)):
             if not (Path(source) / name).is_file():
                 raise EncoderUnavailableError(f"The encoder folder {source} lacks {name}.")
         return Path(source)
@@ -35,7 +42,7 @@ def find_encoder(source: str = DEFAULT_ENCODER) -> Path:
 
     commit = _COMMITS.get(source)
     try:
-        for name in (MODEL_FILE, TOKENIZER_FILE):
+        for name in (QUANTIZED_FILE if source == DEFAULT_ENCODER else MODEL_FILE, TOKENIZER_FILE):
             path = hub.try_to_load_from_cache(source, name, revision=commit)
             if not isinstance(path, str):
                 # The download retries for minutes on a server that is offline; this does not.
@@ -60,36 +67,56 @@ def look_for_encoder(source: str) -> tuple[Path | None, str | None]:
         return None, str(error)
 
 
+def encoder_files(folder: Path) -> tuple[str, str]:
+    """The model and its tokenizer."""
+    return QUANTIZED_FILE if (folder / QUANTIZED_FILE).is_file() else MODEL_FILE, TOKENIZER_FILE
+
+
 def copy_encoder(source: Path, target: Path) -> None:
-    for name in (MODEL_FILE, TOKENIZER_FILE):
+    for name in encoder_files(source):
         (target / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(source / name, target / name)
 
 
-class Encoder:
-    """Mean-pooled token vectors. `threads=0` uses every core."""
+def is_same_encoder(one: Path, other: Path) -> bool:
+    names = encoder_files(one)
+    return len(filecmp.cmpfiles(one, other, names, shallow=False)[0]) == len(names)
 
-    def __init__(self, folder: Path, threads: int = 0) -> None:
-        tokenizer = Tokenizer.from_file(folder / TOKENIZER_FILE)
+
+class Encoder:
+    """Mean-pooled token vectors."""
+
+    def __init__(self, folder: Path) -> None:
+        model_file, tokenizer_file = encoder_files(folder)
+        tokenizer = Tokenizer.from_file(folder / tokenizer_file)
         tokenizer.truncation, tokenizer.padding = Truncation(MAX_TOKENS), None
         self._tokenizer = tokenizer.compile()
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = threads
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        options.intra_op_num_threads = 1
         self._session = onnxruntime.InferenceSession(
-            str(folder / MODEL_FILE), options, providers=["CPUExecutionProvider"]
+            str(folder / model_file), options, providers=["CPUExecutionProvider"]
         )
         self._inputs = [node.name for node in self._session.get_inputs()]
+        self._is_quantized = model_file == QUANTIZED_FILE
         self.dimensions: int = self._session.get_outputs()[0].shape[-1]
 
     def encode(self, texts: Sequence[str]) -> Floats:
+        """A text always gets the same vector. A quantized model rounds by its whole batch."""
+        return self.encode_in_batches(texts, 1 if self._is_quantized else BATCH)
+
+    def encode_in_batches(self, texts: Sequence[str], size: int = BATCH) -> Floats:
+        """Twice as quick, but a vector may vary a little with the texts beside it."""
         tokens = [encoding.ids for encoding in self._tokenizer.encode_batch(list(texts))]
         vectors = np.empty((len(texts), self.dimensions), np.float32)
         # Texts with as many tokens share a batch, so that little of it is padding.
         order = np.argsort([len(ids) for ids in tokens], kind="stable")
-        for start in range(0, len(texts), BATCH):
-            batch = order[start : start + BATCH]
+
+        def fill(start: int) -> None:
+            batch = order[start : start + size]
             vectors[batch] = self._encode_batch([tokens[position] for position in batch])
+
+        with ThreadPoolExecutor(os.cpu_count()) as threads:
+            list((threads.map if len(texts) >= MANY else map)(fill, range(0, len(texts), size)))
         return vectors
 
     def _encode_batch(self, tokens: list[list[int]]) -> Floats:

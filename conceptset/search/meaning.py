@@ -24,8 +24,8 @@ CELL_SIZE = 500
 #: Words are ordered by use, and the rarer ones match by spelling only.
 ENCODED_WORDS = 50_000
 ENCODING_BATCH = 10_000
-#: Earlier vectors are taken over if this many of them come out the same again.
-RECHECKED = 32
+#: Earlier vectors are taken over if this many of them come out again with such a cosine.
+RECHECKED, ALIKE = 32, 0.96
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class MeaningIndex:
 
     @cached_property
     def _encoder(self) -> Encoder:
-        return Encoder(self.encoder_folder, threads=1)
+        return Encoder(self.encoder_folder)
 
     def encode(self, texts: Sequence[str]) -> Floats:
         if not texts:  # A query of seeds alone is spared loading the encoder.
@@ -57,7 +57,7 @@ class MeaningIndex:
 
     def stored(self, texts: pa.ChunkedArray, earlier: Encoded | None) -> Ints:
         """Vectors of many texts, in the form in which they are stored."""
-        return _encode(Encoder(self.encoder_folder), texts, earlier)
+        return _encode(self._encoder, texts, earlier)
 
     def vectors(self, rows: Rows, unknown: float = np.nan) -> Floats:
         """Unit vectors of the concepts' names; `unknown` for a concept that was not encoded."""
@@ -152,11 +152,10 @@ def build_meaning_index(
 
 
 def _encodes_alike(encoder: Encoder, earlier: Encoded) -> bool:
-    """False after a change of the model, its tokenizer or our use of them."""
+    """False after a change in our use of the model."""
     sample = earlier.texts[:RECHECKED].to_pylist()
-    again, stored = _quantise(encoder.encode(sample)), earlier.vectors[: len(sample)]
-    # Another processor may round the other way.
-    return again.shape == stored.shape and np.allclose(again, stored, rtol=0, atol=1)
+    again, stored = encoder.encode(sample), earlier.vectors[: len(sample)] / SCALE
+    return again.shape == stored.shape and bool(((again * stored).sum(axis=1) > ALIKE).all())
 
 
 def _encode(encoder: Encoder, texts: pa.ChunkedArray, earlier: Encoded | None = None) -> Ints:
@@ -167,7 +166,7 @@ def _encode(encoder: Encoder, texts: pa.ChunkedArray, earlier: Encoded | None = 
         vectors, new = earlier.vectors[slots], np.flatnonzero(slots == ABSENT)
     for start in track(range(0, len(new), ENCODING_BATCH), "Encoding names"):
         batch = new[start : start + ENCODING_BATCH]
-        vectors[batch] = _quantise(encoder.encode(texts.take(batch).to_pylist()))
+        vectors[batch] = _quantise(encoder.encode_in_batches(texts.take(batch).to_pylist()))
     return vectors
 
 

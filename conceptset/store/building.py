@@ -106,13 +106,16 @@ class Building(Parts):
             for name, stage in self._stages.items()
         }
 
-    def encoded_before(self, name: str) -> "Encoded | None":
-        """What the stage encoded for the newest whole snapshot, whatever code built it."""
+    def encoded_before(self, name: str, encoder: Path) -> "Encoded | None":
+        """What the encoder gave the stage for the newest whole snapshot, whatever code built it."""
+        from conceptset.search.encoder import is_same_encoder
         from conceptset.search.meaning import MeaningIndex
         from conceptset.search.named_sets import NamedSets
 
         for folder, manifest in self._snapshots():
-            has_encoded = name in manifest.stages and "encoder" not in manifest.missing_evidence
+            has_encoded = name in manifest.stages and is_same_encoder(
+                encoder, folder / "names" / "meaning" / "encoder"
+            )
             if has_encoded and not any(
                 find_damage(folder / each, manifest.stages[each].files, thorough=True)
                 for each in ("vocabulary", name)

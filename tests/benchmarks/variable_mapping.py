@@ -28,7 +28,7 @@ class Bench:
     def __init__(self, variables, classes):
         self.classes = read_classes(File.at(Path(classes)))
         self.examples = read_examples(File.at(Path(variables)), self.classes)
-        self.encode = Encodings(Encoder(find_encoder(), threads=1).encode)
+        self.encode = Encodings(Encoder(find_encoder()).encode)
 
     def folds(self):
         sizes = Counter(example.variable.study for example in self.examples)

@@ -4,7 +4,14 @@ import numpy as np
 import pytest
 
 from conceptset.search import meaning
-from conceptset.search.encoder import Encoder, EncoderUnavailableError, find_encoder
+from conceptset.search.encoder import (
+    MANY,
+    Encoder,
+    EncoderUnavailableError,
+    copy_encoder,
+    find_encoder,
+    is_same_encoder,
+)
 from conceptset.search.names import NameIndex, build_name_index
 from conceptset.search.tokens import terms_of
 from tests.clinic import ID, NAME, TABLES
@@ -55,9 +62,9 @@ def test_meaning_finds_a_name_in_other_words(
     assert np.isnan(index.vectors(vocabulary.rows([ID["alphacillin 5 mg tablet"]]))).all()
 
 
-@pytest.mark.parametrize("is_same_encoder", [True, False])
+@pytest.mark.parametrize("is_stored_alike", [True, False])
 def test_a_new_vocabulary_has_only_its_new_names_encoded(
-    encoder, tmp_path, monkeypatch, is_same_encoder
+    encoder, tmp_path, monkeypatch, is_stored_alike
 ):
     def names(*texts):
         concepts = {number: concept(text) for number, text in enumerate(texts, 1)}
@@ -65,18 +72,34 @@ def test_a_new_vocabulary_has_only_its_new_names_encoded(
 
     old, new = names("Sore ear", "Itchy toe"), names("Numb thumb", "Itchy toe", "Sore ear")
     with monkeypatch.context() as patch:
-        patch.setattr(meaning, "SCALE", meaning.SCALE if is_same_encoder else 300)
+        patch.setattr(meaning, "SCALE", meaning.SCALE if is_stored_alike else 300)
         build_name_index(old, encoder, tmp_path / "old")
     build_name_index(new, encoder, tmp_path / "fresh")
     monkeypatch.setattr(meaning, "RECHECKED", 1)
-    with mock.patch.object(Encoder, "encode", autospec=True, side_effect=Encoder.encode) as encode:
+    real = Encoder.encode_in_batches
+    with mock.patch.object(Encoder, real.__name__, autospec=True, side_effect=real) as encode:
         earlier = NameIndex(old, tmp_path / "old").meaning.encoded_names(old)
         build_name_index(new, encoder, tmp_path / "reused", earlier)
 
     encoded = [text for call in encode.call_args_list for text in call.args[1]]
-    assert ("Itchy toe" not in encoded) == is_same_encoder
+    assert ("Itchy toe" not in encoded) == is_stored_alike
     fresh, reused = (NameIndex(new, tmp_path / name).meaning for name in ("fresh", "reused"))
-    np.testing.assert_allclose(reused.vectors(np.arange(3)), fresh.vectors(np.arange(3)), atol=3e-3)
+    assert ((reused.vectors(np.arange(3)) * fresh.vectors(np.arange(3))).sum(axis=1) > 0.97).all()
+
+
+def test_a_text_has_one_vector_whatever_is_encoded_beside_it(encoder):
+    encode = Encoder(encoder).encode
+    many = ["itchy toe", *(f"sore ear {number}" for number in range(MANY))]
+
+    assert np.array_equal(encode(many)[[0, -1]], np.vstack([encode(many[:1]), encode(many[-1:])]))
+
+
+def test_an_encoder_with_one_file_changed_is_another(encoder, tmp_path):
+    copy_encoder(encoder, tmp_path)
+    assert is_same_encoder(encoder, tmp_path)
+
+    (tmp_path / "tokenizer.json").write_text("{}")
+    assert not is_same_encoder(encoder, tmp_path)
 
 
 def test_a_folder_without_an_encoder_says_what_it_lacks(tmp_path):
