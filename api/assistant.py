@@ -25,7 +25,7 @@ from .routing import Route
 router = APIRouter(prefix="/v1", tags=["proposals"], route_class=Route)
 
 
-class Offer(BaseModel):
+class AssistantOffer(BaseModel):
     model: str | None = Field(description="The site's language model, if it has one.")
 
 
@@ -60,10 +60,10 @@ def site_assistant(request: Request) -> Assistant:
 
 
 @router.get("/assistant")
-async def offer(request: Request) -> Offer:
+async def offer(request: Request) -> AssistantOffer:
     """Whether `assist` can be used here. Pasting needs no model of the site's."""
     endpoint: Endpoint | None = request.app.state.assistant
-    return Offer(model=endpoint.model if endpoint else None)
+    return AssistantOffer(model=endpoint.model if endpoint else None)
 
 
 @router.post("/advice")

@@ -11,10 +11,10 @@ from conceptset.errors import ForbiddenError
 from conceptset.formats.write.atlas import expression_json
 from conceptset.proposal import query as proposal
 from conceptset.review import steps
-from conceptset.review.draft import Draft, Entry, Event
+from conceptset.review.draft import DraftLog, Event, LogEntry
 from conceptset.review.editor import MAX_STEPS, Editor
 from conceptset.review.origins import Offer, Origin, offers_in_file, offers_in_text, start_at
-from conceptset.review.session import Review, Standing, begun, standing, title_of
+from conceptset.review.session import DraftStanding, Review, begun, standing, title_of
 from conceptset.review.view import view_of
 from conceptset.review.work import DraftContent
 from conceptset.store.saved import drafts
@@ -38,7 +38,7 @@ VIEW = """The set, its suggestions, answers and next steps. `lines` and `said` a
 
 
 @dataclass(frozen=True)
-class OpenedDraft(drafts.DraftSummary):
+class Draft(drafts.DraftSummary):
     """`content` is what its steps amount to."""
 
     content: DraftContent
@@ -51,7 +51,7 @@ class DraftChange(BaseModel):
 
 class Trial(BaseModel):
     origin: Origin
-    entries: list[Entry] = Field([], max_length=MAX_STEPS, description="Of all earlier replies.")
+    entries: list[LogEntry] = Field([], max_length=MAX_STEPS, description="Of all earlier replies.")
     step: steps.Step | None = None
 
 
@@ -103,9 +103,9 @@ def create(
     return Review.begin(editor, saved, author, start_at(origin, editor.snapshot, saved)).summary
 
 
-@router.get("/drafts/{draft_id}", response_model=OpenedDraft)
+@router.get("/drafts/{draft_id}", response_model=Draft)
 def open_draft(review: Opened) -> Response:
-    return json_response(OpenedDraft(**vars(review.summary), content=review.draft.content))
+    return json_response(Draft(**vars(review.summary), content=review.draft.content))
 
 
 @router.put("/drafts/{draft_id}")
@@ -158,7 +158,7 @@ def try_out(
     """A draft that the server does not keep: its view and its steps, with the new `entries`."""
     draft = _tried(trial, editor, saved, caller.name)
     shown = _view(editor, draft, standing(editor, saved, draft), since)
-    new: Sequence[Entry] = draft.entries[len(trial.entries) :]
+    new: Sequence[LogEntry] = draft.entries[len(trial.entries) :]
     return json_response(shown | {"entries": new, "steps": draft.events(draft.entries)})
 
 
@@ -176,15 +176,15 @@ def tried_query(
     return json_response(editor.query(_tried(trial, editor, saved, caller.name)))
 
 
-def _tried(trial: Trial, editor: Editor, saved: SavedToRead, author: str) -> Draft:
+def _tried(trial: Trial, editor: Editor, saved: SavedToRead, author: str) -> DraftLog:
     start = start_at(trial.origin, editor.snapshot, saved)
-    draft = begun(editor, Draft(author, start, tuple(trial.entries)))
+    draft = begun(editor, DraftLog(author, start, tuple(trial.entries)))
     if isinstance(trial.step, steps.Save):
         raise ForbiddenError("A trial cannot be saved. Export it, or start a draft.")
     return editor.take(draft, trial.step, author) if trial.step else draft
 
 
-def _named_expression(editor: Editor, draft: Draft) -> dict[str, Any]:
+def _named_expression(editor: Editor, draft: DraftLog) -> dict[str, Any]:
     written = expression_json(editor.snapshot.vocabulary, draft.items, draft.start.details)
     work = draft.content.work.model_dump(exclude_defaults=True)
     return {
@@ -196,7 +196,7 @@ def _named_expression(editor: Editor, draft: Draft) -> dict[str, Any]:
 
 
 def _view(
-    editor: Editor, draft: Draft, saved: Standing | None, since: str | None
+    editor: Editor, draft: DraftLog, saved: DraftStanding | None, since: str | None
 ) -> dict[str, Any]:
     found = view_of(editor, draft)
     shown = {field.name: getattr(found, field.name) for field in fields(found)}

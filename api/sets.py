@@ -16,7 +16,7 @@ from conceptset.formats.read.atlas import sets_from_json
 from conceptset.formats.write.atlas import expression_json
 from conceptset.proposal.query import MAX_ANSWERS, MAX_DESCRIPTION
 from conceptset.review.origins import work_behind
-from conceptset.review.view import Said, said_in
+from conceptset.review.view import Comment, said_in
 from conceptset.review.work import Work
 from conceptset.store.saved import sets
 from conceptset.store.snapshot import Snapshot
@@ -47,7 +47,7 @@ class OpenedSet(BaseModel):
     about: sets.SetVersion
     expression: dict[str, Any]
     work: Work | None
-    said: list[Said] = Field(description="Its answers and remarks, with their concepts' names.")
+    said: list[Comment] = Field(description="Its answers and remarks, with their concepts' names.")
 
 
 class Repairs(BaseModel):

@@ -16,7 +16,7 @@ from conceptset.study.sheet_in import MAX_REVIEWER, read_sheet
 from conceptset.study.sheet_out import MEMBERS
 from conceptset.study.sheet_steps import Taken
 from conceptset.study.sites import read_site_counts
-from conceptset.study.status import Status
+from conceptset.study.status import StudyStatus
 from conceptset.study.study import Study
 
 from .assistant import site_assistant
@@ -70,13 +70,13 @@ def build(
     return _made(Study.build(proposer, saved, author, protocol, name=name, assistant=assistant))
 
 
-@router.get("/studies/{study_id}", response_model=Status)
+@router.get("/studies/{study_id}", response_model=StudyStatus)
 def status(study: Opened) -> Response:
     """Each set as it stands now, those that most need a person first."""
     return json_response(study.status())
 
 
-@router.get("/drafts/{draft_id}/study", response_model=Status | None)
+@router.get("/drafts/{draft_id}/study", response_model=StudyStatus | None)
 def of_draft(
     draft_id: DraftId, proposer: CurrentProposer, saved: Saved, caller: Caller
 ) -> Response:

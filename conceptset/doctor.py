@@ -30,44 +30,46 @@ _NAMELESS = pa.schema({"vocabulary_id": pa.string(), "concepts": pa.int64()})
 _LINKS = pa.schema({"parent_id": pa.int64(), "child_id": pa.int64()})
 
 
-class Finding(NamedTuple):
+class Diagnosis(NamedTuple):
     level: Literal["ok", "warning", "failed"]
     message: str
 
 
-_OPTIONAL = Finding("ok", "A refresh does without.")
+_OPTIONAL = Diagnosis("ok", "A refresh does without.")
 _IF_LACKING = {
-    "concept": Finding("failed", "Load the vocabulary from Athena."),
-    "concept_ancestor": Finding("warning", "The hierarchy will be derived from the relationships."),
-    "concept_relationship": Finding("warning", "Source codes cannot be mapped."),
-    **dict.fromkeys(EVENT_TABLES, Finding("warning", "Such concepts will have no counts.")),
+    "concept": Diagnosis("failed", "Load the vocabulary from Athena."),
+    "concept_ancestor": Diagnosis(
+        "warning", "The hierarchy will be derived from the relationships."
+    ),
+    "concept_relationship": Diagnosis("warning", "Source codes cannot be mapped."),
+    **dict.fromkeys(EVENT_TABLES, Diagnosis("warning", "Such concepts will have no counts.")),
 }
 
 
-def examine(settings: RefreshSettings) -> Iterator[Finding]:
+def examine(settings: RefreshSettings) -> Iterator[Diagnosis]:
     """Opening the warehouse checks its columns and the account's rights."""
     settings.check_paths()
     yield from _openmp()
     if settings.catalogue:
         entries = counted(len(read_entries(settings.catalogue)), "well-formed line")
-        yield Finding("ok", f"The site's catalogue has {entries}.")
+        yield Diagnosis("ok", f"The site's catalogue has {entries}.")
     with open_configured(settings) as warehouse:
         yield from _examine(warehouse, settings)
 
 
-def _openmp() -> Iterator[Finding]:
+def _openmp() -> Iterator[Diagnosis]:
     try:
         importlib.import_module("lightgbm")
     except OSError:
-        yield Finding(
+        yield Diagnosis(
             "failed",
             "LightGBM cannot load the OpenMP runtime. On macOS, run `brew install libomp`; "
             "on Debian or Ubuntu, `apt-get install libgomp1`.",
         )
 
 
-def _examine(warehouse: Warehouse, settings: RefreshSettings) -> Iterator[Finding]:
-    yield Finding("ok", f"Connected to {warehouse.name}; the account may read every table found.")
+def _examine(warehouse: Warehouse, settings: RefreshSettings) -> Iterator[Diagnosis]:
+    yield Diagnosis("ok", f"Connected to {warehouse.name}; the account may read every table found.")
     filled, lacking = [], defaultdict(list)
     for name in [*SCHEMAS, *EVENT_TABLES]:
         try:
@@ -76,13 +78,13 @@ def _examine(warehouse: Warehouse, settings: RefreshSettings) -> Iterator[Findin
             else:
                 lacking[_IF_LACKING.get(name, _OPTIONAL)].append(name.upper())
         except WarehouseError as error:
-            yield Finding("failed", str(error))
+            yield Diagnosis("failed", str(error))
             return  # A failed query may have ended the transaction.
     if filled:
-        yield Finding("ok", f"The first rows have the CDM's types: {', '.join(filled)}.")
+        yield Diagnosis("ok", f"The first rows have the CDM's types: {', '.join(filled)}.")
     for (level, effect), names in lacking.items():
-        yield Finding(level, f"Absent or empty: {', '.join(names)}. {effect}")
-    yield from (Finding("warning", flaw) for flaw in _flaws(warehouse))
+        yield Diagnosis(level, f"Absent or empty: {', '.join(names)}. {effect}")
+    yield from (Diagnosis("warning", flaw) for flaw in _flaws(warehouse))
     yield _encoder(settings.encoder)
     concepts = warehouse.vocabulary_engine.size(
         warehouse.relations["concept"], "concept_id", "CONCEPT"
@@ -112,24 +114,24 @@ def _flaws(warehouse: Warehouse) -> Iterator[str]:
             yield flaws.of_loops(np.unique(links.columns).tolist())
 
 
-def _encoder(source: str) -> Finding:
+def _encoder(source: str) -> Diagnosis:
     folder, why_not = look_for_encoder(source)
     if folder:
-        return Finding("ok", f"The sentence encoder is in {folder}.")
-    return Finding("ok" if source.lower() == "none" else "warning", str(why_not))
+        return Diagnosis("ok", f"The sentence encoder is in {folder}.")
+    return Diagnosis("ok" if source.lower() == "none" else "warning", str(why_not))
 
 
-def _disk(store: Path, snapshot_bytes: int, snapshots_kept: int) -> Finding:
+def _disk(store: Path, snapshot_bytes: int, snapshots_kept: int) -> Diagnosis:
     folder = next(path for path in (store.resolve(), *store.resolve().parents) if path.exists())
     if not folder.is_dir() or not os.access(folder, os.W_OK | os.X_OK):
-        return Finding(
+        return Diagnosis(
             "failed", f"{folder} is no folder that we may write. Choose another --store."
         )
     free = shutil.disk_usage(folder).free
     sizes = f"{folder} has {free / 2**30:.1f} GiB free; a snapshot takes about "
     sizes += f"{snapshot_bytes / 2**20:,.0f} MiB"
     if free < snapshot_bytes:
-        return Finding("failed", f"{sizes}. Free some space, or choose another --store.")
+        return Diagnosis("failed", f"{sizes}. Free some space, or choose another --store.")
     if free < snapshot_bytes * (snapshots_kept + 1):
-        return Finding("warning", f"{sizes}, and {snapshots_kept} are kept beside a new one.")
-    return Finding("ok", f"{sizes}.")
+        return Diagnosis("warning", f"{sizes}, and {snapshots_kept} are kept beside a new one.")
+    return Diagnosis("ok", f"{sizes}.")

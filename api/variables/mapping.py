@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 from conceptset.formats.write.writer import CSV_TYPE, WRITERS
 from conceptset.variables.concepts import Concept, concepts_for
 from conceptset.variables.leftovers import NewClass
-from conceptset.variables.review import Progress, Review
+from conceptset.variables.review import MappingReview, Progress
 from conceptset.variables.table import Filter, Order, Status, find_rows, status_of
 
 from ..dependencies import CurrentSnapshot
@@ -108,7 +108,7 @@ def find_concepts(
     return concepts_for(snapshot, name, review.descriptions().get(name, ""))
 
 
-def _mapped(review: Review, now: Progress, row: int) -> Mapped:
+def _mapped(review: MappingReview, now: Progress, row: int) -> Mapped:
     answer = now.standing.answers.get(row)
     return Mapped(
         **dict(described(review, row)),

@@ -6,7 +6,7 @@ from typing import Annotated
 from fastapi import Depends
 from pydantic import BaseModel, ConfigDict, Field
 
-from conceptset.variables.review import OpenReviews, Progress, Review
+from conceptset.variables.review import MappingReview, OpenReviews, Progress
 from conceptset.variables.standing import Contradiction as Group
 from conceptset.variables.steps import Step
 
@@ -20,12 +20,12 @@ Row = Annotated[int, Field(ge=0, lt=2**31, description="A position in the dictio
 _reviews = OpenReviews()
 
 
-def open_review(project_id: RecordId, saved: Saved, snapshot: CurrentSnapshot) -> Review:
+def open_review(project_id: RecordId, saved: Saved, snapshot: CurrentSnapshot) -> MappingReview:
     meaning = snapshot.names.meaning
     return _reviews.open(saved, project_id, meaning.encode if meaning else None)
 
 
-Opened = Annotated[Review, Depends(open_review)]
+Opened = Annotated[MappingReview, Depends(open_review)]
 
 
 class Labelled(BaseModel):
@@ -94,7 +94,7 @@ class ProjectState(ProjectSummary):
     redoable: list[NamedStep]
 
 
-def described(review: Review, row: int) -> Described:
+def described(review: MappingReview, row: int) -> Described:
     found = review.task.variables[row]
     return Described(
         row=row,
@@ -105,7 +105,7 @@ def described(review: Review, row: int) -> Described:
     )
 
 
-def state_of(review: Review, caller: str) -> ProjectState:
+def state_of(review: MappingReview, caller: str) -> ProjectState:
     now = review.progress()
     answered, labelled = Counter(now.answers.values()), Counter(now.mapping.labels)
     questions = [_question(review, now, row) for row in now.mapping.questions]
@@ -135,12 +135,12 @@ def state_of(review: Review, caller: str) -> ProjectState:
     )
 
 
-def _question(review: Review, now: Progress, row: int) -> Question:
+def _question(review: MappingReview, now: Progress, row: int) -> Question:
     likeliest = [Suggestion(label=name, confidence=p) for name, p in now.mapping.suggestions(row)]
     return Question(**dict(described(review, row)), suggestions=likeliest)
 
 
-def _contradiction(review: Review, group: Group) -> Contradiction:
+def _contradiction(review: MappingReview, group: Group) -> Contradiction:
     variables = review.task.variables
     answers = [
         Answered(row=row, variable_id=variables[row].id, label=label or None, author=author)
@@ -149,6 +149,6 @@ def _contradiction(review: Review, group: Group) -> Contradiction:
     return Contradiction(description=variables[group[0][0]].text, answers=answers)
 
 
-def _named(review: Review, steps: list[Step]) -> list[NamedStep]:
+def _named(review: MappingReview, steps: list[Step]) -> list[NamedStep]:
     variables = review.task.variables
     return [NamedStep(key=s.key, name=s.name(variables)) for s in steps[-MAX_NAMED_STEPS:]]

@@ -34,7 +34,7 @@ class Keyed(BaseModel):
     key: Key = Field(default_factory=lambda: uuid4().hex, description="A key counts only once.")
 
 
-class Answers(Keyed):
+class AnswerStep(Keyed):
     """`confirm` spares rows that have an answer. `settle` ends the rows' contradictions."""
 
     kind: Literal["answer", "confirm", "settle"]
@@ -70,7 +70,9 @@ class Reversal(Keyed):
 
 @router.post("/{project_id}/steps")
 def take_step(
-    step: Annotated[Answers | OnRows | Renaming | Deletion | Reversal, Body(discriminator="kind")],
+    step: Annotated[
+        AnswerStep | OnRows | Renaming | Deletion | Reversal, Body(discriminator="kind")
+    ],
     review: Opened,
     author: Author,
 ) -> ProjectState:

@@ -13,7 +13,7 @@ from conceptset.assistant import prompts
 from conceptset.assistant.batch import ask_each
 from conceptset.assistant.chat import Assistant, Prompt, Reply
 from conceptset.assistant.grounding import Grounder
-from conceptset.assistant.lines import Draft, choose_lines
+from conceptset.assistant.lines import DraftRows, choose_lines
 from conceptset.assistant.outline import as_text, lay_out
 from conceptset.assistant.replies import Corrections, Recollection
 from conceptset.assistant.verdicts import Judgement
@@ -139,7 +139,7 @@ class Advisor:
         recalled: Recollection,
         known: Rows,
         doubtful: Rows,
-    ) -> Draft:
+    ) -> DraftRows:
         """What the model knows, with the seeds' branches. If it knows nothing, our own set."""
         reading, answers = decision.pool.reading, decision.answers
         members = decision.sets["balanced"]
@@ -151,7 +151,7 @@ class Advisor:
             members = joined([members[~is_barred], answers.included])
         members = members[~among(answers.excluded, members)]
         found = self.grounder.search(recalled, reading.domains)
-        return Draft(
+        return DraftRows(
             members,
             built_in,
             decision.pool.candidates.rows,

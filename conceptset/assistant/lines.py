@@ -42,7 +42,7 @@ DRUG_CLASSES = ("Ingredient", "Clinical Drug Form", "Clinical Drug")
 
 
 @dataclass(frozen=True)
-class Draft:
+class DraftRows:
     """What the assistant is asked to correct. All rows are ascending."""
 
     members: Rows
@@ -60,7 +60,7 @@ class Draft:
         return np.append(self.probabilities, 0)[positions_in(self.scored, rows)]
 
 
-def choose_lines(vocabulary: Vocabulary, draft: Draft) -> Rows:
+def choose_lines(vocabulary: Vocabulary, draft: DraftRows) -> Rows:
     """Ascending. There are more than MAX_LINES only if the set needs two outlines."""
     branches, worth = _branches(vocabulary, draft)
     ranked = np.argsort(-worth, kind="stable")[: min((worth >= LEAST_WORTH).sum(), 20 * MAX_LINES)]
@@ -80,7 +80,7 @@ def is_heading(vocabulary: Vocabulary, rows: Rows) -> Flags:
     return groups & (vocabulary.children.degrees(rows) > 0)
 
 
-def _branches(vocabulary: Vocabulary, draft: Draft) -> tuple[Rows, Floats]:
+def _branches(vocabulary: Vocabulary, draft: DraftRows) -> tuple[Rows, Floats]:
     """The concepts in and around what anyone takes, and what a line for each is worth."""
     members = draft.members
     groups = [
@@ -143,7 +143,7 @@ def _is_repeated(vocabulary: Vocabulary, rows: Rows, members: Rows) -> Flags:
     return is_code
 
 
-def _near_misses(vocabulary: Vocabulary, draft: Draft, shown: Rows) -> Rows:
+def _near_misses(vocabulary: Vocabulary, draft: DraftRows, shown: Rows) -> Rows:
     parents = vocabulary.parents.union(vocabulary.tops(draft.members))
     siblings = vocabulary.children.union(
         parents[vocabulary.children.degrees(parents) <= MAX_SIBLINGS]

@@ -20,7 +20,7 @@ SAMPLED, MAX_TELLING = 300, 5
 
 
 @dataclass(eq=False)
-class Line:
+class PromptLine:
     row: int
     name: str
     code: str
@@ -28,20 +28,20 @@ class Line:
     own: Rows
     #: + in the draft, - out of it, or ~ for a heading of both.
     mark: str
-    parent: "Line | None" = None
-    children: list["Line"] = field(default_factory=list)
+    parent: "PromptLine | None" = None
+    children: list["PromptLine"] = field(default_factory=list)
 
-    def walk(self) -> Iterator["Line"]:
+    def walk(self) -> Iterator["PromptLine"]:
         yield self
         for child in self.children:
             yield from child.walk()
 
     @property
-    def above(self) -> list["Line"]:
+    def above(self) -> list["PromptLine"]:
         return [*self.parent.above, self.parent] if self.parent else []
 
 
-def lay_out(vocabulary: Vocabulary, rows: Rows, members: Rows) -> list[list[Line]]:
+def lay_out(vocabulary: Vocabulary, rows: Rows, members: Rows) -> list[list[PromptLine]]:
     """The lines of one outline or two, in order. A concept stands under one of its ancestors."""
     lines = {line.row: line for line in _lines(vocabulary, rows, members)}
     size = dict(zip(rows.tolist(), vocabulary.descendants.degrees(rows).tolist(), strict=True))
@@ -68,7 +68,7 @@ def lay_out(vocabulary: Vocabulary, rows: Rows, members: Rows) -> list[list[Line
     return [ordered[:middle], ordered[middle:]]
 
 
-def as_text(vocabulary: Vocabulary, lines: Sequence[Line], members: Rows) -> list[str]:
+def as_text(vocabulary: Vocabulary, lines: Sequence[PromptLine], members: Rows) -> list[str]:
     shown, texts = set(lines), []
     for number, line in enumerate(lines, 1):
         above = [each for each in line.above if each in shown]
@@ -80,7 +80,7 @@ def as_text(vocabulary: Vocabulary, lines: Sequence[Line], members: Rows) -> lis
     return texts
 
 
-def _lines(vocabulary: Vocabulary, rows: Rows, members: Rows) -> Iterator[Line]:
+def _lines(vocabulary: Vocabulary, rows: Rows, members: Rows) -> Iterator[PromptLine]:
     is_coded = vocabulary.vocabularies.among(rows, CODE_SYSTEMS).tolist()
     for row, name, code, has_code, heads in zip(
         rows.tolist(),
@@ -96,7 +96,7 @@ def _lines(vocabulary: Vocabulary, rows: Rows, members: Rows) -> Iterator[Line]:
         is_in = among(members, _telling(vocabulary, branch) if heads else np.array([row]))
         mark = "+" if is_in.all() else "~" if is_in.any() else "-"
         code = one_line(code).split()[-1] if has_code and code.strip() else ""
-        yield Line(row, one_line(name), code, branch[~among(below, branch)], mark)
+        yield PromptLine(row, one_line(name), code, branch[~among(below, branch)], mark)
 
 
 def _telling(vocabulary: Vocabulary, rows: Rows) -> Rows:
@@ -112,7 +112,7 @@ def _shortened(name: str, parent: str) -> str:
     return " ".join(["..", *words[same:]]) if is_worth_it else name
 
 
-def _hidden(vocabulary: Vocabulary, line: Line, members: Rows) -> str:
+def _hidden(vocabulary: Vocabulary, line: PromptLine, members: Rows) -> str:
     """How many concepts a line stands for beside its own, and which of them are in."""
     rows = _telling(vocabulary, line.own[line.own != line.row])
     is_in = among(members, rows)

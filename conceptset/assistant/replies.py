@@ -96,7 +96,7 @@ class Recollection(BaseModel):
     search: Names = ()
 
 
-class Change(BaseModel):
+class LineChanges(BaseModel):
     taken: Spans = Field([], alias="in")
     dropped: Spans = Field([], alias="out")
     alone: Spans = []
@@ -108,4 +108,4 @@ class Change(BaseModel):
 class Corrections(BaseModel):
     """The reply to an outline."""
 
-    changes: Annotated[list[Change], Field(max_length=MAX_LISTED)]
+    changes: Annotated[list[LineChanges], Field(max_length=MAX_LISTED)]

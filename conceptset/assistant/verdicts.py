@@ -6,8 +6,8 @@ import numpy as np
 
 from conceptset.arrays import Rows, among, joined
 from conceptset.assistant.grounding import Grounder
-from conceptset.assistant.outline import Line
-from conceptset.assistant.replies import Change, Spans
+from conceptset.assistant.outline import PromptLine
+from conceptset.assistant.replies import LineChanges, Spans
 from conceptset.proposal.query import Verdict
 from conceptset.vocabulary.concepts import Vocabulary
 
@@ -28,7 +28,9 @@ class Judgement:
     def members(self) -> Rows:
         return np.flatnonzero(self._is_member)
 
-    def correct(self, lines: Sequence[Line], changes: Sequence[Change], grounder: Grounder) -> None:
+    def correct(
+        self, lines: Sequence[PromptLine], changes: Sequence[LineChanges], grounder: Grounder
+    ) -> None:
         shown = joined(line.own for line in lines)
         self._reason[shown[self._reason[shown] < 2]] = 3
         named = {
@@ -82,7 +84,7 @@ class Judgement:
                 reason=self._reasons[self._reason[row]],
             )
 
-    def _dropped(self, line: Line, head: Line, kept: Rows) -> Rows:
+    def _dropped(self, line: PromptLine, head: PromptLine, kept: Rows) -> Rows:
         """A cut in a kept branch wins, as in ATLAS. Else what another line holds too stays."""
         vocabulary = self._vocabulary
         if (line is head and len(line.own) == 1) or among(
@@ -98,7 +100,7 @@ class Judgement:
         self._is_member[rows], self._reason[rows] = accepted, self._reasons.index(why, 1)
 
 
-def _numbered(lines: Sequence[Line], spans: Spans) -> list[Line]:
+def _numbered(lines: Sequence[PromptLine], spans: Spans) -> list[PromptLine]:
     """A number that the outline does not have chooses nothing."""
     return [
         line
@@ -108,7 +110,9 @@ def _numbered(lines: Sequence[Line], spans: Spans) -> list[Line]:
     ]
 
 
-def _move(line: Line, named: dict[Line, tuple[bool, str]]) -> tuple[bool, str, Line] | None:
+def _move(
+    line: PromptLine, named: dict[PromptLine, tuple[bool, str]]
+) -> tuple[bool, str, PromptLine] | None:
     """The verdict of the nearest named line at or above this one, its reason, and that line."""
     head = next((each for each in reversed([*line.above, line]) if each in named), None)
     if head is None:

@@ -7,7 +7,7 @@ from conceptset.cli.proposal_table import print_proposal
 from conceptset.errors import ConflictError
 from conceptset.formats.imported import counted, some
 from conceptset.formats.write.scripts import one_line
-from conceptset.review.draft import Draft
+from conceptset.review.draft import DraftLog
 from conceptset.review.session import Review
 from conceptset.review.steps import Decide
 from conceptset.review.view import DraftView
@@ -29,7 +29,7 @@ def show_set(session: Review, view: DraftView) -> None:
     _list("Suggested to drop", found.leaving, snapshot, 10)
 
 
-def show_history(draft: Draft) -> None:
+def show_history(draft: DraftLog) -> None:
     for event in draft.events(draft.entries):
         more = f" ({event.note})" * bool(event.note) + " [undone]" * event.undone
         print(" ", one_line(f"{event.at:%Y-%m-%d %H:%M} {event.author}: {event.label}{more}"))
@@ -53,7 +53,7 @@ def ask(snapshot: Snapshot, view: DraftView, question: int | None) -> None:
     print(" ", one_line(f"now {'in' if line.member else 'out'}{chance}: {'; '.join(line.reasons)}"))
 
 
-def tell_change(snapshot: Snapshot, before: Draft, after: Draft, view: DraftView) -> None:
+def tell_change(snapshot: Snapshot, before: DraftLog, after: DraftLog, view: DraftView) -> None:
     for entry in after.entries[len(before.entries) :]:
         if not isinstance(entry.step, Decide) or entry is not after.entries[-1]:
             print(" ", one_line(f"{entry.label} ({entry.author})."))

@@ -8,7 +8,7 @@ from conceptset.formats.imported import counted
 from conceptset.store.saved.studies import StudyVersion
 from conceptset.study.record import Move
 from conceptset.study.sheet_steps import Taken
-from conceptset.study.status import SetStatus, Status
+from conceptset.study.status import SetStatus, StudyStatus
 
 MAX_NAME = 44
 #: Of each set's findings; `--json` and the page have them all.
@@ -20,7 +20,7 @@ def version_line(about: StudyVersion) -> str:
     return f"{about.name}: version {about.version}, {counted(about.sets, 'set')} ({made})"
 
 
-def show_status(status: Status, hints: Sequence[str] = ()) -> None:
+def show_status(status: StudyStatus, hints: Sequence[str] = ()) -> None:
     say(version_line(status.about))
     for note in (*hints, *status.notes):
         say(f"Note: {note}")
@@ -57,7 +57,7 @@ def show_status(status: Status, hints: Sequence[str] = ()) -> None:
     show_reviews(status)
 
 
-def show_reviews(status: Status) -> None:
+def show_reviews(status: StudyStatus) -> None:
     comments = ((each, it) for each in status.sets for it in each.flags if it.kind == "comment")
     _section("Comments", [f"{each.name}: {flag.message}" for each, flag in comments])
     _section("Agreement", list(map(str, status.agreements)))
@@ -72,7 +72,7 @@ def show_reviews(status: Status) -> None:
     _section("To adjudicate, on the page or with `conceptset study sheet --disputes`", disputed)
 
 
-def show_guesses(status: Status) -> None:
+def show_guesses(status: StudyStatus) -> None:
     guessed = [
         f'Row {each.row}, {each.name}: taken for "{each.guess.taken_for}".'
         for each in sorted(status.sets, key=lambda each: each.row)

@@ -128,7 +128,7 @@ def review(
     from conceptset.store.snapshots import Store
     from conceptset.variables.files import load_encoder, load_glossary, load_inputs
     from conceptset.variables.projects import start_or_resume
-    from conceptset.variables.review import Review
+    from conceptset.variables.review import MappingReview
     from conceptset.variables.terminal import converse
 
     if out:
@@ -141,7 +141,7 @@ def review(
         store.mkdir(parents=True, exist_ok=True)
     with closing(open_saved_work(store, Settings.load().database)) as saved:
         found = start_or_resume(saved, project, inputs, terms, author)
-        opened = Review(saved, found, load_encoder(encoder, snapshot))
+        opened = MappingReview(saved, found, load_encoder(encoder, snapshot))
         converse(opened, author)
         if out:
             out.write_bytes(opened.export(snapshot).to(_format(out, file_format)))

@@ -16,7 +16,7 @@ from conceptset.features.indexes import SiteIndexes
 from conceptset.features.table import DIRECTIONS
 from conceptset.progress import track
 from conceptset.store.snapshot import Parts
-from conceptset.training.examples import Example, resolve_library
+from conceptset.training.examples import SetExample, resolve_library
 from conceptset.training.folds import HeldOut, f1, hold_out
 from conceptset.training.nightly import coverage, usable
 from conceptset.training.trainer import Prior, Trainer
@@ -46,7 +46,7 @@ class Outcome:
 class Scored:
     """What is kept of one held-out query."""
 
-    example: Example
+    example: SetExample
     family: int
     outcomes: dict[str, Outcome]
     bins: Floats

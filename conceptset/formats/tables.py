@@ -49,7 +49,7 @@ def whole_number(text: str) -> int | None:
 
 
 @dataclass(frozen=True)
-class Table:
+class InputTable:
     source: str
     sheet: str | None
     header: list[str]
@@ -97,7 +97,7 @@ def is_written_once(cells: Sequence[str]) -> bool:
     return "" in cells and bool(cells[0]) and all(map(str.__ne__, filled, filled[1:]))
 
 
-def read_table(data: bytes, filename: str, names: Collection[str]) -> Table:
+def read_table(data: bytes, filename: str, names: Collection[str]) -> InputTable:
     """The file's one table, whose header is the row that has any of these column names."""
     wanted = set(map(key, names))
     tables = read_tables(data, filename, lambda keys: not wanted.isdisjoint(keys))
@@ -109,7 +109,9 @@ def read_table(data: bytes, filename: str, names: Collection[str]) -> Table:
     return tables[0]
 
 
-def read_tables(data: bytes, filename: str, is_header: Callable[[list[str]], bool]) -> list[Table]:
+def read_tables(
+    data: bytes, filename: str, is_header: Callable[[list[str]], bool]
+) -> list[InputTable]:
     """A table for each sheet that has a header, which is told by the `key` of each title."""
 
     def rate(rows: list[list[str]], position: int) -> tuple[int, ...] | None:
@@ -131,7 +133,7 @@ class Header(NamedTuple):
     separator: str = ""
 
 
-def sheet_tables(sheets: dict[str, list[list[str]]], filename: str, rate: Rate) -> list[Table]:
+def sheet_tables(sheets: dict[str, list[list[str]]], filename: str, rate: Rate) -> list[InputTable]:
     """A table for each sheet that has a header."""
     return [
         _table(f'{filename}, sheet "{title}"', title, header, enumerate(rows, 1))
@@ -174,7 +176,7 @@ def blank_header(text: str) -> Header:
     return Header((), (0, [""] * width), [], separator)
 
 
-def text_table(text: str, filename: str, found: Header) -> Table:
+def text_table(text: str, filename: str, found: Header) -> InputTable:
     header, separator = found.line, found.separator
     first = max(header[0], 1)
     body = io.StringIO(text, newline=None).readlines()[first - 1 :]
@@ -212,9 +214,9 @@ def _loose_lines(lines: Iterable[str], separator: str, first: int = 1) -> Iterat
             yield number, [inner or bare for inner, bare in cell.findall(separator + line)]
 
 
-def _table(source: str, sheet: str | None, header: Header, lines: Iterable[Line]) -> Table:
+def _table(source: str, sheet: str | None, header: Header, lines: Iterable[Line]) -> InputTable:
     titles = [title.strip() for title in header.line[1]]
-    table = Table(source, sheet, titles, [], [], [*header.above])
+    table = InputTable(source, sheet, titles, [], [], [*header.above])
     for number, cells in lines:
         row = [_unescaped(cell) if cell[:1] == "'" else cell.strip() for cell in cells]
         if number <= header.line[0] or not any(row) or row == titles:

@@ -13,7 +13,7 @@ from conceptset.errors import ForbiddenError, InputError
 from conceptset.formats.imported import ImportedSet, some
 from conceptset.formats.read.reader import only_set, read_sets
 from conceptset.proposal.query import MAX_DESCRIPTION, Advice, Cut, Seed, Verdict
-from conceptset.review.draft import Draft, Start
+from conceptset.review.draft import DraftLog, Start
 from conceptset.review.editor import Editor
 from conceptset.review.origins import start_editing, start_from
 from conceptset.review.session import Review, begun, title_of
@@ -31,7 +31,7 @@ MAX_SOURCE = 1_000_000
 UNNAMED_MODEL = "(unnamed)"
 
 
-class NamedSet(BaseModel):
+class SetRequest(BaseModel):
     """A set to propose, from a name or seeds; or an existing one, by `source`."""
 
     model_config = ConfigDict(extra="forbid")
@@ -72,20 +72,20 @@ class Workbench:
     caller: str
     may_write: bool
 
-    def open(self, named_set: NamedSet, model: str = "") -> Draft:
+    def open(self, named_set: SetRequest, model: str = "") -> DraftLog:
         """Nothing is kept."""
         if review := self._review(named_set):
             draft = review.draft
         else:
-            draft = begun(self.editor, Draft(self.caller, self._start(named_set)))
+            draft = begun(self.editor, DraftLog(self.caller, self._start(named_set)))
         return self.advised(draft, named_set.verdicts, model)
 
-    def advised(self, draft: Draft, verdicts: Sequence[Verdict], model: str = "") -> Draft:
+    def advised(self, draft: DraftLog, verdicts: Sequence[Verdict], model: str = "") -> DraftLog:
         if not verdicts:
             return draft
         return self.editor.take(draft, self._advice(draft, verdicts, model), self.caller)
 
-    def keep(self, named_set: NamedSet, model: str) -> Review:
+    def keep(self, named_set: SetRequest, model: str) -> Review:
         """As a new draft, or in the one that it is."""
         if not self.may_write:
             raise ForbiddenError("This token may only read. Use `export` instead.")
@@ -95,7 +95,7 @@ class Workbench:
             review.take(self._advice(review.draft, named_set.verdicts, model))
         return review
 
-    def as_set(self, named_set: NamedSet) -> ImportedSet:
+    def as_set(self, named_set: SetRequest) -> ImportedSet:
         """A text that was read keeps what its reader found, such as codes that are unknown."""
         if not named_set.verdicts and (found := self._given(named_set)):
             return found
@@ -118,13 +118,13 @@ class Workbench:
         found = [each for each in sets if wanted and wanted <= terms_of(each[1])[0]]
         return sorted(found, key=lambda each: len(each[1]))
 
-    def _review(self, named_set: NamedSet) -> Review | None:
+    def _review(self, named_set: SetRequest) -> Review | None:
         if not named_set.draft_id:
             return None
         _check_alone(named_set)
         return Review(self.editor, self.saved, self.caller, named_set.draft_id)
 
-    def _start(self, named_set: NamedSet) -> Start:
+    def _start(self, named_set: SetRequest) -> Start:
         if found := self._given(named_set):
             return start_from(self.editor.snapshot.vocabulary, found)
         if set_id := _saved_id(named_set):
@@ -134,7 +134,7 @@ class Workbench:
         words = named_set.model_dump(include={"name", "description", "seeds"})
         return Start(name=named_set.name, work=Work(**words, cut=named_set.breadth))
 
-    def _given(self, named_set: NamedSet) -> ImportedSet | None:
+    def _given(self, named_set: SetRequest) -> ImportedSet | None:
         """A library's set, or one in the text itself. The text is never taken for a path."""
         snapshot, source = self.editor.snapshot, named_set.source.strip()
         if not source or named_set.draft_id or _saved_id(named_set):
@@ -150,7 +150,7 @@ class Workbench:
         name, description = named_set.name or found.name, named_set.description or found.description
         return replace(found, name=name, description=description)
 
-    def _advice(self, draft: Draft, verdicts: Sequence[Verdict], model: str) -> Advise:
+    def _advice(self, draft: DraftLog, verdicts: Sequence[Verdict], model: str) -> Advise:
         """The draft's advice with these verdicts, each in the place of any on its concept."""
         ids = [each.concept_id for each in verdicts]
         vocabulary = self.editor.snapshot.vocabulary
@@ -189,7 +189,7 @@ def _nested(vocabulary: Vocabulary, verdicts: list[Verdict]) -> Iterator[Verdict
             )
 
 
-def _saved_id(named_set: NamedSet) -> int | None:
+def _saved_id(named_set: SetRequest) -> int | None:
     if not (source := named_set.source.strip()).startswith(("saved:", "draft:")):
         return None
     if not (found := re.fullmatch(r"saved:([1-9]\d{0,8})", source)):
@@ -197,6 +197,6 @@ def _saved_id(named_set: NamedSet) -> int | None:
     return int(found[1])
 
 
-def _check_alone(named_set: NamedSet) -> None:
+def _check_alone(named_set: SetRequest) -> None:
     if named_set.name or named_set.description or named_set.seeds:
         raise InputError("A draft or a saved set has its own name, description and seeds.")

@@ -1,4 +1,4 @@
-"""Replies as compact text. Whatever comes from the site's patients passes through `Writer`."""
+"""Replies as compact text. Whatever comes from the site's patients passes through `TextWriter`."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -30,7 +30,7 @@ RETOLD = {
 
 
 @dataclass(frozen=True)
-class Writer:
+class TextWriter:
     """`threshold` is the site's for counts, or None if they are not to be shown."""
 
     threshold: int | None

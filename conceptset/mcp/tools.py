@@ -12,12 +12,12 @@ from conceptset.audit.concepts import concept_list, describe
 from conceptset.audit.search import search
 from conceptset.errors import InputError, LimitError
 from conceptset.formats.write.writer import export
-from conceptset.mcp.sets import MAX_VERDICTS, NamedSet, Workbench
-from conceptset.mcp.texts import Writer, as_text
+from conceptset.mcp.sets import MAX_VERDICTS, SetRequest, Workbench
+from conceptset.mcp.texts import TextWriter, as_text
 from conceptset.proposal.proposer import Proposer
 from conceptset.proposal.query import ConceptId, Verdict
 from conceptset.review.brief import LINES
-from conceptset.review.draft import Draft
+from conceptset.review.draft import DraftLog
 from conceptset.review.editor import Editor
 from conceptset.review.view import DraftView, view_of
 from conceptset.review.work import WITHOUT_NUL
@@ -57,7 +57,7 @@ class Tools:
         self._proposer, self._snapshot, self._page_url = proposer, proposer.snapshot, page_url
         self._editor = Editor(proposer)
         self._sets = Workbench(self._editor, saved, caller, may_write)
-        self._write = Writer(self._snapshot.counts.threshold if shares_counts else None)
+        self._write = TextWriter(self._snapshot.counts.threshold if shares_counts else None)
 
     def search(
         self,
@@ -77,7 +77,7 @@ class Tools:
 
     def propose(
         self,
-        set: NamedSet,
+        set: SetRequest,
         under: Annotated[ConceptId | None, Field(description="Show only this branch.")] = None,
         lines: Limit = LINES,
     ) -> str:
@@ -89,7 +89,7 @@ class Tools:
         return as_text(self._write.draft(view, lines))
 
     def answer(
-        self, set: NamedSet, verdicts: Annotated[list[Verdict], Field(max_length=MAX_VERDICTS)]
+        self, set: SetRequest, verdicts: Annotated[list[Verdict], Field(max_length=MAX_VERDICTS)]
     ) -> str:
         """Accept or reject concepts, or whole branches, each with a few words of reason, and see
         what moves. A verdict within a branch outranks the one on that branch. Add these verdicts
@@ -103,18 +103,18 @@ class Tools:
             lines += self._write.concepts(title, concept_list(snapshot, rows, MOVED))
         return as_text([*lines, *_overruled(view, verdicts), *self._write.doubts(view)])
 
-    def check(self, set: NamedSet) -> str:
+    def check(self, set: SetRequest) -> str:
         """Audit a set: retired, unknown and non-standard concepts, exclusions without effect, and
         branches that contradict its name or description."""
         found = check(self._snapshot, self._sets.as_set(set), self._proposer)
         return as_text(self._write.check(found))
 
-    def compare(self, left: NamedSet, right: NamedSet, limit: Limit = 15) -> str:
+    def compare(self, left: SetRequest, right: SetRequest, limit: Limit = 15) -> str:
         """List what only one of two sets holds. Source codes count as what they map to."""
         sets = self._sets.as_set(left), self._sets.as_set(right)
         return as_text(self._write.comparison(compare(self._snapshot, *sets, limit)))
 
-    def export(self, set: NamedSet, format: TextFormat = "atlas") -> str:
+    def export(self, set: SetRequest, format: TextFormat = "atlas") -> str:
         """Write a set as text. "atlas" is what ATLAS imports; "codelist" lists every id."""
         found = self._sets.as_set(set)
         text = export(found, format, self._snapshot.vocabulary).data.decode("utf-8-sig")
@@ -126,7 +126,7 @@ class Tools:
 
     def save_draft(
         self,
-        set: NamedSet,
+        set: SetRequest,
         model: Annotated[
             str,
             Field(max_length=100, pattern=WITHOUT_NUL, description="Your name, for the verdicts."),
@@ -146,7 +146,7 @@ class Tools:
             ]
         )
 
-    def _view(self, draft: Draft) -> DraftView:
+    def _view(self, draft: DraftLog) -> DraftView:
         """Without the questions that the model has answered, which are for a person."""
         view, vocabulary = view_of(self._editor, draft), self._snapshot.vocabulary
         judged = [Item(it.concept_id, it.branch) for it in view.said if it.by_model]

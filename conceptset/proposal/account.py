@@ -10,7 +10,7 @@ from conceptset.arrays import ABSENT, Rows, among, joined
 from conceptset.proposal.cut import Cut
 from conceptset.proposal.decision import Decision
 from conceptset.proposal.query import ReadPart
-from conceptset.reading.extents import Lineages
+from conceptset.reading.extents import WithAncestors
 from conceptset.reading.limits import barring
 from conceptset.reading.reading import Limit, Reading, Sense
 from conceptset.reading.sources import Sources
@@ -61,7 +61,7 @@ def account(snapshot: Snapshot, decision: Decision, cut: Cut, members: Rows) -> 
             **(_meaning(wanted.senses[0]) if wanted.senses else {}),
         )
 
-    removed, lineages = decision.barred[cut], Lineages(sources, members)
+    removed, lineages = decision.barred[cut], WithAncestors(sources, members)
     removed = removed[~among(members, removed)]
     causes, kept_in = (barring(sources, reading, rows) for rows in (removed, drafted))
     for number, limit in enumerate(reading.limits):
@@ -85,7 +85,7 @@ def _speaks_of_any(sources: Sources, decision: Decision, limit: Limit) -> bool:
         return True
     met = limit.exceptions if limit.role == "restriction" else ()
     return bool((barring(sources, alone, rows) != ABSENT).any()) or any(
-        Lineages(sources, rows).within(each).any() for each in met
+        WithAncestors(sources, rows).within(each).any() for each in met
     )
 
 

@@ -12,7 +12,7 @@ from conceptset.proposal.feedback import look_alike_shifts
 from conceptset.proposal.growth import Growth
 from conceptset.proposal.pool import CandidatePool
 from conceptset.proposal.request import Answers
-from conceptset.proposal.scores import Scores, score
+from conceptset.proposal.scores import CandidateScores, score
 from conceptset.reading.limits import barring
 from conceptset.search.tokens import terms_of
 
@@ -31,7 +31,7 @@ class Decision:
     """Arrays align with `pool.candidates`."""
 
     def __init__(
-        self, indexes: SiteIndexes, pool: CandidatePool, scores: Scores, answers: Answers
+        self, indexes: SiteIndexes, pool: CandidatePool, scores: CandidateScores, answers: Answers
     ) -> None:
         self._indexes, self.pool, self.scores, self.answers = indexes, pool, scores, answers
         candidates, rows = pool.candidates, pool.candidates.rows

@@ -40,7 +40,7 @@ SHIPPED_DOMAINS = ("Condition", "Drug", "Procedure")
 
 
 @dataclass(frozen=True)
-class Scores:
+class CandidateScores:
     #: One column for each state of a candidate's parents.
     log_odds: Floats
     #: What gave them, and what the name added for entry and for being kept.
@@ -85,7 +85,7 @@ def forests_for(vocabulary: Vocabulary, model: SetModel, reading: Reading) -> Fo
     return shipped
 
 
-def score(vocabulary: Vocabulary, model: SetModel, pool: CandidatePool) -> Scores:
+def score(vocabulary: Vocabulary, model: SetModel, pool: CandidatePool) -> CandidateScores:
     forests = forests_for(vocabulary, model, pool.reading)
     entry, keep = forests.entry.log_odds(pool.features), forests.keep.log_odds(pool.features)
     by_name = _by_name(vocabulary, pool, keep)
@@ -101,7 +101,7 @@ def score(vocabulary: Vocabulary, model: SetModel, pool: CandidatePool) -> Score
         leaning = np.zeros(len(entry))
         is_corrected = (domain_of(vocabulary, pool.reading), TASKS[0]) in model.forests
         spread = spread if is_corrected else SNOMED_SPREAD
-    return Scores(log_odds, forests, by_name, leaning, spread)
+    return CandidateScores(log_odds, forests, by_name, leaning, spread)
 
 
 def relatedness(model: SetModel, pool: CandidatePool, chosen: Flags) -> Floats:

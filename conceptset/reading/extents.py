@@ -68,8 +68,8 @@ class Context:
         return self._subtree_lineages.within(extent)
 
     @cached_property
-    def _subtree_lineages(self) -> "Lineages":
-        return Lineages(self.sources, self.subtree[:: len(self.subtree) // SUBTREE_SAMPLE + 1])
+    def _subtree_lineages(self) -> "WithAncestors":
+        return WithAncestors(self.sources, self.subtree[:: len(self.subtree) // SUBTREE_SAMPLE + 1])
 
     @cached_property
     def over_seeds(self) -> Rows:
@@ -196,8 +196,8 @@ class Context:
         return bool(among(sense.members, self.seeds).sum() > self._quorum)
 
     @cached_property
-    def _seed_lineages(self) -> "Lineages":
-        return Lineages(self.sources, self.seeds)
+    def _seed_lineages(self) -> "WithAncestors":
+        return WithAncestors(self.sources, self.seeds)
 
     def of_terms(self, terms: Terms, within: Rows | None = None) -> Extent:
         """Only concepts `within` can give a lineage a term that the seeds lack."""
@@ -256,7 +256,7 @@ def _kindred() -> dict[str, list[str]]:
     return {term: group for group in groups for term in group}
 
 
-class Lineages:
+class WithAncestors:
     """Some concepts with their ancestors. Gestational diabetes need not say "pregnancy", if one of
     its ancestors does."""
 

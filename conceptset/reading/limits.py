@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from conceptset.arrays import ABSENT, NO_ROWS, Flags, Ints, Rows, among, joined
-from conceptset.reading.extents import Context, Lineages, telling
+from conceptset.reading.extents import Context, WithAncestors, telling
 from conceptset.reading.reading import Extent, Limit, Phrase, Reading, Said, Sense, Wanted
 from conceptset.reading.restrictions import drug_exclusion, drug_restriction, specimen_restriction
 from conceptset.reading.scales import several_levels
@@ -33,7 +33,7 @@ def limits_of(context: Context, said: Sequence[Said], asked: Sequence[Wanted]) -
     held = {phrase: context.in_subtree(extent) for phrase, extent in extents.items()}
     wanted = [each.phrase for each in said if each.role == "wanted"]
     named = {
-        sense: Lineages(context.sources, sense.tops)
+        sense: WithAncestors(context.sources, sense.tops)
         for each in asked
         for sense in each.senses
         if sense.is_exact
@@ -69,7 +69,7 @@ def limits_of(context: Context, said: Sequence[Said], asked: Sequence[Wanted]) -
 
 def barring(sources: Sources, reading: Reading, rows: Rows) -> Ints:
     """For each row, the first of the reading's limits that bars it, or ABSENT."""
-    found, lineages = np.full(len(rows), ABSENT), Lineages(sources, rows)
+    found, lineages = np.full(len(rows), ABSENT), WithAncestors(sources, rows)
 
     def within(extents: Sequence[Extent]) -> Flags:
         return np.any([np.zeros(len(rows), bool), *map(lineages.within, extents)], axis=0)

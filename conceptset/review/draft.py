@@ -7,7 +7,7 @@ from functools import cached_property
 
 from pydantic import BaseModel, Field
 
-from conceptset.review.steps import Change, ItemRow, Recorded, Undo
+from conceptset.review.steps import ChangeStep, ItemRow, Recorded, Undo
 from conceptset.review.work import DraftContent
 from conceptset.vocabulary.expression import Item
 
@@ -29,7 +29,7 @@ class Event(BaseModel):
     undone: bool
 
 
-class Entry(BaseModel):
+class LogEntry(BaseModel):
     number: int
     author: str
     at: datetime
@@ -41,10 +41,10 @@ class Entry(BaseModel):
 
 
 @dataclass(frozen=True)
-class Draft:
+class DraftLog:
     owner: str
     start: Start
-    entries: tuple[Entry, ...] = ()
+    entries: tuple[LogEntry, ...] = ()
     #: The revision before the first entry.
     first_revision: int = 0
 
@@ -52,12 +52,12 @@ class Draft:
     def revision(self) -> int:
         return self.entries[-1].number if self.entries else self.first_revision
 
-    def then(self, entry: Entry) -> "Draft":
-        return Draft(self.owner, self.start, (*self.entries, entry), self.first_revision)
+    def then(self, entry: LogEntry) -> "DraftLog":
+        return DraftLog(self.owner, self.start, (*self.entries, entry), self.first_revision)
 
-    def until(self, revision: int) -> "Draft":
+    def until(self, revision: int) -> "DraftLog":
         earlier = tuple(entry for entry in self.entries if entry.number <= revision)
-        return Draft(self.owner, self.start, earlier, self.first_revision)
+        return DraftLog(self.owner, self.start, earlier, self.first_revision)
 
     def follows(self, snapshot_id: str) -> bool:
         """Whether each step proposes the set anew: only under the model that first proposed it."""
@@ -66,11 +66,11 @@ class Draft:
         )
 
     @cached_property
-    def stacks(self) -> dict[str, list[Entry]]:
+    def stacks(self) -> dict[str, list[LogEntry]]:
         """What can be undone, and what can be redone. The next of each is last."""
-        stacks: dict[str, list[Entry]] = {"undo": [], "redo": []}
+        stacks: dict[str, list[LogEntry]] = {"undo": [], "redo": []}
         for entry in self.entries:
-            if isinstance(entry.step, Change):
+            if isinstance(entry.step, ChangeStep):
                 stacks["undo"].append(entry)
                 stacks["redo"].clear()
             elif isinstance(entry.step, Undo) and stacks[entry.step.kind]:
@@ -79,10 +79,12 @@ class Draft:
         return stacks
 
     @cached_property
-    def standing(self) -> list[Entry]:
+    def standing(self) -> list[LogEntry]:
         """The entries but for the changes that were undone."""
         done = {entry.number for entry in self.stacks["undo"]}
-        return [it for it in self.entries if it.number in done or not isinstance(it.step, Change)]
+        return [
+            it for it in self.entries if it.number in done or not isinstance(it.step, ChangeStep)
+        ]
 
     @cached_property
     def content(self) -> DraftContent:
@@ -107,13 +109,13 @@ class Draft:
             is_in.update(dict.fromkeys(entry.removed, False) | dict.fromkeys(entry.added, True))
         return tuple(Item(*row) for row in rows if is_in[row])
 
-    def unseen(self, revision: int, own_keys: list[str]) -> list[Entry]:
+    def unseen(self, revision: int, own_keys: list[str]) -> list[LogEntry]:
         """The steps since a revision, but for one's own, that changed anything."""
         own = set(own_keys)
         later = (it for it in self.entries if it.number > revision and it.step.key not in own)
-        return [it for it in later if isinstance(it.step, Change | Undo)]
+        return [it for it in later if isinstance(it.step, ChangeStep | Undo)]
 
-    def events(self, entries: list[Entry] | tuple[Entry, ...]) -> list[Event]:
+    def events(self, entries: list[LogEntry] | tuple[LogEntry, ...]) -> list[Event]:
         standing = {entry.number for entry in self.standing}
         return [
             Event(

@@ -20,7 +20,7 @@ from conceptset.proposal.proposer import Proposer
 from conceptset.proposal.query import Proposal, Query
 from conceptset.reading.limits import barring
 from conceptset.review import steps
-from conceptset.review.draft import Draft, Entry
+from conceptset.review.draft import DraftLog, LogEntry
 from conceptset.review.work import DraftContent, Work, query_of
 from conceptset.store.saved.schema import now
 from conceptset.vocabulary.editing import with_concepts, without_concepts
@@ -48,14 +48,14 @@ class Editor:
         self._vocabulary = self.snapshot.vocabulary
         self._last: tuple[Query, Proposal] | None = None
 
-    def begin(self, draft: Draft) -> Draft:
+    def begin(self, draft: DraftLog) -> DraftLog:
         """With a first entry, which fixes the set that a proposal gave."""
         if draft.entries:
             return draft
         items = draft.items if draft.start.items is not None else self._proposed(draft.start.work)
         return self.record(draft, steps.Begin(), draft.owner, items)
 
-    def take(self, draft: Draft, step: steps.Change | steps.Undo, author: str) -> Draft:
+    def take(self, draft: DraftLog, step: steps.ChangeStep | steps.Undo, author: str) -> DraftLog:
         if isinstance(step, steps.Undo):
             return self._turn(draft, step, author)
         self.check(draft, step)
@@ -71,7 +71,7 @@ class Editor:
             return self.record(draft, step, author, self._proposed(content.work), label)
         return self.record(draft, step, author, self._edited(draft, step), label)
 
-    def check(self, draft: Draft, step: steps.Action) -> None:
+    def check(self, draft: DraftLog, step: steps.Action) -> None:
         """Refuses a step that was meant for a draft that has since changed."""
         if len(draft.entries) >= MAX_STEPS and not isinstance(step, steps.Save):
             raise LimitError(f"A draft has up to {MAX_STEPS:,} steps. Save it, and edit that.")
@@ -89,15 +89,15 @@ class Editor:
 
     def record(
         self,
-        draft: Draft,
+        draft: DraftLog,
         step: steps.Recorded,
         author: str,
         items: Sequence[Item] | None = None,
         label: str | None = None,
-    ) -> Draft:
+    ) -> DraftLog:
         """The draft with one more entry, which leads to `items` if they are given."""
         old, new = (set(), set()) if items is None else (set(draft.items), set(items))
-        entry = Entry(
+        entry = LogEntry(
             number=draft.revision + 1,
             author=author,
             at=now(),
@@ -109,7 +109,7 @@ class Editor:
         )
         return draft.then(entry)
 
-    def query(self, draft: Draft) -> Query:
+    def query(self, draft: DraftLog) -> Query:
         """What the model, or an assistant, is asked about the draft."""
         known = None
         if self._is_own_start(draft):
@@ -117,7 +117,7 @@ class Editor:
             known = list(compress(draft.items, rows != ABSENT))
         return query_of(self._vocabulary, draft.content.work, known)
 
-    def suggestions(self, draft: Draft) -> Suggestions:
+    def suggestions(self, draft: DraftLog) -> Suggestions:
         vocabulary, work = self._vocabulary, draft.content.work
         members = resolve(vocabulary, draft.items)
         is_own = self._is_own_start(draft)
@@ -142,12 +142,12 @@ class Editor:
         reading = self.snapshot.reader.read(self._proposer.request(query).asked)
         return rows[barring(self.snapshot.indexes, reading, rows) != ABSENT]
 
-    def _is_own_start(self, draft: Draft) -> bool:
+    def _is_own_start(self, draft: DraftLog) -> bool:
         """A set that was not grown from seeds or words alone is what its suggestions grow from."""
         work = draft.content.work
         return not draft.follows(self.snapshot.id) and (work.imported or bool(work.expression))
 
-    def _turn(self, draft: Draft, step: steps.Undo, author: str) -> Draft:
+    def _turn(self, draft: DraftLog, step: steps.Undo, author: str) -> DraftLog:
         if not (stack := draft.stacks[step.kind]):
             raise ConflictError(f"There is nothing to {step.kind}.")
         entry = stack[-1]
@@ -161,7 +161,7 @@ class Editor:
         verb = "Undid" if step.kind == "undo" else "Redid"
         return self.record(draft, step, author, label=f"{verb}: {entry.label}")
 
-    def _edited(self, draft: Draft, step: steps.Change) -> Sequence[Item]:
+    def _edited(self, draft: DraftLog, step: steps.ChangeStep) -> Sequence[Item]:
         vocabulary, joining, leaving = self._vocabulary, NO_ROWS, NO_ROWS
         if isinstance(step, steps.Decide):
             covered = expand(vocabulary, [step.answer().item])
@@ -176,7 +176,7 @@ class Editor:
         kept = without_concepts(vocabulary, draft.items, leaving)
         return with_concepts(vocabulary, kept, joining)
 
-    def _given_back(self, draft: Draft, concept_id: int) -> tuple[Rows, Rows]:
+    def _given_back(self, draft: DraftLog, concept_id: int) -> tuple[Rows, Rows]:
         """What this draft's answers on a concept cover: those in and those out without them."""
         vocabulary, answers = self._vocabulary, dict[int, Item]()
         for entry in draft.standing:

@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 
 from conceptset.errors import ConflictError, InputError, NotFoundError
 from conceptset.review import steps
-from conceptset.review.draft import Draft, Entry, Start
+from conceptset.review.draft import DraftLog, LogEntry, Start
 from conceptset.review.editor import Editor
 from conceptset.review.origins import MAX_NAME, work_behind
 from conceptset.store.saved import drafts, sets
@@ -20,7 +20,7 @@ ATTEMPTS = 5
 
 
 @dataclass(frozen=True)
-class Standing:
+class DraftStanding:
     """How a draft stands to the version that it edits. `joined` and `dropped` count members."""
 
     set_id: int
@@ -33,7 +33,7 @@ class Standing:
 
 class Review:
     summary: drafts.DraftSummary
-    draft: Draft
+    draft: DraftLog
 
     def __init__(self, editor: Editor, saved: SavedWork, author: str, draft_id: str) -> None:
         self.editor, self._saved, self._author = editor, saved, author
@@ -41,10 +41,10 @@ class Review:
 
     @classmethod
     def begin(cls, editor: Editor, saved: SavedWork, author: str, start: Start) -> "Review":
-        return cls.keep(editor, saved, begun(editor, Draft(author, start)))
+        return cls.keep(editor, saved, begun(editor, DraftLog(author, start)))
 
     @classmethod
-    def keep(cls, editor: Editor, saved: SavedWork, draft: Draft) -> "Review":
+    def keep(cls, editor: Editor, saved: SavedWork, draft: DraftLog) -> "Review":
         """Stores a draft that was worked out in memory, as its owner's."""
         base = base_of(saved, draft)
         with saved.writing() as connection:
@@ -59,7 +59,7 @@ class Review:
                 return
         raise ConflictError("Others are changing this draft just now. Try again.")
 
-    def standing(self) -> Standing | None:
+    def standing(self) -> DraftStanding | None:
         return standing(self.editor, self._saved, self.draft)
 
     def _try(self, step: steps.Step) -> bool:
@@ -99,7 +99,11 @@ class Review:
         return replace(content, details=draft.start.details, note=step.note)
 
     def _save(
-        self, connection: Connection, step: steps.Save, content: sets.Content, was: Standing | None
+        self,
+        connection: Connection,
+        step: steps.Save,
+        content: sets.Content,
+        was: DraftStanding | None,
     ) -> sets.SavedSet:
         if was is None:
             version = sets.add_set(connection, content, self._author)
@@ -114,8 +118,8 @@ class Review:
 
     def _load(self, draft_id: str) -> None:
         stored = drafts.load_draft(self._saved, draft_id)
-        self.summary, entries = stored.summary, tuple(map(Entry.model_validate, stored.steps))
-        draft = Draft(
+        self.summary, entries = stored.summary, tuple(map(LogEntry.model_validate, stored.steps))
+        draft = DraftLog(
             self.summary.owner, Start.model_validate(stored.start), entries, self.summary.revision
         )
         # A draft from before there were steps gets its first entry with its next step.
@@ -128,7 +132,7 @@ class Review:
 def keep_draft(
     connection: Connection,
     stored: drafts.DraftSummary | str,
-    draft: Draft,
+    draft: DraftLog,
     base: sets.SavedSet | None,
 ) -> drafts.DraftSummary:
     """Writes the steps beyond `stored`, which must be locked; or a new draft with that id."""
@@ -149,7 +153,7 @@ def keep_draft(
     return summary
 
 
-def begun(editor: Editor, draft: Draft) -> Draft:
+def begun(editor: Editor, draft: DraftLog) -> DraftLog:
     """With its first entry. A draft that was given no name takes its proposal's."""
     draft = editor.begin(draft)
     if draft.start.name or not (proposal := editor.suggestions(draft).proposal):
@@ -157,11 +161,11 @@ def begun(editor: Editor, draft: Draft) -> Draft:
     return replace(draft, start=draft.start.model_copy(update={"name": proposal.name[:MAX_NAME]}))
 
 
-def title_of(draft: Draft) -> str:
+def title_of(draft: DraftLog) -> str:
     return (draft.content.name.strip() or draft.content.work.name or UNTITLED)[:MAX_NAME]
 
 
-def standing(editor: Editor, saved: SavedWork, draft: Draft) -> Standing | None:
+def standing(editor: Editor, saved: SavedWork, draft: DraftLog) -> DraftStanding | None:
     if (base := base_of(saved, draft)) is None:
         return None
     vocabulary = editor.snapshot.vocabulary
@@ -170,10 +174,10 @@ def standing(editor: Editor, saved: SavedWork, draft: Draft) -> Standing | None:
     joined, dropped = len(np.setdiff1d(members, held)), len(np.setdiff1d(held, members))
     is_saved = not (joined or dropped or base.archived_at or has_unsaved(draft, base))
     latest = sets.list_versions(saved, base.set_id)[0]
-    return Standing(base.set_id, base.version, is_saved, joined, dropped, latest)
+    return DraftStanding(base.set_id, base.version, is_saved, joined, dropped, latest)
 
 
-def base_of(saved: SavedWork, draft: Draft) -> sets.SavedSet | None:
+def base_of(saved: SavedWork, draft: DraftLog) -> sets.SavedSet | None:
     """The version that the draft edits. A restore may have taken it away."""
     content = draft.content
     if content.set_id is None or content.base_version is None:
@@ -184,7 +188,7 @@ def base_of(saved: SavedWork, draft: Draft) -> sets.SavedSet | None:
         return None
 
 
-def has_unsaved(draft: Draft, base: sets.SavedSet | None) -> bool:
+def has_unsaved(draft: DraftLog, base: sets.SavedSet | None) -> bool:
     work = draft.content.work
     if base is None:
         # One seed or name, picked and left, is no work to keep.

@@ -278,7 +278,7 @@ class Saved(Action):
 
 
 #: The steps that can be undone.
-Change = (
+ChangeStep = (
     Decide
     | Withdraw
     | Annotate
@@ -291,8 +291,8 @@ Change = (
     | Take
     | Replace
 )
-Step = Annotated[Change | Undo | Save, Field(discriminator="kind")]
-Recorded = Annotated[Change | Undo | Begin | Saved, Field(discriminator="kind")]
+Step = Annotated[ChangeStep | Undo | Save, Field(discriminator="kind")]
+Recorded = Annotated[ChangeStep | Undo | Begin | Saved, Field(discriminator="kind")]
 
 
 def _pop_remarks(work: Work, concept_id: int, author: str) -> list[str]:

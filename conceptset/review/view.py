@@ -8,7 +8,7 @@ import numpy as np
 from conceptset.arrays import ABSENT, Rows, among, joined
 from conceptset.audit.sources import library_addresses
 from conceptset.proposal.query import Advice
-from conceptset.review.draft import Draft, Event
+from conceptset.review.draft import DraftLog, Event
 from conceptset.review.editor import Editor, Suggestions
 from conceptset.review.outline import Branch, Layout, lay_out
 from conceptset.review.session import title_of
@@ -23,7 +23,7 @@ MAX_QUESTIONS = 40
 
 
 @dataclass(slots=True)
-class Said:
+class Comment:
     """An answer, or else a remark. It is `overruled` for so many of the `concepts` it covers."""
 
     concept_id: int
@@ -57,7 +57,7 @@ class DraftView:
     leaving: int
     layout: Layout
     hidden_branches: int
-    said: list[Said]
+    said: list[Comment]
     #: The next of each comes first.
     undo: list[Event]
     redo: list[Event]
@@ -65,7 +65,7 @@ class DraftView:
     namesake: str | None
 
 
-def view_of(editor: Editor, draft: Draft) -> DraftView:
+def view_of(editor: Editor, draft: DraftLog) -> DraftView:
     snapshot, work, found = editor.snapshot, draft.content.work, editor.suggestions(draft)
     vocabulary = snapshot.vocabulary
     layout = lay_out(snapshot, found.proposal, work, found.members, found.joining, found.leaving)
@@ -98,7 +98,7 @@ def view_of(editor: Editor, draft: Draft) -> DraftView:
     )
 
 
-def said_in(vocabulary: Vocabulary, work: Work, members: Rows) -> list[Said]:
+def said_in(vocabulary: Vocabulary, work: Work, members: Rows) -> list[Comment]:
     """An answer is overruled wherever the set says otherwise, whatever brought that about."""
     advice = work.advice or Advice(model="")
     advised = [
@@ -116,7 +116,7 @@ def said_in(vocabulary: Vocabulary, work: Work, members: Rows) -> list[Said]:
     rows = vocabulary.rows([remark.concept_id for remark in remarks])
     names = iter(vocabulary.names(rows[rows != ABSENT]))
     said = [
-        Said(it.concept_id, None if row == ABSENT else next(names), it.note, it.author)
+        Comment(it.concept_id, None if row == ABSENT else next(names), it.note, it.author)
         for it, row in zip(remarks, rows.tolist(), strict=True)
     ]
     for number, answer in enumerate(answers):
@@ -161,7 +161,7 @@ def _telling(branches: list[Branch]) -> list[Branch]:
     return sorted(branches, key=rank)[:MAX_BRANCHES]
 
 
-def _notes(vocabulary: Vocabulary, draft: Draft, found: Suggestions) -> list[str]:
+def _notes(vocabulary: Vocabulary, draft: DraftLog, found: Suggestions) -> list[str]:
     notes = [found.problem] if found.problem else []
     if lacking := int((vocabulary.rows([it.concept_id for it in draft.items]) == ABSENT).sum()):
         notes.append(

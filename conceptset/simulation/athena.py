@@ -10,7 +10,7 @@ from scipy import sparse
 
 from conceptset.arrays import Ints
 from conceptset.simulation import names
-from conceptset.simulation.hierarchy import TOPIC_LAYER, Hierarchy
+from conceptset.simulation.hierarchy import TOPIC_LAYER, SimulatedHierarchy
 from conceptset.simulation.patients import Recorded
 from conceptset.simulation.tables import SPANISH, CdmWriter
 
@@ -27,12 +27,12 @@ class Conventions:
     def __init__(self, cdm: CdmWriter, rng: np.random.Generator, first_id: int) -> None:
         self._cdm, self._rng, self._next_id = cdm, rng, first_id
 
-    def write_ancestry(self, hierarchy: Hierarchy, ids: Ints) -> None:
+    def write_ancestry(self, hierarchy: SimulatedHierarchy, ids: Ints) -> None:
         is_drug, layers = hierarchy.domain.name == "Drug", hierarchy.layers
         for below, above in self._atc_by_route(hierarchy) if is_drug else hierarchy.ancestry():
             self._cdm.add_ancestry(ids[above], ids[below], layers[below] - layers[above])
 
-    def add(self, hierarchy: Hierarchy, ids: Ints, recorded: Recorded) -> Recorded:
+    def add(self, hierarchy: SimulatedHierarchy, ids: Ints, recorded: Recorded) -> Recorded:
         """Gives what the site then records of this domain. Conditions must come first."""
         if hierarchy.domain.vocabulary == "SNOMED":
             self._add_spanish(hierarchy, ids)
@@ -48,7 +48,7 @@ class Conventions:
                 return self._add_histories(recorded)
         return recorded
 
-    def _atc_by_route(self, drugs: Hierarchy) -> Iterator[tuple[Ints, Ints]]:
+    def _atc_by_route(self, drugs: SimulatedHierarchy) -> Iterator[tuple[Ints, Ints]]:
         """An ingredient lies under the classes of all its routes, a product under its own only.
 
         So the table is not transitive, and an ingredient may have more ancestors than its products.
@@ -75,7 +75,7 @@ class Conventions:
                 used = _links(drugs, products, classes[ingredients, routes[forms[products]]])
             yield (kept + used @ above_classes).nonzero()
 
-    def _add_dose_forms(self, drugs: Hierarchy, ids: Ints) -> None:
+    def _add_dose_forms(self, drugs: SimulatedHierarchy, ids: Ints) -> None:
         form_ids = self._add_concepts(list(names.ROUTE_OF_FORM), "Drug", "RxNorm", "Dose Form")
         forms = _forms(drugs)
         has_form = forms != _NO_FORM
@@ -83,7 +83,7 @@ class Conventions:
             ids[has_form], "RxNorm has dose form", form_ids[forms[has_form]]
         )
 
-    def _add_meddra(self, diseases: Hierarchy, ids: Ints) -> None:
+    def _add_meddra(self, diseases: SimulatedHierarchy, ids: Ints) -> None:
         """Classification concepts: further roots, each named as the branch that it stands over."""
         topics = _topics(diseases)[::ONE_IN]
         terms = self._add_concepts(diseases.names.take(topics), "Condition", "MedDRA", "PT", "C")
@@ -93,7 +93,7 @@ class Conventions:
             term_ids = terms[np.searchsorted(topics, above[at])]
             self._cdm.add_ancestry(term_ids, ids[below[at]], levels)
 
-    def _add_cpt4(self, procedures: Hierarchy, ids: Ints, recorded: Recorded) -> Recorded:
+    def _add_cpt4(self, procedures: SimulatedHierarchy, ids: Ints, recorded: Recorded) -> Recorded:
         """They have no names until a site runs Athena's tool. Every other one has no parent."""
         hosts = np.arange(procedures.starts[-2], len(ids), ONE_IN // 2)[:MAX_CPT4_CODES]
         codes = names.text(10_000 + np.arange(len(hosts)))
@@ -124,7 +124,7 @@ class Conventions:
         self._cdm.add_relationships(sources, "Maps to value", disease_ids[topics])
         return _recoded(recorded, records, events, sources)
 
-    def _add_spanish(self, hierarchy: Hierarchy, ids: Ints) -> None:
+    def _add_spanish(self, hierarchy: SimulatedHierarchy, ids: Ints) -> None:
         known = np.flatnonzero(self._rng.random(len(ids)) < 0.5)
         words = names.join("Afección de", names.coin(hierarchy.heads[known], ("ción", "ía")))
         self._cdm.add_synonyms(ids[known], words, SPANISH)
@@ -150,16 +150,16 @@ class Conventions:
         return ids
 
 
-def _topics(hierarchy: Hierarchy) -> Ints:
+def _topics(hierarchy: SimulatedHierarchy) -> Ints:
     return np.flatnonzero(hierarchy.layers == TOPIC_LAYER)
 
 
-def _forms(drugs: Hierarchy) -> Ints:
+def _forms(drugs: SimulatedHierarchy) -> Ints:
     found = [pc.match_substring(drugs.names, form).to_numpy(False) for form in names.ROUTE_OF_FORM]
     return np.select(found, list(range(len(found))), _NO_FORM)
 
 
-def _links(hierarchy: Hierarchy, below: Ints, above: Ints) -> sparse.csr_array:
+def _links(hierarchy: SimulatedHierarchy, below: Ints, above: Ints) -> sparse.csr_array:
     return sparse.csr_array((np.ones(len(below), bool), (below, above)), (len(hierarchy),) * 2)
 
 

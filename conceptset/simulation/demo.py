@@ -32,7 +32,7 @@ UNGROUPED = ("INJ", "EXT", "XXX")
 
 
 @dataclass(frozen=True)
-class Code:
+class DemoCode:
     code: str
     name: str
     #: Positions of the codes above, from the chapter down.
@@ -64,9 +64,9 @@ def simulate_demo(folder: Path, held_out: str) -> None:
     write_library(library, folder / "library")
 
 
-def _read_codes() -> list[Code]:
+def _read_codes() -> list[DemoCode]:
     """Chapters, blocks and standard codes, parents first."""
-    codes: list[Code] = []
+    codes: list[DemoCode] = []
 
     def visit(code: str, ancestors: tuple[int, ...]) -> None:
         is_block = len(ancestors) == 1  # A block of one category has that category's code.
@@ -81,7 +81,7 @@ def _read_codes() -> list[Code]:
         if len(ancestors) < 2:
             name = re.sub(r"\s*\([A-Z0-9-]+\)$", "", name)
         path = (*ancestors, len(codes))
-        codes.append(Code(code, name, ancestors, is_block, not below, tuple(longer)))
+        codes.append(DemoCode(code, name, ancestors, is_block, not below, tuple(longer)))
         for child in below:
             visit(child, path)
 
@@ -90,7 +90,7 @@ def _read_codes() -> list[Code]:
     return codes
 
 
-def _read_groups(codes: list[Code]) -> dict[str, list[int]]:
+def _read_groups(codes: list[DemoCode]) -> dict[str, list[int]]:
     """The leaves of each group. A leaf goes where most of its billable codes go."""
     mapper, groups = Mapper(), defaultdict(list)
     for position, code in enumerate(codes):
@@ -103,7 +103,7 @@ def _read_groups(codes: list[Code]) -> dict[str, list[int]]:
 
 
 def _whole_branches(
-    codes: list[Code], members: list[int], leaves_under: Counter[int]
+    codes: list[DemoCode], members: list[int], leaves_under: Counter[int]
 ) -> tuple[Item, ...]:
     members_under = Counter(above for member in members for above in codes[member].ancestors)
 
@@ -115,7 +115,7 @@ def _whole_branches(
     return tuple(Item(FIRST_LOCAL_ID + top, descendants=True) for top in tops)
 
 
-def _write_vocabulary(cdm: CdmWriter, codes: list[Code], ids: np.ndarray) -> None:
+def _write_vocabulary(cdm: CdmWriter, codes: list[DemoCode], ids: np.ndarray) -> None:
     cdm.add_reference_tables("demo ICD-10-CM", ["ICD10CM"], ["Condition"])
     cdm.add_concepts(
         ids,
@@ -138,7 +138,7 @@ def _write_vocabulary(cdm: CdmWriter, codes: list[Code], ids: np.ndarray) -> Non
     cdm.add_synonyms(ids[[position for position, _ in terms]], [term for _, term in terms])
 
 
-def _write_source_codes(cdm: CdmWriter, codes: list[Code], ids: np.ndarray) -> None:
+def _write_source_codes(cdm: CdmWriter, codes: list[DemoCode], ids: np.ndarray) -> None:
     sources = [source for code in codes for source in code.sources]
     source_ids = ids[-1] + 1 + np.arange(len(sources), dtype=np.int32)
     cdm.add_concepts(
@@ -153,14 +153,14 @@ def _write_source_codes(cdm: CdmWriter, codes: list[Code], ids: np.ndarray) -> N
     cdm.add_relationships(source_ids, "Maps to", np.repeat(ids, [len(c.sources) for c in codes]))
 
 
-def _ancestry(codes: list[Code]) -> Iterator[tuple[int, int, int]]:
+def _ancestry(codes: list[DemoCode]) -> Iterator[tuple[int, int, int]]:
     for position, code in enumerate(codes):
         for levels, above in enumerate((position, *reversed(code.ancestors))):
             yield above, position, levels
 
 
 def _choose_recorded(
-    rng: np.random.Generator, codes: list[Code], ids: np.ndarray, groups: dict[str, list[int]]
+    rng: np.random.Generator, codes: list[DemoCode], ids: np.ndarray, groups: dict[str, list[int]]
 ) -> Recorded:
     """A disease is a block of codes. Were it a CCSR group, the patients would leak the library."""
     leaves = np.concatenate(list(groups.values()))

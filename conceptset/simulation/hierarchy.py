@@ -43,7 +43,7 @@ DOMAINS = (
 
 
 @dataclass(frozen=True)
-class Hierarchy:
+class SimulatedHierarchy:
     """Concepts are numbered from 0, layer after layer."""
 
     domain: Domain
@@ -83,7 +83,7 @@ class Hierarchy:
             above = closure
 
 
-def grow(rng: np.random.Generator, domain: Domain, size: int) -> Hierarchy:
+def grow(rng: np.random.Generator, domain: Domain, size: int) -> SimulatedHierarchy:
     shares = np.geomspace(4, size, len(domain.classes))
     sizes = np.maximum(shares / shares.sum() * size, 2).astype(np.int64)
     starts = np.r_[0, np.cumsum(sizes)]
@@ -110,7 +110,7 @@ def grow(rng: np.random.Generator, domain: Domain, size: int) -> Hierarchy:
         heads[here[strays]] = starts[TOPIC_LAYER] + rng.choice(sizes[TOPIC_LAYER], strays.sum())
         inherited = pc.if_else(strays, names.coin(heads[here], domain.endings), inherited)
         layer_names.append(pc.utf8_capitalize(names.refine(rng, inherited, first + ranks)))
-    return Hierarchy(domain, starts, pa.concat_arrays(layer_names), parents, topics, heads)
+    return SimulatedHierarchy(domain, starts, pa.concat_arrays(layer_names), parents, topics, heads)
 
 
 def _choose_parents(rng: np.random.Generator, candidates: int, children: int) -> Ints:

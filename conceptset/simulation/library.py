@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 
 from conceptset.arrays import Ints
-from conceptset.simulation.hierarchy import TOPIC_LAYER, Hierarchy
+from conceptset.simulation.hierarchy import TOPIC_LAYER, SimulatedHierarchy
 from conceptset.vocabulary.expression import ConceptSet, Item
 
 
 def invent_sets(
-    rng: np.random.Generator, hierarchy: Hierarchy, ids: Ints, wanted: int
+    rng: np.random.Generator, hierarchy: SimulatedHierarchy, ids: Ints, wanted: int
 ) -> Iterator[ConceptSet]:
     """A branch, less its neonatal part, plus the branches elsewhere that are named after it."""
     children, parents = hierarchy.links()

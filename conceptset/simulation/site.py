@@ -11,7 +11,7 @@ from conceptset.arrays import Ints
 from conceptset.progress import track
 from conceptset.simulation import names
 from conceptset.simulation.athena import VOCABULARIES, Conventions
-from conceptset.simulation.hierarchy import DOMAINS, TOPIC_LAYER, Hierarchy, grow
+from conceptset.simulation.hierarchy import DOMAINS, TOPIC_LAYER, SimulatedHierarchy, grow
 from conceptset.simulation.library import invent_sets, write_library
 from conceptset.simulation.patients import EVENT_TABLES, Recorded, write_patients
 from conceptset.simulation.tables import FIRST_LOCAL_ID, CdmWriter, claim_folder
@@ -86,7 +86,7 @@ def _standard_concepts(size: Size, domain: str, share: float) -> int:
 
 
 def _write_standard(
-    cdm: CdmWriter, rng: np.random.Generator, hierarchy: Hierarchy, ids: Ints
+    cdm: CdmWriter, rng: np.random.Generator, hierarchy: SimulatedHierarchy, ids: Ints
 ) -> None:
     domain, layers = hierarchy.domain, hierarchy.layers
     is_class = (layers < TOPIC_LAYER) & (domain.name == "Drug")
@@ -109,7 +109,11 @@ def _write_standard(
 
 
 def _write_sources(
-    cdm: CdmWriter, rng: np.random.Generator, hierarchy: Hierarchy, ids: Ints, source_ids: Ints
+    cdm: CdmWriter,
+    rng: np.random.Generator,
+    hierarchy: SimulatedHierarchy,
+    ids: Ints,
+    source_ids: Ints,
 ) -> Ints:
     """Source codes in categories that follow the topics, and some retired concepts."""
     domain = hierarchy.domain
@@ -143,7 +147,7 @@ def _write_sources(
 def _choose_recorded(
     rng: np.random.Generator,
     size: Size,
-    hierarchy: Hierarchy,
+    hierarchy: SimulatedHierarchy,
     ids: Ints,
     source_ids: Ints,
     targets: Ints,

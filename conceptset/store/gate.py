@@ -41,7 +41,7 @@ _DATED = "pairs within five years"
 log = logging.getLogger(__name__)
 
 
-class Verdict(NamedTuple):
+class GateResult(NamedTuple):
     #: Why the new snapshot should not become current; empty if it may.
     objections: list[str]
     #: For its manifest. One that is held has none, so that promoting it by hand starts afresh.
@@ -53,11 +53,11 @@ class Gate:
         self._current = _current_manifest(store)
         self._limits = settings.model_dump(include={"max_count_fall", "max_quality_fall"})
 
-    def judge(self, new: Parts, manifest: Manifest) -> Verdict:
+    def judge(self, new: Parts, manifest: Manifest) -> GateResult:
         if self._current:
             return compare(self._current, manifest, **self._limits)
         found = [*_other_vocabulary(new, manifest), *_dateless(_shares(manifest), {})]
-        return Verdict(found, {})
+        return GateResult(found, {})
 
 
 def held(snapshot_id: str, objections: list[str]) -> GateError:
@@ -70,7 +70,7 @@ def held(snapshot_id: str, objections: list[str]) -> GateError:
 
 def compare(
     current: Manifest, new: Manifest, *, max_count_fall: float, max_quality_fall: float
-) -> Verdict:
+) -> GateResult:
     kept, found = 1 - max_count_fall, []
     last, sizes, shares = _sizes(current) | _shares(current), _sizes(new), _shares(new)
     best = {what: max(value, current.peaks.get(what, 0)) for what, value in last.items()}
@@ -101,7 +101,7 @@ def compare(
 
     peaks = {what: max(value, best.get(what, 0)) for what, value in (sizes | shares).items()}
     peaks.pop(_GIVEN_SETS, None)  # People tidy a library a few sets at a time.
-    return Verdict(found, {} if found else peaks)
+    return GateResult(found, {} if found else peaks)
 
 
 def _sizes(manifest: Manifest) -> dict[str, int]:

@@ -13,7 +13,7 @@ from conceptset.errors import InputError
 from conceptset.formats.read.reader import only_set
 from conceptset.proposal.proposer import Proposer
 from conceptset.proposal.query import Advice
-from conceptset.review.draft import Draft, Start
+from conceptset.review.draft import DraftLog, Start
 from conceptset.review.editor import Editor
 from conceptset.review.origins import start_editing, start_from
 from conceptset.review.work import Work, query_of
@@ -129,7 +129,7 @@ class Builder:
             return
         editor = Editor(self.proposer)
         place = Place(number=0, row=row, draft_id=new_id(), given=given)
-        task.made = OpenSet(place, editor, self.saved, editor.begin(Draft(self.author, start)))
+        task.made = OpenSet(place, editor, self.saved, editor.begin(DraftLog(self.author, start)))
 
     def _rename(self, task: _Task, left: dict[int, OpenSet]) -> None:
         """A new name for the same concepts must not cost a set its decisions."""

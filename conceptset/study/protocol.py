@@ -10,7 +10,14 @@ from pydantic import BaseModel, ConfigDict
 from conceptset.errors import InputError, LimitError
 from conceptset.formats.imported import MAX_DESCRIPTION, some
 from conceptset.formats.read.cells import split_codes
-from conceptset.formats.tables import EMPTY, Table, is_written_once, key, read_tables, whole_number
+from conceptset.formats.tables import (
+    EMPTY,
+    InputTable,
+    is_written_once,
+    key,
+    read_tables,
+    whole_number,
+)
 from conceptset.proposal.query import MAX_SEEDS
 from conceptset.review.origins import MAX_NAME
 from conceptset.study.contents import Role, UnreadRow
@@ -107,7 +114,7 @@ def check_size(sets: int) -> None:
         raise LimitError(f"A study has up to {MAX_SETS} concept sets, and this has {sets:,}.")
 
 
-def _table(data: bytes, filename: str) -> Table:
+def _table(data: bytes, filename: str) -> InputTable:
     """Of a workbook's sheets, the one with most of a protocol's columns."""
     names = set(map(key, _TITLES["name"]))
     tables = read_tables(data, filename, lambda keys: not names.isdisjoint(keys))
@@ -124,7 +131,7 @@ def _table(data: bytes, filename: str) -> Table:
     return best[0]
 
 
-def _places(table: Table) -> dict[str, int | None]:
+def _places(table: InputTable) -> dict[str, int | None]:
     places = {field: table.find(*titles) for field, titles in _TITLES.items()}
     if places["set"] == places["name"]:
         places["set"] = None

@@ -9,7 +9,7 @@ from conceptset.arrays import Rows
 from conceptset.audit.sources import signatures_of
 from conceptset.proposal.proposer import Proposer
 from conceptset.review import steps
-from conceptset.review.draft import Draft
+from conceptset.review.draft import DraftLog
 from conceptset.review.editor import Editor
 from conceptset.review.origins import work_behind
 from conceptset.review.session import Review, base_of
@@ -28,7 +28,7 @@ class OpenSet:
     #: Each set has its own, which remembers its proposal.
     editor: Editor
     saved: SavedWork
-    draft: Draft
+    draft: DraftLog
     #: The draft as the saved work has it, which may be some steps behind. None if it is new.
     stored: DraftSummary | None = None
     #: As the study's last version has it.

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from conceptset.errors import InputError
-from conceptset.formats.tables import Table, key, read_tables
+from conceptset.formats.tables import InputTable, key, read_tables
 from conceptset.study import sheet_out as titles
 
 MAX_REVIEWER = 200
@@ -65,7 +65,7 @@ def read_sheet(data: bytes, filename: str, reviewer: str = "") -> Sheet:
     return Sheet(filename, name, key(titles.DECISION) in table.keys, lines)
 
 
-def _lines(table: Table) -> Iterator[SheetLine]:
+def _lines(table: InputTable) -> Iterator[SheetLine]:
     wanted = (
         *([title] for title in (titles.SET, titles.KEY, titles.CONCEPT, titles.CONCEPT_ID)),
         [titles.DECISION, titles.VERDICT],

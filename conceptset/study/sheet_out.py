@@ -9,7 +9,7 @@ from conceptset.store.snapshot import Snapshot
 from conceptset.study.assessment import LEAST_DOUBT
 from conceptset.study.guesses import marked
 from conceptset.study.sets import OpenSet
-from conceptset.study.status import Status
+from conceptset.study.status import StudyStatus
 from conceptset.vocabulary.drugs import is_product
 
 SET, CONCEPT, CONCEPT_ID, KEY, COMMENT = "Set", "Concept", "Concept id", "Set key", "Comment"
@@ -99,7 +99,7 @@ def review_sheet(study: str, sets: Sequence[OpenSet], members: int = MEMBERS) ->
     return write_xlsx(sheets, {VERDICT: CHOICES, COMMENT: (), SET_COMMENT: ()})
 
 
-def adjudication_sheet(snapshot: Snapshot, status: Status) -> bytes:
+def adjudication_sheet(snapshot: Snapshot, status: StudyStatus) -> bytes:
     rows: list[list[Cell]] = [
         [SET, CONCEPT, "In the set", DECISION, COMMENT, "Records", "Reviewers", CONCEPT_ID, KEY]
     ]

@@ -71,7 +71,7 @@ class Dispute:
 
 
 @dataclass(repr=False)
-class Status(Tabular):
+class StudyStatus(Tabular):
     """`moves` are those since the version that `about` names, which the next version will take."""
 
     about: StudyVersion
@@ -99,7 +99,7 @@ def status_of(
     sets: Sequence[OpenSet],
     moves: list[Move],
     assessor: Assessor,
-) -> Status:
+) -> StudyStatus:
     across = sorted(overlaps(snapshot, record.sets), key=_is_advice)
     disputed = [each for found in sets for each in _disputes(found)]
     coverage, lines = coverage_by_site(record.contents(about), snapshot), []
@@ -135,7 +135,7 @@ def status_of(
         # A set that only finds nobody may well be right.
         rank = get_args(State).index(state), not warnings - {"no_records"}
         lines.append(((*rank, kept.row.role not in _DEFINING, -assessed.stake), line))
-    return Status(
+    return StudyStatus(
         about=about,
         sets=[line for _, line in sorted(lines, key=lambda pair: pair[0])],
         unread=record.unread,

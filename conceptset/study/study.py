@@ -28,7 +28,7 @@ from conceptset.study.sets import OpenSet
 from conceptset.study.sheet_in import Sheet, read_sheet
 from conceptset.study.sheet_steps import Taken, take_sheet
 from conceptset.study.sites import coverage_by_site
-from conceptset.study.status import Status, status_of
+from conceptset.study.status import StudyStatus, status_of
 from conceptset.study.verdicts import agreements, disputes
 
 _assessor = Assessor()
@@ -98,7 +98,7 @@ class Study:
         assert not isinstance(self._about, str)
         return self._about
 
-    def status(self) -> Status:
+    def status(self) -> StudyStatus:
         """As the sets stand now, saved or not."""
         sets = self._open()
         record = self._recorded(sets)

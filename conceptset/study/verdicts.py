@@ -8,7 +8,7 @@ import numpy as np
 
 from conceptset.arrays import among
 from conceptset.review import steps
-from conceptset.review.draft import Draft, Entry
+from conceptset.review.draft import DraftLog, LogEntry
 from conceptset.review.editor import Editor
 from conceptset.study.contents import Agreement
 from conceptset.vocabulary.editing import with_concepts, without_concepts
@@ -20,7 +20,7 @@ ON_THE_SET = "On the whole set: "
 Verdicts = dict[int, dict[str, steps.Decide]]
 
 
-def sheet_verdicts(draft: Draft) -> Verdicts:
+def sheet_verdicts(draft: DraftLog) -> Verdicts:
     """Each reviewer's last, whatever was decided afterwards."""
     found: Verdicts = defaultdict(dict)
     for entry in draft.standing:
@@ -29,7 +29,7 @@ def sheet_verdicts(draft: Draft) -> Verdicts:
     return found
 
 
-def disputes(draft: Draft) -> Verdicts:
+def disputes(draft: DraftLog) -> Verdicts:
     """Where a sheet differs from another person's word. An answer not on a sheet settles it."""
     said: Verdicts = defaultdict(dict)
     for entry in draft.standing:
@@ -41,7 +41,7 @@ def disputes(draft: Draft) -> Verdicts:
     return {at: by for at, by in said.items() if len({it.accepted for it in by.values()}) > 1}
 
 
-def with_verdict(editor: Editor, draft: Draft, step: steps.Decide, reviewer: str) -> Draft:
+def with_verdict(editor: Editor, draft: DraftLog, step: steps.Decide, reviewer: str) -> DraftLog:
     """What is in dispute stays as it was before the sheets, whichever of them came last."""
     vocabulary, after = editor.snapshot.vocabulary, editor.record(draft, step, reviewer)
     disputed = disputes(after).get(step.concept_id)
@@ -62,7 +62,7 @@ def with_verdict(editor: Editor, draft: Draft, step: steps.Decide, reviewer: str
     return editor.record(draft, step, reviewer, with_concepts(vocabulary, items, held))
 
 
-def agreements(drafts: Iterable[Draft]) -> Iterator[Agreement]:
+def agreements(drafts: Iterable[DraftLog]) -> Iterator[Agreement]:
     """For each pair of reviewers, over all the sets."""
     pairs: dict[tuple[str, str], list[tuple[bool, bool]]] = defaultdict(list)
     for draft in drafts:
@@ -77,7 +77,7 @@ def agreements(drafts: Iterable[Draft]) -> Iterator[Agreement]:
         yield Agreement(reviewers, len(verdicts), agreed, 100 * observed, kappa)
 
 
-def _first_in_dispute(entries: list[Entry], concept_id: int) -> int:
+def _first_in_dispute(entries: list[LogEntry], concept_id: int) -> int:
     """The number of the first sheet verdict on the concept since it was last settled."""
     numbers: list[int] = []
     for entry in entries:

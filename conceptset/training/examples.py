@@ -31,7 +31,7 @@ class KnownSet(NamedSet):
 
 
 @dataclass(frozen=True)
-class Example:
+class SetExample:
     """A query whose right answer is `truth.members`."""
 
     task: Task
@@ -74,14 +74,16 @@ def resolve_set(vocabulary: Vocabulary, usage: Ints, concept_set: ConceptSet) ->
     )
 
 
-def examples_of(known: KnownSet, random: np.random.Generator) -> Iterator[Example]:
+def examples_of(known: KnownSet, random: np.random.Generator) -> Iterator[SetExample]:
     """The ways in which someone might have asked for this set: the usual two, and one other."""
-    yield Example("grow", known.tops[:1], known.name, known)
-    yield Example("name", NO_ROWS, known.name, known)
-    others = [Example("unnamed", known.tops[:1], "", known)]
+    yield SetExample("grow", known.tops[:1], known.name, known)
+    yield SetExample("name", NO_ROWS, known.name, known)
+    others = [SetExample("unnamed", known.tops[:1], "", known)]
     if len(known.tops) > 1:
-        others.append(Example("other seed", random.choice(known.tops[1:4], 1), known.name, known))
+        others.append(
+            SetExample("other seed", random.choice(known.tops[1:4], 1), known.name, known)
+        )
     if len(known.tops) > 2:
         half = random.choice(known.tops, (len(known.tops) + 1) // 2, replace=False)
-        others.append(Example("complete", np.sort(half), known.name, known))
+        others.append(SetExample("complete", np.sort(half), known.name, known))
     yield others[random.integers(len(others))]

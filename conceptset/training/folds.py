@@ -7,14 +7,14 @@ import numpy as np
 
 from conceptset.arrays import NO_ROWS, Rows
 from conceptset.proposal.decision import Decision, decide
-from conceptset.training.examples import Example
+from conceptset.training.examples import SetExample
 from conceptset.training.labelled import TrainingQuery
 from conceptset.training.trainer import Trainer
 
 
 @dataclass(frozen=True)
 class HeldOut:
-    example: Example
+    example: SetExample
     family: int
     #: The habit to beat: the seeds and their descendants. A name gets its set's first seed.
     subtree: Rows

@@ -12,7 +12,7 @@ from conceptset.proposal.growth import MEMBER, true_parent_states
 from conceptset.proposal.pool import CandidatePool, build_pool
 from conceptset.proposal.request import Answers
 from conceptset.reading.reader import Asked, Reader
-from conceptset.training.examples import Example, KnownSet, examples_of
+from conceptset.training.examples import KnownSet, SetExample, examples_of
 from conceptset.training.families import TWIN_OVERLAP, overlaps
 
 TASK_WEIGHTS = {"grow": 1.0, "name": 1.0, "complete": 0.5, "other seed": 0.4, "unnamed": 0.4}
@@ -24,7 +24,7 @@ MAX_DECISIONS = 200
 
 @dataclass(frozen=True)
 class TrainingQuery:
-    example: Example
+    example: SetExample
     weight: float
     family: int
     #: The library sets that it may consult: not its own, nor any that is nearly the same.

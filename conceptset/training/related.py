@@ -36,15 +36,15 @@ LEAST_SCORE = 0.02
 BATCH = 2_000
 
 
-class Pairs(NamedTuple):
+class RelatedPairs(NamedTuple):
     seeds: Rows
     rows: Rows
     scores: Floats
     #: Positions in LABELS.
     labels: Ints
 
-    def where(self, chosen: Ints) -> "Pairs":
-        return Pairs(
+    def where(self, chosen: Ints) -> "RelatedPairs":
+        return RelatedPairs(
             self.seeds[chosen], self.rows[chosen], self.scores[chosen], self.labels[chosen]
         )
 
@@ -94,29 +94,29 @@ def _seeds(indexes: SiteIndexes) -> Rows:
     return ranked if len(rows) <= SMALL_VOCABULARY else ranked[: min((use > 0).sum(), MAX_SEEDS)]
 
 
-def _proposed(indexes: SiteIndexes, reader: Reader, model: SetModel, row: int) -> Pairs:
+def _proposed(indexes: SiteIndexes, reader: Reader, model: SetModel, row: int) -> RelatedPairs:
     answers = Answers(included=np.array([row]))
     pool = build_pool(indexes, reader.read(Asked("", answers.included)), answers)
     probabilities = decide(indexes, model, pool, answers).probabilities
     ranked = np.argsort(-probabilities, kind="stable")
     ranked = ranked[~pool.candidates.is_inside[ranked]][: 10 * KEPT_PER_SEED]
     labels = len(LABELS) - 1 - (pool.feature("entry_f1")[ranked] > 0)
-    return Pairs(
+    return RelatedPairs(
         np.full(len(ranked), row), pool.candidates.rows[ranked], probabilities[ranked], labels
     )
 
 
-def _joined(parts: list[Pairs]) -> Pairs:
-    return Pairs(*map(np.concatenate, zip([NO_ROWS] * 4, *parts, strict=True)))
+def _joined(parts: list[RelatedPairs]) -> RelatedPairs:
+    return RelatedPairs(*map(np.concatenate, zip([NO_ROWS] * 4, *parts, strict=True)))
 
 
-def _best(pairs: Pairs, count: int) -> Pairs:
+def _best(pairs: RelatedPairs, count: int) -> RelatedPairs:
     pairs = pairs.where(np.lexsort((-pairs.scores, pairs.seeds)))
     place = np.arange(len(pairs.seeds)) - np.searchsorted(pairs.seeds, pairs.seeds)
     return pairs.where(np.flatnonzero(place < count))
 
 
-def _branch_tops(indexes: SiteIndexes, pairs: Pairs) -> Pairs:
+def _branch_tops(indexes: SiteIndexes, pairs: RelatedPairs) -> RelatedPairs:
     """Without what lies under a better companion of the same seed, and so comes with it."""
     pairs = pairs.where(np.argsort(pairs.keys))
     owners, above = indexes.vocabulary.ancestors.pairs(pairs.rows)
@@ -127,7 +127,7 @@ def _branch_tops(indexes: SiteIndexes, pairs: Pairs) -> Pairs:
     return pairs.where(np.setdiff1d(np.arange(len(pairs.rows)), owners[is_under]))
 
 
-def _neighbours(indexes: SiteIndexes, seeds: Rows) -> Pairs:
+def _neighbours(indexes: SiteIndexes, seeds: Rows) -> RelatedPairs:
     """Concepts outside each seed's subtree, with their first source, and scored by its order."""
     vocabulary = indexes.vocabulary
     domains = {
@@ -148,7 +148,7 @@ def _neighbours(indexes: SiteIndexes, seeds: Rows) -> Pairs:
     fits = shares_domain[vocabulary.domains.codes[seeds[owners]], vocabulary.domains.codes[rows]]
     fits &= vocabulary.is_standard[rows] & vocabulary.is_valid[rows]
     labels = labels[first][fits]
-    return Pairs(seeds[owners[fits]], rows[fits], 0.5 / (1 + labels), labels)
+    return RelatedPairs(seeds[owners[fits]], rows[fits], 0.5 / (1 + labels), labels)
 
 
 def _sources(indexes: SiteIndexes, row: int, domains: Ints) -> Iterator[Rows]:

@@ -37,7 +37,7 @@ class Choice(BaseModel):
     why: Words = ""
 
 
-class Choices(BaseModel):
+class ChosenClasses(BaseModel):
     answers: list[OnErrorOmit[Choice]]
 
 
@@ -54,7 +54,7 @@ def assisted(export: Export, assistant: Assistant) -> Export:
         asked = {number: variables[rows[0]].text for number, rows in enumerate(batch, 1)}
         data = json.dumps({"classes": classes, "variables": asked}, ensure_ascii=False)
         try:
-            [reply] = assistant.ask([Prompt(INSTRUCTIONS, data, Choices)])
+            [reply] = assistant.ask([Prompt(INSTRUCTIONS, data, ChosenClasses)])
         except AssistantError as error:
             log.warning(
                 "The assistant was not used for %d questions, because %s.", len(batch), error

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from conceptset.formats.tables import EMPTY, NO_ID, Table, key, read_table, read_tables
+from conceptset.formats.tables import EMPTY, NO_ID, InputTable, key, read_table, read_tables
 
 # Titles, the best first. Beside plain ones, they are those of dbGaP, REDCap, NHANES (the CDC's
 # variable list and codebooks), UK Biobank (Showcase, schema and research platform), and Usagi.
@@ -42,15 +42,15 @@ _TAG = re.compile(rf"</?(?:{_INLINE}|({_BLOCK})){_ATTRIBUTES}", re.IGNORECASE)
 _ENTITY = re.compile(r"&#?\w{1,32};")
 
 
-class Columns:
+class TrackedColumns:
     """A table that remembers which of its columns were read."""
 
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: InputTable) -> None:
         self.table = _without_total(table)
         self._roles: dict[int, list[str]] = {}
 
     @classmethod
-    def of_dictionary(cls, data: bytes, filename: str) -> "Columns":
+    def of_dictionary(cls, data: bytes, filename: str) -> "TrackedColumns":
         # Both kinds of title, since "Title" alone may begin a line above the header.
         texts, ids = set(map(key, LABELS + DESCRIPTIONS)), set(map(key, IDS + NAMES + LOOSE_NAMES))
 
@@ -102,7 +102,7 @@ def without_markup(text: str) -> str:
     return tidy(_ENTITY.sub(lambda entity: html.unescape(entity[0]), bare))
 
 
-def _without_total(table: Table) -> Table:
+def _without_total(table: InputTable) -> InputTable:
     """A last row whose only word is "Total" is a spreadsheet's sum."""
     last = [cell.lower().rstrip(":") for cell in table.rows[-1]] if table.rows else []
     worded = [cell for cell in last if cell not in EMPTY and any(map(str.isalpha, cell))]

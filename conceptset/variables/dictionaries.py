@@ -10,7 +10,7 @@ from defusedxml import DefusedXmlException, ElementTree
 from conceptset.errors import InputError
 from conceptset.formats.files import MAX_VALUES, check_limit
 from conceptset.variables import columns as titles
-from conceptset.variables.columns import Columns, tidy, without_markup
+from conceptset.variables.columns import TrackedColumns, tidy, without_markup
 from conceptset.variables.task import MAX_CLASSES, MAX_VARIABLES, Variable
 
 _XML_START = re.compile(rb"(\xef\xbb\xbf)?\s*<|\xff\xfe<\0|\xfe\xff\0<")
@@ -35,13 +35,13 @@ def read_dictionary(data: bytes, filename: str, classes: Classes = "ignored") ->
         account = f"{filename}: took the id, name and description of each dbGaP variable."
         dictionary = Dictionary(_from_dbgap(data, filename), account)
     else:
-        dictionary = _from_table(Columns.of_dictionary(data, filename), classes)
+        dictionary = _from_table(TrackedColumns.of_dictionary(data, filename), classes)
     if not dictionary.variables:
         raise InputError(f"{filename} lists no variables. Export the dictionary again.")
     return dictionary
 
 
-def _from_table(columns: Columns, classes: Classes) -> Dictionary:
+def _from_table(columns: TrackedColumns, classes: Classes) -> Dictionary:
     table = columns.table
     check_limit(len(table.rows), MAX_VARIABLES, "variables", table.source)
     variables = _variables(columns)
@@ -55,7 +55,7 @@ def _from_table(columns: Columns, classes: Classes) -> Dictionary:
     return Dictionary(_told_apart(variables, columns), columns.account(), given)
 
 
-def _variables(columns: Columns) -> dict[int, Variable]:
+def _variables(columns: TrackedColumns) -> dict[int, Variable]:
     """By row."""
     name_titles: tuple[str, ...] = titles.NAMES
     label_titles: tuple[str, ...] = titles.LABELS
@@ -103,7 +103,7 @@ def _joined(label: str, description: str) -> str:
     return longer if repeats or not shorter else f"{label} - {description}"
 
 
-def _told_apart(variables: dict[int, Variable], columns: Columns) -> list[Variable]:
+def _told_apart(variables: dict[int, Variable], columns: TrackedColumns) -> list[Variable]:
     """NHANES words one name anew in each data file. Such a variable's id becomes "file/id"."""
     uses = Counter((variable.study, variable.id) for variable in set(variables.values()))
     if max(uses.values(), default=0) < 2:
@@ -115,7 +115,7 @@ def _told_apart(variables: dict[int, Variable], columns: Columns) -> list[Variab
     ]
 
 
-def _has_classes(columns: Columns) -> bool:
+def _has_classes(columns: TrackedColumns) -> bool:
     """A column of that title may hold data types, or another text for every variable."""
     cells = [cell.lower() for cell in columns.table.column(*titles.CLASSES) or () if cell]
     are_types = 2 * sum(cell in _R_TYPES for cell in cells) > len(cells)

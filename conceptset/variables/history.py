@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from conceptset.errors import ConflictError, InputError, NotFoundError
-from conceptset.variables.standing import Standing
+from conceptset.variables.standing import MappingStanding
 from conceptset.variables.steps import ON_CLASSES, Step
 from conceptset.variables.task import NO_CLASS, Task, spelt_as
 
@@ -33,7 +33,7 @@ class History:
         self._in_force = [
             step for step in steps if not step.target and step.key not in self._undone
         ]
-        self.standing = Standing(task, self._in_force)
+        self.standing = MappingStanding(task, self._in_force)
 
     def undoable(self, author: str) -> list[Step]:
         """The next to undo is last."""

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from conceptset.errors import InputError
 from conceptset.formats.files import check_limit, read_file
 from conceptset.formats.tables import read_table
-from conceptset.variables.columns import CLASSES, Columns, is_blank
+from conceptset.variables.columns import CLASSES, TrackedColumns, is_blank
 from conceptset.variables.dictionaries import Dictionary, read_dictionary
 from conceptset.variables.task import (
     MAX_CLASSES,
@@ -133,7 +133,7 @@ def _labels(
 
 def _read_classes(file: File) -> tuple[dict[str, str], str]:
     titles = (*CLASSES[:3], "name")
-    columns = Columns(read_table(file.data, file.name, titles))
+    columns = TrackedColumns(read_table(file.data, file.name, titles))
     check_limit(len(columns.table.rows), MAX_CLASSES, "classes", columns.table.source)
     names = columns.texts("the class", titles)
     descriptions = columns.texts("its description", ("description", "definition"))

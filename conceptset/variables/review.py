@@ -13,7 +13,7 @@ from conceptset.variables.history import History
 from conceptset.variables.leftovers import NewClass, suggest_classes
 from conceptset.variables.methods import WITHOUT_ENCODER, build_mapper
 from conceptset.variables.projects import task_of
-from conceptset.variables.standing import Contradiction, Standing
+from conceptset.variables.standing import Contradiction, MappingStanding
 from conceptset.variables.steps import Step
 from conceptset.variables.task import QUESTIONS, Answers, Mapping
 from conceptset.variables.vectors import Encode
@@ -32,7 +32,7 @@ class Progress:
     contradictions: list[Contradiction]
 
     @property
-    def standing(self) -> Standing:
+    def standing(self) -> MappingStanding:
         return self.history.standing
 
     @property
@@ -40,7 +40,7 @@ class Progress:
         return self.standing.labels
 
 
-class Review:
+class MappingReview:
     """Thread-safe. The first opening encodes every variable, and saves that with the project."""
 
     def __init__(self, saved: SavedWork, project: projects.Project, encode: Encode | None) -> None:
@@ -115,7 +115,7 @@ class Review:
         now = self.progress()
         return suggest_classes(self.task.variables, now.mapping.labels, self._encode, now.answers)
 
-    def _map(self, now: Standing) -> Mapping:
+    def _map(self, now: MappingStanding) -> Mapping:
         mapping = self._mapper.map(now.lessons, now.renamed, [*now.answers, *now.skipped])
         # What the mapper passed over comes last.
         rest = [*(row for row in now.unconfirmed if row not in now.skipped), *now.skipped]
@@ -127,19 +127,21 @@ class OpenReviews:
     """Keeps the projects that a server used last, and opens one at a time."""
 
     def __init__(self) -> None:
-        self._reviews: dict[tuple[SavedWork, projects.Project], Review] = {}
+        self._reviews: dict[tuple[SavedWork, projects.Project], MappingReview] = {}
         self._opening, self._changing = Lock(), Lock()
 
-    def open(self, saved: SavedWork, project_id: int, encode: Encode | None) -> Review:
+    def open(self, saved: SavedWork, project_id: int, encode: Encode | None) -> MappingReview:
         key = saved, projects.find_project(saved, project_id)
         review = self._reviews.get(key)
         if review is None:
             with self._opening:
-                review = self._reviews.get(key) or Review(*key, encode)
+                review = self._reviews.get(key) or MappingReview(*key, encode)
                 return self._keep(key, review)
         return self._keep(key, review)
 
-    def _keep(self, key: tuple[SavedWork, projects.Project], review: Review) -> Review:
+    def _keep(
+        self, key: tuple[SavedWork, projects.Project], review: MappingReview
+    ) -> MappingReview:
         with self._changing:
             others = [entry for entry in self._reviews.items() if entry[0] != key]
             self._reviews = dict([*others, (key, review)][-MAX_OPEN:])

@@ -15,7 +15,7 @@ LESSONS_A_STEP, MANY_LESSONS, LATER_LESSONS_A_STEP, MAX_LESSONS = 200, 2000, 10,
 THE_FILE = ""
 
 
-class Answer(NamedTuple):
+class ReviewerAnswer(NamedTuple):
     label: str
     author: str
     #: Someone saw the answers that differ from it, and kept it.
@@ -23,13 +23,13 @@ class Answer(NamedTuple):
 
 
 #: Answers with their rows, which give one wording different classes.
-Contradiction = list[tuple[int, Answer]]
+Contradiction = list[tuple[int, ReviewerAnswer]]
 
 
-class Standing:
+class MappingStanding:
     def __init__(self, task: Task, steps: Iterable[Step]) -> None:
         self._own_classes = task.labels()[1:]
-        self.answers: dict[int, Answer] = {}
+        self.answers: dict[int, ReviewerAnswer] = {}
         #: Classes that came with the dictionary. They hold, but nobody has vouched for them.
         self.unconfirmed: Answers = {}
         #: An ordered set, the latest last.
@@ -38,7 +38,7 @@ class Standing:
         #: What the model learns from.
         self.lessons: Answers = {}
         #: The last answers of others, where someone has answered since.
-        self._overruled: dict[int, list[Answer]] = {}
+        self._overruled: dict[int, list[ReviewerAnswer]] = {}
         for step in steps:
             self._take(step)
         self.labels = {row: answer.label for row, answer in self.answers.items()}
@@ -65,11 +65,11 @@ class Standing:
         match step.kind:
             case "answer" | "confirm" | "settle":
                 for label, rows in step.labels.items():
-                    self._answer(rows, Answer(label, step.author, step.kind == "settle"))
+                    self._answer(rows, ReviewerAnswer(label, step.author, step.kind == "settle"))
             case "import":
                 self.unconfirmed = {row: name for name, rows in step.labels.items() for row in rows}
                 for row in step.rows:
-                    self.answers[row] = Answer(self.unconfirmed.pop(row), THE_FILE, True)
+                    self.answers[row] = ReviewerAnswer(self.unconfirmed.pop(row), THE_FILE, True)
                 self.lessons = {row: self.answers[row].label for row in step.rows[:MANY_LESSONS]}
             case "skip":
                 for row in step.rows:
@@ -82,7 +82,7 @@ class Standing:
                 self._rename(step.old, None)
         self._learn(step.labels)
 
-    def _answer(self, rows: list[int], answer: Answer) -> None:
+    def _answer(self, rows: list[int], answer: ReviewerAnswer) -> None:
         for row in rows:
             if row in self.answers:
                 earlier = [*self._overruled.pop(row, ()), self.answers[row]]
@@ -101,7 +101,7 @@ class Standing:
                 kept.pop(row, None)
 
     def _rename(self, old: str, new: str | None) -> None:
-        def moved(answer: Answer) -> Answer:
+        def moved(answer: ReviewerAnswer) -> ReviewerAnswer:
             return answer._replace(label=new) if answer.label == old and new is not None else answer
 
         for name in self._own_classes:

@@ -4,7 +4,7 @@ import re
 from difflib import get_close_matches
 
 from conceptset.errors import ConflictError, InputError
-from conceptset.variables.review import Progress, Review
+from conceptset.variables.review import MappingReview, Progress
 from conceptset.variables.steps import Step
 from conceptset.variables.task import NO_CLASS, spelt_as
 
@@ -16,7 +16,7 @@ HELP = (
 MAX_TOLD = 10
 
 
-def converse(review: Review, author: str) -> None:
+def converse(review: MappingReview, author: str) -> None:
     """Until the reviewer quits or input ends. Each answer is saved before the next question."""
     _say(*review.columns, *review.notes, HELP)
     told: list[object] = []
@@ -43,7 +43,7 @@ def converse(review: Review, author: str) -> None:
             _say(str(error))
 
 
-def _show(review: Review, progress: Progress, row: int) -> None:
+def _show(review: MappingReview, progress: Progress, row: int) -> None:
     variable = review.task.variables[row]
     source = filter(None, dict.fromkeys([variable.study, variable.id, variable.name]))
     _say("", f"[{len(progress.answers)} answered] {' '.join(source)}")
@@ -53,7 +53,7 @@ def _show(review: Review, progress: Progress, row: int) -> None:
     _say(f"  n. No class ({_percent(progress.mapping.probabilities[row, 0])})")
 
 
-def _obey(review: Review, progress: Progress, row: int, reply: str, author: str) -> None:
+def _obey(review: MappingReview, progress: Progress, row: int, reply: str, author: str) -> None:
     classes = progress.mapping.classes[1:]
     numbered = enumerate(progress.mapping.suggestions(row), 1)
     choices = {str(number): name for number, (name, _) in numbered} | {"n": NO_CLASS}

@@ -38,7 +38,7 @@ _DATE_FORMATS = ["%Y%m%d", "%d-%b-%Y", "%d%b%Y", "%d %b %Y", "%d %B %Y", "%B %d,
 _DATE_FORMATS += ["%d.%m.%Y", "%Y%m%d.0"]
 
 
-class Header(NamedTuple):
+class FileHeader(NamedTuple):
     lines_above: int
     names: tuple[str, ...]
     separator: str
@@ -67,7 +67,7 @@ class TextTable:
         batches = (batch for file in self._files for batch in self._read(file))
         return pa.RecordBatchReader.from_batches(self._schema, batches).__arrow_c_stream__()
 
-    def _read_header(self, file: str, wanted: list[str]) -> tuple[Header, bool]:
+    def _read_header(self, file: str, wanted: list[str]) -> tuple[FileHeader, bool]:
         """The line that names the columns, and whether anything can follow it."""
         try:
             with self._system.open(
@@ -82,7 +82,7 @@ class TextTable:
                 names = tuple(re.sub(r"[ -]", "_", field.strip().lower()) for field in fields)
                 if len(set(names) & set(wanted)) >= min(len(wanted), 2):
                     is_quoted = separator != "\t" or _QUOTE in line
-                    return Header(above, names, separator, is_quoted), line.endswith("\n")
+                    return FileHeader(above, names, separator, is_quoted), line.endswith("\n")
         raise WarehouseError(
             f"{file} has no header that names {', '.join(wanted)}. Save it as UTF-8 text with the "
             "CDM's column names in its first line."
@@ -127,7 +127,7 @@ def _compression(file: str) -> str | None:
     return "gzip" if file.lower().endswith(".gz") else None
 
 
-def _holds_rows(column: pa.Array, header: Header) -> bool:
+def _holds_rows(column: pa.Array, header: FileHeader) -> bool:
     """Whether a stray quotation mark has made whole rows into one value, which no parser sees."""
     data = column.buffers()[2].to_pybytes() if header.is_quoted else b""
     if b"\n" not in data and b"\r" not in data:

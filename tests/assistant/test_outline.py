@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from conceptset.arrays import NO_ROWS
-from conceptset.assistant.lines import Draft, choose_lines
+from conceptset.assistant.lines import DraftRows, choose_lines
 from conceptset.assistant.outline import as_text, lay_out
-from conceptset.assistant.replies import Change
+from conceptset.assistant.replies import LineChanges
 from conceptset.assistant.verdicts import Judgement
 from conceptset.vocabulary.expression import Item, expand
 from tests.vocabularies import concept, invent, random_vocabulary
@@ -19,14 +19,16 @@ class NothingGrounds:
 
 
 def outlined(vocabulary, members, ours):
-    draft = Draft(members, ours, NO_ROWS, np.zeros(0), NO_ROWS, NO_ROWS, NO_ROWS)
+    draft = DraftRows(members, ours, NO_ROWS, np.zeros(0), NO_ROWS, NO_ROWS, NO_ROWS)
     [lines] = lay_out(vocabulary, choose_lines(vocabulary, draft), members)
     return lines
 
 
 def corrected(vocabulary, lines, members, ours, *changes):
     judgement = Judgement(vocabulary, members, ours)
-    judgement.correct(lines, [Change.model_validate(each) for each in changes], NothingGrounds())
+    judgement.correct(
+        lines, [LineChanges.model_validate(each) for each in changes], NothingGrounds()
+    )
     return judgement
 
 

@@ -5,7 +5,7 @@ from sklearn.linear_model import LogisticRegression
 from conceptset.replication.variable_pairs.assignment import Assignment
 from conceptset.replication.variable_pairs.experiments import closure, one_step, pair_scores
 from conceptset.replication.variable_pairs.pair_models import WeightedJaccard
-from conceptset.replication.variable_pairs.triage import Pairs
+from conceptset.replication.variable_pairs.triage import VariablePairs
 from conceptset.variables.task import Variable
 
 
@@ -22,7 +22,7 @@ def test_pair_scores():
 
 def test_the_bilinear_pair_model_equals_one_on_spelt_out_features():
     texts, terms = ["a b", "a", "b c", "c", "a c"], ["a", "b", "c", "a b", "b c", "a c"]
-    pairs = Pairs.among(Assignment.known(np.arange(5), np.array([0, 0, 1, 1, 0])))
+    pairs = VariablePairs.among(Assignment.known(np.arange(5), np.array([0, 0, 1, 1, 0])))
     counts = np.array([[term in text for term in terms] for text in texts], int)
     counts = counts[pairs.left] + counts[pairs.right]
     features = np.hstack([counts == 2, counts == 1])

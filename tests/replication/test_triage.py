@@ -3,7 +3,7 @@ import pytest
 
 from conceptset.errors import LimitError
 from conceptset.replication.variable_pairs.assignment import NULL, Assignment
-from conceptset.replication.variable_pairs.triage import Pairs, triage
+from conceptset.replication.variable_pairs.triage import VariablePairs, triage
 
 
 def as_tuples(pairs):
@@ -38,4 +38,4 @@ def test_every_pair_is_sorted_as_the_published_rule_says(seed):
 
 def test_refuses_to_form_all_pairs_of_a_large_input():
     with pytest.raises(LimitError, match="sample"):
-        Pairs.among(Assignment.known(np.arange(35_000), np.zeros(35_000, int)))
+        VariablePairs.among(Assignment.known(np.arange(35_000), np.zeros(35_000, int)))

@@ -9,7 +9,7 @@ from conceptset.store.saved import projects
 from conceptset.store.saved.backup import back_up, restore
 from conceptset.variables.projects import start as start_project
 from conceptset.variables.reading import File, Inputs, read_inputs
-from conceptset.variables.review import MAX_OPEN, OpenReviews, Review
+from conceptset.variables.review import MAX_OPEN, MappingReview, OpenReviews
 from conceptset.variables.steps import Step
 from conceptset.variables.table import Filter, find_rows
 from conceptset.variables.task import Task, Variable
@@ -26,13 +26,13 @@ def start(saved, task=TASK, name="Hands"):
 
 
 def opened(saved, inputs, name):
-    return Review(saved, start_project(saved, name, inputs, {}, "x"), None)
+    return MappingReview(saved, start_project(saved, name, inputs, {}, "x"), None)
 
 
 def test_another_process_sees_each_answer_and_undo_restores_the_one_before(either_saved):
     saved = either_saved
     review = start(saved)
-    other = Review(saved, review.project, None)
+    other = MappingReview(saved, review.project, None)
     review.answer("a", " grip ", "x")
     review.answer("a", "Pinch", "x")
     review.answer("c", "none", "y")
@@ -53,7 +53,7 @@ def test_reopening_encodes_again_only_with_another_encoder(either_saved):
             return np.sin([frequency * len(text) * np.arange(4) for text in texts])
 
         encoded.clear()
-        return Review(saved, project, encode).progress().mapping.probabilities.tolist()
+        return MappingReview(saved, project, encode).progress().mapping.probabilities.tolist()
 
     first = reopened(1)
     assert {"grip force", "tea"} < set(encoded)
@@ -101,7 +101,7 @@ def test_an_open_review_follows_a_restored_backup(saved, tmp_path):
     back_up(saved, tmp_path / "backup")
     review.answer("a", "Grip", "x")
     restore(saved, tmp_path / "backup", replace=True)
-    Review(saved, review.project, None).answer("c", "Tea", "y")
+    MappingReview(saved, review.project, None).answer("c", "Tea", "y")
     assert review.progress().answers == {2: "Tea"}
 
 
@@ -162,7 +162,7 @@ def test_no_order_of_steps_undos_and_reloads_loses_an_answer(saved, seed):
         )
         old, label = chance.choice(classes), chance.choice(["", *KEY_WORDS])
         if kind == "reload":
-            review = Review(saved, review.project, None)
+            review = MappingReview(saved, review.project, None)
         elif kind == "colleague":
             theirs[row := chance.randrange(8, 12)] = ""
             review.take(Step("answer", "bob", labels={"": [row]}))

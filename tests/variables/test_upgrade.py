@@ -13,7 +13,7 @@ from conceptset.store.saved.database import FORMAT_TABLE, MIGRATIONS, open_saved
 from conceptset.store.saved.schema import now
 from conceptset.variables.projects import start_or_resume
 from conceptset.variables.reading import File, read_inputs
-from conceptset.variables.review import Review
+from conceptset.variables.review import MappingReview
 
 CONTENT = {
     "variables": [["a", "", "Grip force", ""], ["b", "", "Tea", ""]],
@@ -56,7 +56,7 @@ def test_old_projects_keep_their_answers_authors_and_undo(tmp_path, url, from_ba
             ("C", 0),
         ]
         same = read_inputs([File("d", b"id,label\na,Grip force\nb,Tea")], None, None, True)
-        review = Review(saved, start_or_resume(saved, "A", same, {}, "ann"), None)
+        review = MappingReview(saved, start_or_resume(saved, "A", same, {}, "ann"), None)
         assert review.progress().answers == {0: "Pinch", 1: ""}
         assert len(review.progress().contradictions) == 1
         review.undo("bob")

@@ -7,13 +7,13 @@ from conceptset.formats.imported import some
 from conceptset.formats.read.code_lists import Found
 from conceptset.formats.read.columns import Column, Columns
 from conceptset.formats.read.evidence import sample
-from conceptset.formats.read.layout import Layout
-from conceptset.formats.tables import Table
+from conceptset.formats.read.layout import ColumnLayout
+from conceptset.formats.tables import InputTable
 from conceptset.vocabulary.concepts import Vocabulary
 
 
 def concept_roles(
-    columns: Columns, used: list[Column], layout: Layout, vocabulary: Vocabulary, found: Found
+    columns: Columns, used: list[Column], layout: ColumnLayout, vocabulary: Vocabulary, found: Found
 ) -> dict[int, str]:
     """How the columns of concepts were taken, and those that they draw on."""
     roles = {}
@@ -33,7 +33,7 @@ def concept_roles(
     return roles
 
 
-def column_notes(table: Table, roles: dict[int, str], layout: Layout) -> list[str]:
+def column_notes(table: InputTable, roles: dict[int, str], layout: ColumnLayout) -> list[str]:
     """How each column was taken. Ids that are what their title says need no word."""
     left = [at for at in range(len(table.header)) if at not in roles and any(table.cells(at))]
     [first, *_] = layout.main

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from conceptset.formats.read.cells import cell_codes, cell_ids, holds_codes, unguarded
-from conceptset.formats.read.evidence import SAMPLE, Code, Evidence, sample, weigh
+from conceptset.formats.read.evidence import SAMPLE, Code, CodeEvidence, sample, weigh
 from conceptset.formats.read.flag_columns import are_answers
 from conceptset.formats.read.row_systems import RowSystems
-from conceptset.formats.read.titles import NAMED, Title, title_of
-from conceptset.formats.tables import EMPTY, NO_ID, Table, whole_number
+from conceptset.formats.read.titles import NAMED, ColumnTitle, title_of
+from conceptset.formats.tables import EMPTY, NO_ID, InputTable, whole_number
 from conceptset.vocabulary.codes import system_at_site
 from conceptset.vocabulary.concepts import Vocabulary
 from conceptset.vocabulary.systems import (
@@ -30,7 +30,7 @@ class Column:
     """One way to read a column as concepts, with the positions of the columns that it draws on."""
 
     position: int
-    title: Title
+    title: ColumnTitle
     #: IDS, the user's choice, or None if the file is to say.
     forced: System | None = None
     systems: int | None = None
@@ -38,7 +38,7 @@ class Column:
     #: The last code of a range.
     end: int | None = None
     has_dots: bool = False
-    evidence: Evidence = field(default=Evidence((), 0, 0))
+    evidence: CodeEvidence = field(default=CodeEvidence((), 0, 0))
 
     @property
     def holds_ids(self) -> bool:
@@ -55,7 +55,7 @@ def _is_remark(cells: list[str]) -> bool:
 
 
 class Columns:
-    def __init__(self, table: Table, vocabulary: Vocabulary) -> None:
+    def __init__(self, table: InputTable, vocabulary: Vocabulary) -> None:
         self.table, self._vocabulary = table, vocabulary
         self.titles = [title_of(text) for text in table.header]
         #: The rows that are only a heading or a footnote.

@@ -19,7 +19,7 @@ from conceptset.formats.read.flag_columns import FlagColumns, read_flags
 from conceptset.formats.read.layout import concept_columns, find_layout
 from conceptset.formats.read.pasted_lines import NEEDS_HEADER
 from conceptset.formats.read.set_columns import group_rows, stated
-from conceptset.formats.tables import EMPTY, Table, whole_number
+from conceptset.formats.tables import EMPTY, InputTable, whole_number
 from conceptset.vocabulary.concepts import Vocabulary
 from conceptset.vocabulary.expression import Item, resolve
 from conceptset.vocabulary.systems import IDS
@@ -35,7 +35,7 @@ Entries = list[list[Code]]
 
 
 def sets_from_table(
-    table: Table, name: str, vocabulary: Vocabulary, choices: Choices
+    table: InputTable, name: str, vocabulary: Vocabulary, choices: Choices
 ) -> list[ImportedSet]:
     columns = Columns(table, vocabulary)
     if (choices.sets_by or "").lower() == EACH_COLUMN:
@@ -152,7 +152,7 @@ def _has_a_code(text: str) -> bool:
     ) or (len(words) == 1 and ":" in text[:-1])
 
 
-def _refuse_heading_of_exclusions(table: Table, entries: Entries) -> None:
+def _refuse_heading_of_exclusions(table: InputTable, entries: Entries) -> None:
     is_data = [any(_has_a_code(code.text) for code in row) for row in entries]
     data_lines = [line for line, flag in zip(table.lines, is_data, strict=True) if flag]
     others = [(table.lines[row], table.rows[row]) for row, flag in enumerate(is_data) if not flag]
@@ -169,7 +169,7 @@ def _refuse_heading_of_exclusions(table: Table, entries: Entries) -> None:
             )
 
 
-def _detail_columns(table: Table) -> dict[str, int]:
+def _detail_columns(table: InputTable) -> dict[str, int]:
     titles = {detail: (detail, detail.removesuffix("_id")) for detail in DETAILS}
     return {name: at for name, each in titles.items() if (at := table.find(*each)) is not None}
 

@@ -33,14 +33,14 @@ class Code(NamedTuple):
         return f"{self.system.label}:{self.text}" if is_labelled else self.text
 
 
-class Match(NamedTuple):
+class CodeMatch(NamedTuple):
     rows: list[int]
     #: As in `code_matches`.
     closeness: int = EXACT
 
 
 #: What one code would be in each vocabulary that holds it.
-Matches = dict[str, Match]
+Matches = dict[str, CodeMatch]
 
 
 def sample(values: Sequence[T], size: int = SAMPLE) -> Sequence[T]:
@@ -59,7 +59,7 @@ def matches_of(vocabulary: Vocabulary, texts: Sequence[str], system: System) -> 
     if system == IDS:
         numbers = (whole_number(text) for text in texts)
         rows = vocabulary.rows([ABSENT if number is None else number for number in numbers])
-        return [{} if row == ABSENT else {IDS.label: Match([row])} for row in rows.tolist()]
+        return [{} if row == ABSENT else {IDS.label: CodeMatch([row])} for row in rows.tolist()]
     allowed = [name for name in system.vocabularies if name in vocabulary.vocabularies.names]
     found: list[Matches] = [{} for _ in texts]
     if system.vocabularies and not allowed:
@@ -70,7 +70,7 @@ def matches_of(vocabulary: Vocabulary, texts: Sequence[str], system: System) -> 
         owners.tolist(), rows.tolist(), closeness.tolist(), holders, strict=True
     ):
         if not allowed or name in allowed:
-            match = found[owner].setdefault(name, Match([], close))
+            match = found[owner].setdefault(name, CodeMatch([], close))
             if match.closeness == close:
                 match.rows.append(row)
     spans = [
@@ -81,7 +81,7 @@ def matches_of(vocabulary: Vocabulary, texts: Sequence[str], system: System) -> 
         for position, rows in zip(spans, spanned, strict=True):
             for name in set(vocabulary.vocabularies.of(rows)):
                 own = rows[vocabulary.vocabularies.among(rows, [name])]
-                found[position][name] = Match(own.tolist())
+                found[position][name] = CodeMatch(own.tolist())
     return found
 
 
@@ -114,7 +114,7 @@ def agreeing(
     return verdicts
 
 
-class Evidence(NamedTuple):
+class CodeEvidence(NamedTuple):
     """How well one reading fits some values."""
 
     found: Sequence[Matches]
@@ -141,27 +141,27 @@ class Evidence(NamedTuple):
         """The vocabulary that holds most."""
         return Counter(name for matches in self.found for name in matches).most_common(1)[0][0]
 
-    def with_names(self, vocabulary: Vocabulary, names: Sequence[str]) -> "Evidence":
+    def with_names(self, vocabulary: Vocabulary, names: Sequence[str]) -> "CodeEvidence":
         verdicts = [set(each.values()) for each in agreeing(vocabulary, names, self.found)]
         return self._replace(
             agreeing=sum(True in each for each in verdicts), disagreeing=verdicts.count({False})
         )
 
-    def beats(self, other: "Evidence") -> bool:
+    def beats(self, other: "CodeEvidence") -> bool:
         """Whether it is good enough to overrule the reading that a title or a habit suggests."""
         if self.agreeing != other.agreeing:
             return self.is_named and self.agreeing > other.agreeing
         return self.telling > other.known
 
 
-def weigh(vocabulary: Vocabulary, codes: Sequence[Code]) -> Evidence:
+def weigh(vocabulary: Vocabulary, codes: Sequence[Code]) -> CodeEvidence:
     matched: dict[Code, Matches] = {}
     for system, listed in by_system(codes).items():
         texts = [code.text for code in listed]
         matched.update(zip(listed, matches_of(vocabulary, texts, system), strict=True))
     found = [matched[code] for code in codes]
     telling = sum(map(is_telling, codes, found))
-    evidence = Evidence(found, sum(map(bool, found)), telling)
+    evidence = CodeEvidence(found, sum(map(bool, found)), telling)
     return evidence.with_names(vocabulary, [code.name for code in codes])
 
 

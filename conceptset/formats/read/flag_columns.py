@@ -10,7 +10,7 @@ from conceptset.formats.choices import option
 from conceptset.formats.imported import counted, some
 from conceptset.formats.read.cells import EXCLUDING, holds_codes
 from conceptset.formats.read.titles import title_of
-from conceptset.formats.tables import EMPTY, Table, is_written_once
+from conceptset.formats.tables import EMPTY, InputTable, is_written_once
 
 _YES = "y yes t true 1 1.0 x + (+) \u2713 \u2714 wahr vrai verdadero waar ja oui si s\u00ed"
 _NO = "n no f false 0 0.0 (-) falsch faux falso onwaar nein nee non"
@@ -65,18 +65,18 @@ def are_answers(cells: Iterable[str]) -> bool:
     return bool(values) and values <= _ANSWERS.keys() | _VERDICTS.keys()
 
 
-def marked_rows(table: Table, column: int, rows: list[int]) -> list[int]:
+def marked_rows(table: InputTable, column: int, rows: list[int]) -> list[int]:
     return list(compress(rows, _answers(_with_rows(table, rows), column, says_drop=False)))
 
 
-def _with_rows(table: Table, rows: list[int]) -> Table:
+def _with_rows(table: InputTable, rows: list[int]) -> InputTable:
     return replace(
         table, rows=[table.rows[row] for row in rows], lines=[table.lines[row] for row in rows]
     )
 
 
 def read_flags(
-    table: Table, rows: list[int], taken: Collection[int | None], names: Collection[int | None]
+    table: InputTable, rows: list[int], taken: Collection[int | None], names: Collection[int | None]
 ) -> FlagColumns:
     """Only `rows` name a concept: a heading or a total needs no answer."""
     table = _with_rows(table, rows)
@@ -130,7 +130,7 @@ def read_flags(
     )
 
 
-def _values(table: Table, column: int) -> set[str]:
+def _values(table: InputTable, column: int) -> set[str]:
     return {cell.lower() for cell in set(table.cells(column))} - EMPTY
 
 
@@ -158,7 +158,7 @@ def _turning_down(values: set[str], is_names: bool) -> set[str]:
     return marks if marks != values or any(mark.startswith("excl") for mark in marks) else set()
 
 
-def _refuse_merged_marks(table: Table, column: int, marks: set[str]) -> None:
+def _refuse_merged_marks(table: InputTable, column: int, marks: set[str]) -> None:
     """A blank below "Exclusion criteria" may be one more of them."""
     cells = table.cells(column)
     if _IS_REMARK.search(table.keys[column].replace("criteri", "")) or not is_written_once(cells):
@@ -171,7 +171,7 @@ def _refuse_merged_marks(table: Table, column: int, marks: set[str]) -> None:
             )
 
 
-def _lines_of_exclusions(table: Table, column: int, values: set[str]) -> list[int]:
+def _lines_of_exclusions(table: InputTable, column: int, values: set[str]) -> list[int]:
     marks = {text for text in values if EXCLUDING.search(text.replace("_", " "))}
     cells = table.cells(column) if marks else []
     lines = list(compress(table.lines, (cell.lower() in marks for cell in cells)))
@@ -179,7 +179,7 @@ def _lines_of_exclusions(table: Table, column: int, values: set[str]) -> list[in
     return lines if len(lines) < len(cells) else []
 
 
-def _looks_like_answers(table: Table, column: int, values: set[str]) -> bool:
+def _looks_like_answers(table: InputTable, column: int, values: set[str]) -> bool:
     if table.keys[column] in _NO_DECISIONS or table.keys[column].endswith("name"):
         return False
     is_question = table.header[column].endswith("?")
@@ -188,7 +188,7 @@ def _looks_like_answers(table: Table, column: int, values: set[str]) -> bool:
     return bool(values) and (is_question or is_either or (are_answers(values) and not is_constant))
 
 
-def _answers(table: Table, column: int, says_drop: bool) -> list[bool | None]:
+def _answers(table: InputTable, column: int, says_drop: bool) -> list[bool | None]:
     """Yes, no or blank, as an answer to the column's title."""
     meanings: dict[str, bool | None] = {
         **dict.fromkeys(EMPTY),
@@ -208,7 +208,7 @@ def _answers(table: Table, column: int, says_drop: bool) -> list[bool | None]:
     return [meanings[cell] for cell in cells]
 
 
-def _kept(table: Table, column: int, notes: list[str]) -> list[bool]:
+def _kept(table: InputTable, column: int, notes: list[str]) -> list[bool]:
     """Where people marked only one answer, a blank is the other."""
     title = table.keys[column]
     says_drop = bool(_SAYS_DROP.search(title))
@@ -235,7 +235,9 @@ def _kept(table: Table, column: int, notes: list[str]) -> list[bool]:
     return kept
 
 
-def _agreed(table: Table, column: int, earlier: list[bool] | None, later: list[bool]) -> list[bool]:
+def _agreed(
+    table: InputTable, column: int, earlier: list[bool] | None, later: list[bool]
+) -> list[bool]:
     if earlier is not None and earlier != later:
         row = next(row for row, answer in enumerate(later) if answer != earlier[row])
         raise InputError(

@@ -12,14 +12,14 @@ from conceptset.formats.read.cells import unguarded
 from conceptset.formats.read.code_lists import chosen_system
 from conceptset.formats.read.columns import Column, Columns
 from conceptset.formats.read.titles import HINTED, NAMED
-from conceptset.formats.tables import Table, key
+from conceptset.formats.tables import InputTable, key
 from conceptset.vocabulary.concepts import Vocabulary
 from conceptset.vocabulary.patterns import is_pattern
 from conceptset.vocabulary.systems import IDS
 
 
 @dataclass(frozen=True)
-class Layout:
+class ColumnLayout:
     main: list[Column]
     #: Read on a row that has nothing in the main ones.
     spare: list[Column]
@@ -29,7 +29,7 @@ class Layout:
     fitting: Sequence[Column] = ()
 
 
-def position_of(table: Table, title: str | int) -> int:
+def position_of(table: InputTable, title: str | int) -> int:
     """The column that a user names, by its title or by its number."""
     if isinstance(title, int):
         return title
@@ -52,7 +52,7 @@ def concept_columns(columns: Columns, vocabulary: Vocabulary, choices: Choices) 
     ]
 
 
-def find_layout(columns: Columns, vocabulary: Vocabulary, choices: Choices) -> Layout:
+def find_layout(columns: Columns, vocabulary: Vocabulary, choices: Choices) -> ColumnLayout:
     table, system = columns.table, chosen_system(vocabulary, choices)
     chosen = [position_of(table, title) for title in choices.columns]
     others = () if choices.sets_by == EACH_COLUMN else columns.coded
@@ -61,7 +61,7 @@ def find_layout(columns: Columns, vocabulary: Vocabulary, choices: Choices) -> L
     fitting = [each for each in weighed if _fits(each)]
     refused = [each for each in fitting if each.title.excludes and each.position not in chosen]
     if chosen:
-        return Layout(
+        return ColumnLayout(
             [_as_chosen(columns, c) for c in weighed if c.position in chosen], [], refused
         )
     layout = _by_evidence(columns, vocabulary, weighed, [] if refused == fitting else refused)
@@ -70,7 +70,7 @@ def find_layout(columns: Columns, vocabulary: Vocabulary, choices: Choices) -> L
 
 def _by_evidence(
     columns: Columns, vocabulary: Vocabulary, weighed: list[Column], refused: list[Column]
-) -> Layout:
+) -> ColumnLayout:
     table = columns.table
     weighed = [each for each in weighed if each not in refused]
     fitting = list(filter(_fits, weighed))
@@ -82,19 +82,21 @@ def _by_evidence(
     if not ids and "conceptcode" in table.keys:  # Rows of another site's CONCEPT keep their ids.
         ids = [each for each in _highest(meant) if columns.has_numbers(each.position)][:1]
     if ids and not any(_numbers_the_list(vocabulary, ids[0], each) for each in is_coded):
-        return Layout(ids, _highest(is_coded or titled), refused)
+        return ColumnLayout(ids, _highest(is_coded or titled), refused)
     if codes := _best(table, is_coded, "codes"):
         # Beside a name, the other systems' codes of a row are the same concept again.
         if codes[0].title.rank == NAMED and codes[0].names is None:
             codes += [each for each in titled if each.title.is_system and each not in codes]
-        return Layout(codes, [each for each in titled if each not in fitting + codes], refused)
+        return ColumnLayout(
+            codes, [each for each in titled if each not in fitting + codes], refused
+        )
     # Nothing fits. The titles say what was meant, and reading it will name the cause.
     coded = _highest(titled or [c for c in weighed if c.title.rank and c.evidence.is_denied])
     is_numbers = not table.rows or any(columns.has_numbers(each.position) for each in meant)
     if meant and (is_numbers or not coded):
-        return Layout(_best(table, meant, "concept ids"), coded, refused)
+        return ColumnLayout(_best(table, meant, "concept ids"), coded, refused)
     if coded:
-        return Layout(coded, [], refused)
+        return ColumnLayout(coded, [], refused)
     raise NoSetsError(
         f"{table.source} has no column of concept ids or codes that this vocabulary knows. Title "
         f'one "concept_id" or "code", or name it with {option("column", "TITLE")}.'
@@ -129,7 +131,7 @@ def _highest(found: list[Column]) -> list[Column]:
     return [each for each in found if each.title.rank == rank]
 
 
-def _best(table: Table, found: list[Column], what: str) -> list[Column]:
+def _best(table: InputTable, found: list[Column], what: str) -> list[Column]:
     """Those of the highest title. Several are read only where their titles tell them apart."""
     groups: dict[object, list[Column]] = defaultdict(list)
     for each in _highest(found):

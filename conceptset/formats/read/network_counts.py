@@ -8,7 +8,7 @@ import numpy as np
 from conceptset.arrays import ABSENT, Ints
 from conceptset.errors import InputError
 from conceptset.formats.files import read_file
-from conceptset.formats.tables import NO_ID, Table, read_table, whole_number
+from conceptset.formats.tables import NO_ID, InputTable, read_table, whole_number
 from conceptset.vocabulary.concepts import Vocabulary
 
 _EXPONENT = re.compile(r"\d(\.\d+)?[eE]\+?(0?\d|1[0-4])", re.ASCII)
@@ -31,7 +31,7 @@ def read_network_counts(path: Path, vocabulary: Vocabulary) -> Ints:
     return records
 
 
-def _numbers(table: Table, column: int, *, is_count: bool) -> Ints:
+def _numbers(table: InputTable, column: int, *, is_count: bool) -> Ints:
     numbers = []
     for row, cell in enumerate(table.cells(column)):
         is_rounded = is_count and _EXPONENT.fullmatch(cell)

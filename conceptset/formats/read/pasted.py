@@ -17,12 +17,12 @@ from conceptset.formats.read.cells import (
 )
 from conceptset.formats.read.code_lists import Found, chosen_system, look_up
 from conceptset.formats.read.code_notes import code_notes, require_known
-from conceptset.formats.read.evidence import Code, Evidence, Match, sample, weigh
+from conceptset.formats.read.evidence import Code, CodeEvidence, CodeMatch, sample, weigh
 from conceptset.formats.read.flag_columns import are_answers
 from conceptset.formats.read.pasted_lines import (
     GROUPED_DIGITS,
     NEEDS_HEADER,
-    Line,
+    PastedLine,
     is_long,
     lines_of,
     not_a_list,
@@ -110,15 +110,15 @@ def _as_id(text: str) -> int | None:
 
 
 def _check_names(
-    lines: list[Line], found: Found, source: str, vocabulary: Vocabulary, *, is_settled: bool
+    lines: list[PastedLine], found: Found, source: str, vocabulary: Vocabulary, *, is_settled: bool
 ) -> None:
     """Words beside ids are taken for their names only if they are, and not for a verdict, say."""
 
-    def rows_of(line: Line) -> Rows:
+    def rows_of(line: PastedLine) -> Rows:
         rows = vocabulary.rows([each for code in line.codes for each in found[code][:100]])
         return rows[rows != ABSENT]
 
-    def own_name(line: Line) -> str:
+    def own_name(line: PastedLine) -> str:
         return " ".join(vocabulary.names(rows_of(line))).lower()
 
     named = [line for line in lines if line.name]
@@ -139,8 +139,10 @@ def _check_names(
                 "that has a name a line of its own."
             )
     judged = sample(named)
-    concepts = [{str(row): Match([row]) for row in rows_of(line)[:20].tolist()} for line in judged]
-    evidence = Evidence(concepts, 0, 0).with_names(vocabulary, [line.name for line in judged])
+    concepts = [
+        {str(row): CodeMatch([row]) for row in rows_of(line)[:20].tolist()} for line in judged
+    ]
+    evidence = CodeEvidence(concepts, 0, 0).with_names(vocabulary, [line.name for line in judged])
     is_unlike = not evidence.is_named and (evidence.disagreeing or not any(concepts))
     if are_answers(line.name.strip(",;|\t ") for line in judged) or (
         named and is_unlike and not is_settled
@@ -149,7 +151,7 @@ def _check_names(
 
 
 def _concept_column(
-    lines: list[Line], found: dict[Code, list[int]], source: str, vocabulary: Vocabulary
+    lines: list[PastedLine], found: dict[Code, list[int]], source: str, vocabulary: Vocabulary
 ) -> tuple[list[Code], list[str]] | None:
     """Of a table with no header, such as "id, count" on every line, the column of concepts."""
     width = max(len(line.codes) for line in lines)

@@ -49,7 +49,7 @@ class MayExcludeError(NoSetsError):
     """Some words may leave something out, so the text must not be read without them."""
 
 
-class Line(NamedTuple):
+class PastedLine(NamedTuple):
     number: int
     codes: list[Code]
     #: The words that follow the codes.
@@ -75,12 +75,12 @@ def _excludes(words: str) -> bool:
     return bool(EXCLUDING.search(words) or _DENYING.search(words))
 
 
-def lines_of(text: str, source: str, vocabulary: Vocabulary) -> Iterator[Line]:
+def lines_of(text: str, source: str, vocabulary: Vocabulary) -> Iterator[PastedLine]:
     """A system's name holds for its line or, if it stands alone, for the lines below."""
     heading = UNSTATED
     for number, line in enumerate(re.split("\r\n|\r|\n", text), 1):
         if line.isdigit():
-            yield Line(number, [Code(line, heading)], "")
+            yield PastedLine(number, [Code(line, heading)], "")
             continue
         line, kind = _without_claims_words(line)
         codes, system, name = _parts(line, vocabulary)
@@ -94,7 +94,7 @@ def lines_of(text: str, source: str, vocabulary: Vocabulary) -> Iterator[Line]:
             coded = [Code(text, said or system or heading, own) for text, said in codes]
             if kind:
                 coded = [code._replace(system=code.system._replace(kind=kind)) for code in coded]
-            yield Line(number, coded, name)
+            yield PastedLine(number, coded, name)
         elif system:
             heading = system
 

@@ -6,7 +6,7 @@ from functools import cache
 
 from conceptset.formats.read.flag_columns import are_answers
 from conceptset.formats.read.titles import title_of
-from conceptset.formats.tables import EMPTY, Table, is_written_once
+from conceptset.formats.tables import EMPTY, InputTable, is_written_once
 from conceptset.vocabulary.codes import system_at_site
 from conceptset.vocabulary.concepts import Vocabulary
 from conceptset.vocabulary.systems import (
@@ -27,7 +27,11 @@ _MAX_KINDS = 12
 
 class RowSystems:
     def __init__(
-        self, table: Table, vocabulary: Vocabulary, values: Sequence[list[str]], remarks: set[int]
+        self,
+        table: InputTable,
+        vocabulary: Vocabulary,
+        values: Sequence[list[str]],
+        remarks: set[int],
     ) -> None:
         """`values` are a sample of each column, and `remarks` the rows that are only words."""
         self._table, self._vocabulary = table, vocabulary

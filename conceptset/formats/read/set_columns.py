@@ -11,7 +11,7 @@ from conceptset.formats.choices import EACH_COLUMN, Choices, option
 from conceptset.formats.imported import as_description
 from conceptset.formats.read.flag_columns import are_answers, marked_rows
 from conceptset.formats.read.layout import position_of
-from conceptset.formats.tables import EMPTY, Table, key
+from conceptset.formats.tables import EMPTY, InputTable, key
 
 _SET = "(conceptset(expression)?|codeset|codelist|valueset|refset|cluster|set|list)"
 _PHENOTYPE = "(phenotype|comorbidity|comorbidities|disease|condition|outcome|cohort|algorithm)"
@@ -46,7 +46,7 @@ def stated(rows: Iterable[list[str]]) -> tuple[str, str]:
 
 
 def group_rows(
-    table: Table,
+    table: InputTable,
     rows: list[int],
     name: str,
     taken: Collection[int],
@@ -101,7 +101,7 @@ def group_rows(
     return grouping
 
 
-def _parts(table: Table, column: int, rows: list[int]) -> bool:
+def _parts(table: InputTable, column: int, rows: list[int]) -> bool:
     """Whether the column may part the rows: by its title, or as a few words that repeat."""
     values, title = _said(table, column, rows), table.keys[column]
     if len(values) < 2 or _DETAIL.search(title) or are_answers(values):
@@ -109,12 +109,14 @@ def _parts(table: Table, column: int, rows: list[int]) -> bool:
     return bool(_PART.search(title)) or (len(values) < len(rows) and values[0][:1].isalpha())
 
 
-def _said(table: Table, column: int, rows: list[int]) -> list[str]:
+def _said(table: InputTable, column: int, rows: list[int]) -> list[str]:
     cells = dict.fromkeys(table.rows[row][column] for row in rows)
     return [cell for cell in cells if cell.lower() not in EMPTY]
 
 
-def _once_a_set(table: Table, column: int | None, sets: list[tuple[str, list[int]]]) -> int | None:
+def _once_a_set(
+    table: InputTable, column: int | None, sets: list[tuple[str, list[int]]]
+) -> int | None:
     """The column, if it describes the sets and not their codes."""
     if column is None:
         return None
@@ -128,7 +130,7 @@ def _folded(name: str) -> str:
 
 
 def _split(
-    table: Table, listed: set[int], name: str, ids: int | None, names: int | None
+    table: InputTable, listed: set[int], name: str, ids: int | None, names: int | None
 ) -> list[tuple[str, list[int]]]:
     blanks = [""] * len(table.rows)
     set_ids, set_names = (blanks if at is None else table.cells(at) for at in (ids, names))

@@ -36,7 +36,7 @@ _START = re.compile(
 _YEAR = re.compile(r"\b(19|20)\d\d\b")
 
 
-class Title(NamedTuple):
+class ColumnTitle(NamedTuple):
     rank: int
     says_ids: bool
     system: System
@@ -52,7 +52,7 @@ class Title(NamedTuple):
 
 
 @lru_cache(4096)
-def title_of(text: str) -> Title:
+def title_of(text: str) -> ColumnTitle:
     letters, words, system = key(text), spaced(text), system_within(text)
     says_ids = bool(_IDS.fullmatch(letters)) and not system.vocabularies
     usual = _USUAL_IDS if says_ids else _USUAL_CODES
@@ -66,7 +66,7 @@ def title_of(text: str) -> Title:
         rank = 0
     else:
         rank = NAMED if system.vocabularies else HINTED if _HINT.search(words) else 0
-    return Title(
+    return ColumnTitle(
         rank,
         says_ids,
         system,

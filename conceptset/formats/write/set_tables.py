@@ -44,7 +44,7 @@ def set_counts(records: int | None, persons: int | None, threshold: int) -> tupl
     return records or persons or f"<{threshold}", persons or f"<{threshold}"
 
 
-class Table(NamedTuple):
+class OutputTable(NamedTuple):
     titles: Sequence[str]
     rows: Sequence[Sequence[Cell]]
 
@@ -134,7 +134,7 @@ class SetTables:
         }
         return ((title, str(fact)) for title, fact in facts.items() if fact)
 
-    def expression(self) -> Table:
+    def expression(self) -> OutputTable:
         keys = ("CONCEPT_ID", "CONCEPT_CODE", "CONCEPT_NAME", "DOMAIN_ID", "VOCABULARY_ID")
         rows = [
             [
@@ -143,7 +143,7 @@ class SetTables:
             ]
             for item, entry in zip(self.items, self.entries, strict=True)
         ]
-        return Table(EXPRESSION_TITLES, rows)
+        return OutputTable(EXPRESSION_TITLES, rows)
 
     def member_columns(self, rows: Rows) -> list[Sequence[Cell]]:
         vocabulary = self.vocabulary
@@ -155,7 +155,7 @@ class SetTables:
             *(label.of(rows) for label in labels),
         ]
 
-    def concepts(self, rows: Rows) -> Table:
+    def concepts(self, rows: Rows) -> OutputTable:
         titles, columns = [*MEMBER_TITLES], self.member_columns(rows)
         if counts := self.counts:
             titles += ["Records", "Persons"]
@@ -163,10 +163,10 @@ class SetTables:
                 [count or f"<{counts.threshold}" for count in column[rows].tolist()]
                 for column in (counts.records, counts.persons)
             ]
-        return Table(titles, list(zip(*columns, strict=True)))
+        return OutputTable(titles, list(zip(*columns, strict=True)))
 
     @cached_property
-    def source_codes(self) -> Table:
+    def source_codes(self) -> OutputTable:
         """By vocabulary and code. One from SOURCE_TO_CONCEPT_MAP has no id and is not counted."""
         titles, listed = self.concepts(self.listed(self.codes))
         uncounted = [None] * (len(titles) - len(MEMBER_TITLES))
@@ -175,10 +175,10 @@ class SetTables:
             *listed,
             *((None, code, name, None, None, of, *uncounted) for of, code, name in local),
         ]
-        return Table(titles, sorted(rows, key=lambda row: (row[5], row[1])))
+        return OutputTable(titles, sorted(rows, key=lambda row: (row[5], row[1])))
 
     @cached_property
-    def decisions(self) -> Table:
+    def decisions(self) -> OutputTable:
         """A later answer, or a new vocabulary, can undo one. So each says how the set stands."""
         rulings, vocabulary = self.provenance.rulings, self.vocabulary
         rows = vocabulary.rows([each.concept_id for each in rulings])
@@ -197,7 +197,7 @@ class SetTables:
             ]
             for each, row, size, inside in zip(rulings, rows, sizes, held, strict=True)
         ]
-        return Table(_DECISION_TITLES, listed)
+        return OutputTable(_DECISION_TITLES, listed)
 
     def _held(self, items: Sequence[Item]) -> tuple[Ints, Ints]:
         """How many concepts each item covers, and how many of those are members."""

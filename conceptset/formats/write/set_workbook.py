@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 from conceptset.allowance import check_allowed
 from conceptset.formats.workbooks import Cell, write_xlsx
 from conceptset.formats.write.methods import methods
-from conceptset.formats.write.set_tables import SetTables, Table
+from conceptset.formats.write.set_tables import OutputTable, SetTables
 
 #: Reading a workbook back takes the sheet of this title, and no other.
 EXPRESSION_SHEET = "Concept set expression"
-SHEETS: dict[str, Callable[[SetTables], Table]] = {
+SHEETS: dict[str, Callable[[SetTables], OutputTable]] = {
     EXPRESSION_SHEET: SetTables.expression,
     "Included concepts": lambda each: each.concepts(each.listed(each.members)),
     "Source codes": lambda each: each.source_codes,

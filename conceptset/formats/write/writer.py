@@ -25,7 +25,7 @@ from conceptset.vocabulary.expression import ConceptSet, Item
 from conceptset.vocabulary.shortest import shortest_expression
 
 
-class Export(NamedTuple):
+class ExportedFile(NamedTuple):
     filename: str
     media_type: str
     data: bytes
@@ -132,7 +132,7 @@ def export(
     vocabulary: Vocabulary,
     counts: Counts | None = None,
     snapshot_id: str | None = None,
-) -> Export:
+) -> ExportedFile:
     """The file's name is the set's, which is where omopgenerics looks for it."""
     if format not in WRITERS:
         raise InputError(f'"{format}" is not a format. Choose one of {", ".join(WRITERS)}.')
@@ -141,4 +141,4 @@ def export(
         SetTables(as_imported(concept_set), vocabulary, counts, snapshot_id),
     )
     stem = re.sub(r'[\\/:*?"<>|]|^\.', "_", subject.name).encode()[:200].decode(errors="ignore")
-    return Export(stem + writer.suffix, writer.media_type, writer.write(subject))
+    return ExportedFile(stem + writer.suffix, writer.media_type, writer.write(subject))

@@ -12,13 +12,13 @@ RECALLS = np.linspace(0.02, 1, 50)
 
 
 @dataclass(frozen=True)
-class Scores:
+class PairMetrics:
     metrics: dict[str, float]
     #: At each of RECALLS.
     precisions: Floats
 
 
-def score_pairs(labels: Flags, predictions: Floats) -> Scores:
+def score_pairs(labels: Flags, predictions: Floats) -> PairMetrics:
     """AUPRC is average precision, and k is half the positives.
 
     Where k falls among tied predictions, precision is its mean over the ways to break the tie.
@@ -36,4 +36,4 @@ def score_pairs(labels: Flags, predictions: Floats) -> Scores:
         np.interp(k, taken, found) / k,
     )
     metrics = dict(zip(METRICS, map(float, values), strict=True))
-    return Scores(metrics, precision[np.searchsorted(recall[1:], RECALLS)])
+    return PairMetrics(metrics, precision[np.searchsorted(recall[1:], RECALLS)])

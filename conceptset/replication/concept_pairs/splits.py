@@ -23,7 +23,7 @@ class CannotSplitError(InputError):
 
 
 @dataclass(frozen=True)
-class Pairs:
+class ConceptPairs:
     left: Rows
     right: Rows
     labels: Flags
@@ -54,7 +54,7 @@ class LibraryPairs:
 
     def split(
         self, hold_out: str, negatives: str, training_pairs: int, random: np.random.Generator
-    ) -> tuple[Pairs, Pairs]:
+    ) -> tuple[ConceptPairs, ConceptPairs]:
         """Balanced pairs to train on, at most `training_pairs`, and balanced pairs to test on."""
         if len(self.positives) < MIN_POSITIVES:
             raise CannotSplitError(f"The library has fewer than {MIN_POSITIVES} positive pairs.")
@@ -88,11 +88,11 @@ class LibraryPairs:
         negatives_before = self.positives - np.arange(len(self.positives))
         return ranks + np.searchsorted(negatives_before, ranks, side="right")
 
-    def _pairs(self, positives: Ints, negatives: Ints) -> Pairs:
+    def _pairs(self, positives: Ints, negatives: Ints) -> ConceptPairs:
         numbers = np.concatenate([positives, negatives])
         later = ((1 + np.sqrt(1 + 8 * numbers)) // 2).astype(np.int64)
         earlier = numbers - later * (later - 1) // 2
-        return Pairs(
+        return ConceptPairs(
             self._rows[later], self._rows[earlier], np.arange(len(numbers)) < len(positives)
         )
 

@@ -20,8 +20,8 @@ from conceptset.arrays import Flags, Floats
 from conceptset.features.indexes import SiteIndexes
 from conceptset.features.pairs import FEATURE_GROUPS, FEATURE_NAMES
 from conceptset.progress import track
-from conceptset.replication.concept_pairs.scores import METRICS, RECALLS, Scores, score_pairs
-from conceptset.replication.concept_pairs.splits import CannotSplitError, LibraryPairs, Pairs
+from conceptset.replication.concept_pairs.scores import METRICS, RECALLS, PairMetrics, score_pairs
+from conceptset.replication.concept_pairs.splits import CannotSplitError, ConceptPairs, LibraryPairs
 from conceptset.training.pair_model import PAIR_MODEL_FEATURES, PairModel, pair_model_features
 from conceptset.vocabulary.expression import ConceptSet, resolve
 
@@ -51,12 +51,12 @@ GROUP_CHOICES = {
 
 
 @dataclass(frozen=True)
-class Trial:
+class SplitResult:
     """What one split showed."""
 
     training_pairs: int
-    models: dict[str, Scores]
-    groups: dict[str, Scores]
+    models: dict[str, PairMetrics]
+    groups: dict[str, PairMetrics]
     coefficients: dict[str, Floats]
     #: Our model's feature importance, its probabilities, and their labels.
     importance: Floats
@@ -123,7 +123,7 @@ def _l1_regression(seed: int) -> LogisticRegression:
     return LogisticRegression(l1_ratio=1, solver="liblinear", tol=1e-3, random_state=seed)
 
 
-def _trial(indexes: SiteIndexes, train: Pairs, test: Pairs, seed: int) -> Trial:
+def _trial(indexes: SiteIndexes, train: ConceptPairs, test: ConceptPairs, seed: int) -> SplitResult:
     known, unseen = (pair_model_features(indexes, p.left, p.right) for p in (train, test))
     known_21, unseen_21 = known[:, : len(FEATURE_NAMES)], unseen[:, : len(FEATURE_NAMES)]
 
@@ -148,7 +148,7 @@ def _trial(indexes: SiteIndexes, train: Pairs, test: Pairs, seed: int) -> Trial:
         groups[choice] = score_pairs(test.labels, model.decision_function(unseen_21[:, columns]))
         coefficients[choice] = model.coef_[0]
 
-    return Trial(
+    return SplitResult(
         training_pairs=len(known),
         models={name: score_pairs(test.labels, values) for name, values in predictions.items()},
         groups=groups,
@@ -159,7 +159,7 @@ def _trial(indexes: SiteIndexes, train: Pairs, test: Pairs, seed: int) -> Trial:
     )
 
 
-def _summarise(trials: list[Trial]) -> dict[str, Any]:
+def _summarise(trials: list[SplitResult]) -> dict[str, Any]:
     models = {name: [trial.models[name] for trial in trials] for name in trials[0].models}
     importance = np.mean([trial.importance for trial in trials], axis=0)
     return {
@@ -188,7 +188,7 @@ def _named(names: Sequence[str], values: Floats) -> dict[str, float]:
     return dict(zip(names, values.tolist(), strict=True))
 
 
-def _spread(scores: list[Scores]) -> dict[str, dict[str, float]]:
+def _spread(scores: list[PairMetrics]) -> dict[str, dict[str, float]]:
     """Each metric's mean and standard deviation over the repeats."""
     values = {metric: np.array([each.metrics[metric] for each in scores]) for metric in METRICS}
     return {
@@ -197,13 +197,13 @@ def _spread(scores: list[Scores]) -> dict[str, dict[str, float]]:
     }
 
 
-def _wins(trial: Trial, metric: str) -> bool:
+def _wins(trial: SplitResult, metric: str) -> bool:
     """Whether our model is strictly ahead of all seven."""
     rivals = [scores for name, scores in trial.models.items() if name not in (OURS, OURS_ON_21)]
     return all(trial.models[OURS].metrics[metric] > rival.metrics[metric] for rival in rivals)
 
 
-def _calibration(trials: list[Trial]) -> list[dict[str, float]]:
+def _calibration(trials: list[SplitResult]) -> list[dict[str, float]]:
     probabilities = np.concatenate([trial.probabilities for trial in trials])
     labels = np.concatenate([trial.labels for trial in trials])
     bins = np.minimum(probabilities * CALIBRATION_BINS, CALIBRATION_BINS - 1).astype(int)

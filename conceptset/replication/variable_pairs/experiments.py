@@ -19,7 +19,7 @@ from conceptset.replication.variable_pairs.assignment import (
 )
 from conceptset.replication.variable_pairs.disagreement import MATCH
 from conceptset.replication.variable_pairs.pair_models import StringSimilarity, WeightedJaccard
-from conceptset.replication.variable_pairs.triage import Pairs, Triage, triage
+from conceptset.replication.variable_pairs.triage import Triage, VariablePairs, triage
 from conceptset.variables.glossary import Glossary, expand
 from conceptset.variables.task import Example, balanced_sample
 
@@ -88,7 +88,7 @@ class _Trial:
 
     def by_pair(self, strings: StringSimilarity, random: np.random.Generator) -> dict[str, Any]:
         """Half of all pairs are trained on. Inference also uses their known labels."""
-        pairs = Pairs.among(self.everyone)
+        pairs = VariablePairs.among(self.everyone)
         train, test = map(pairs.take, np.array_split(random.permutation(len(pairs)), 2))
 
         def matches(features: StringSimilarity | WeightedJaccard) -> Flags:
@@ -111,8 +111,8 @@ class _Trial:
         """Two thirds of the variables are labelled. Only pairs of the rest become SurePairs."""
         first, second, unlabelled = np.array_split(self.everyone.items, 3)
         labelled, hidden = map(self.everyone.take, (np.append(first, second), unlabelled))
-        train, among = Pairs.among(labelled), Pairs.among(hidden)
-        between = Pairs.between(labelled, hidden)
+        train, among = VariablePairs.among(labelled), VariablePairs.among(hidden)
+        between = VariablePairs.between(labelled, hidden)
         model = self.expanded.fit(train)
         matches, without = self._matches(model), self._matches(self.plain.fit(train))
         results = {
@@ -123,7 +123,7 @@ class _Trial:
         rules: list[Rule] = ["gm", "mp"]
         sure = {rule.upper(): self._triage(model, hidden, labelled, rule).sure for rule in rules}
         added = {f"SurePairs by {rule}": pairs for rule, pairs in sure.items()}
-        by_model = Pairs(among.left, among.right, matches[among.left, among.right])
+        by_model = VariablePairs(among.left, among.right, matches[among.left, among.right])
         drawn = np.random.default_rng(0).permutation(len(among))[: len(sure["MP"])]
         added["as many by H alone"] = by_model.take(drawn)
         for name, pairs in added.items():
@@ -134,7 +134,7 @@ class _Trial:
     def curve(self, order: str, rounds: int, random: np.random.Generator) -> list[float]:
         """A third of the variables is labelled, a third is asked about, a third is tested on."""
         labelled, pool, held_out = map(self.everyone.take, np.array_split(self.everyone.items, 3))
-        known, test = Pairs.among(labelled), Pairs.between(labelled, held_out)
+        known, test = VariablePairs.among(labelled), VariablePairs.between(labelled, held_out)
         model, size = self.expanded.fit(known), len(self.everyone.items)
         answered, values = np.zeros((size, size), bool), []
         for number in range(rounds + 1):
@@ -148,7 +148,7 @@ class _Trial:
             turns = random.permutation(ranks) if turns is None else turns
             asked = queue.take(turns[: PAIRS_A_ROUND if number else 0])
             answered[asked.left, asked.right] = True
-            known += Pairs(asked.left, asked.right, self._truth(asked))
+            known += VariablePairs(asked.left, asked.right, self._truth(asked))
             model = self.expanded.fit(known + sure)
             values.append(_tested(self._matches(model), test)["f"])
         return values
@@ -162,10 +162,10 @@ class _Trial:
     def _matches(self, model: PairModel) -> Flags:
         return model(self.everyone.items, self.everyone.items) >= MATCH
 
-    def _truth(self, pairs: Pairs) -> Flags:
+    def _truth(self, pairs: VariablePairs) -> Flags:
         return self.everyone.classes[pairs.left] == self.everyone.classes[pairs.right]
 
-    def _audit(self, pairs: Pairs) -> dict[str, int]:
+    def _audit(self, pairs: VariablePairs) -> dict[str, int]:
         right = pairs.matches == self._truth(pairs)
         return {
             "pairs": len(pairs),
@@ -175,5 +175,5 @@ class _Trial:
         }
 
 
-def _tested(matches: Flags, test: Pairs) -> dict[str, float]:
+def _tested(matches: Flags, test: VariablePairs) -> dict[str, float]:
     return pair_scores(matches[test.left, test.right], test.matches)

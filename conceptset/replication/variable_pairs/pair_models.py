@@ -10,7 +10,7 @@ from scipy.special import expit
 
 from conceptset.arrays import Flags, Floats, Ints
 from conceptset.replication.variable_pairs.assignment import PairModel
-from conceptset.replication.variable_pairs.triage import Pairs
+from conceptset.replication.variable_pairs.triage import VariablePairs
 from conceptset.variables.task import Variable
 from conceptset.variables.text import words
 
@@ -35,7 +35,7 @@ class WeightedJaccard:
         texts = [" ".join(words(variable.text)) or "-" for variable in variables]
         self._terms = sparse.csr_array(counter.fit_transform(texts))
 
-    def fit(self, pairs: Pairs) -> PairModel:
+    def fit(self, pairs: VariablePairs) -> PairModel:
         left, right = self._terms[pairs.left], self._terms[pairs.right]
         in_both = left * right
         features = sparse.hstack([in_both, left + right - 2 * in_both], "csr")
@@ -59,7 +59,7 @@ class StringSimilarity:
         features = np.dstack([process.cdist(texts, texts, scorer=s) for s in STRING_SIMILARITIES])
         self._features = features / features.max(axis=(0, 1))
 
-    def fit(self, pairs: Pairs) -> PairModel:
+    def fit(self, pairs: VariablePairs) -> PairModel:
         features = self._features[pairs.left, pairs.right]
         weights, intercept = _maximum_entropy(features, pairs.matches)
         return lambda left, right: expit(intercept + self._features[np.ix_(left, right)] @ weights)

@@ -15,7 +15,7 @@ MAX_PAIRS = 4_000_000
 
 
 @dataclass(frozen=True)
-class Pairs:
+class VariablePairs:
     left: Ints
     right: Ints
     matches: Flags
@@ -23,15 +23,15 @@ class Pairs:
     def __len__(self) -> int:
         return len(self.left)
 
-    def __add__(self, other: "Pairs") -> "Pairs":
-        return Pairs(
+    def __add__(self, other: "VariablePairs") -> "VariablePairs":
+        return VariablePairs(
             np.append(self.left, other.left),
             np.append(self.right, other.right),
             np.append(self.matches, other.matches),
         )
 
-    def take(self, positions: Ints | Flags) -> "Pairs":
-        return Pairs(self.left[positions], self.right[positions], self.matches[positions])
+    def take(self, positions: Ints | Flags) -> "VariablePairs":
+        return VariablePairs(self.left[positions], self.right[positions], self.matches[positions])
 
     @classmethod
     def among(cls, group: Assignment) -> Self:
@@ -48,9 +48,9 @@ class Pairs:
 @dataclass(frozen=True)
 class Triage:
     #: SurePairs, with the label that both views give.
-    sure: Pairs
+    sure: VariablePairs
     #: With the pair model's label, highest score first.
-    queue: Pairs
+    queue: VariablePairs
     scores: Floats
 
 
@@ -64,7 +64,7 @@ def triage(model: PairModel, unlabelled: Assignment, labelled: Assignment | None
         scores = disagreement(probability, same_class, unlabelled.scores[left], other.scores[right])
         parts.append((unlabelled.items[left], other.items[right], probability >= MATCH, scores))
     left, right, matches, scores = map(np.concatenate, zip(*parts, strict=True))
-    pairs, disputed = Pairs(left, right, matches), np.flatnonzero(scores > -np.inf)
+    pairs, disputed = VariablePairs(left, right, matches), np.flatnonzero(scores > -np.inf)
     disputed = disputed[np.argsort(-scores[disputed], kind="stable")]
     return Triage(pairs.take(scores == -np.inf), pairs.take(disputed), scores[disputed])
 

@@ -8,11 +8,11 @@ import conceptset
 from conceptset.formats.imported import counted
 from conceptset.formats.workbooks import Cell, write_xlsx
 from conceptset.formats.write.methods import methods
-from conceptset.formats.write.set_tables import LEAST_PERSONS, Table, set_counts
+from conceptset.formats.write.set_tables import LEAST_PERSONS, OutputTable, set_counts
 from conceptset.formats.write.set_workbook import SHEETS
 from conceptset.store.snapshot import Snapshot
 from conceptset.study.contents import StudyContents
-from conceptset.study.package.parts import Part
+from conceptset.study.package.parts import PackagedSet
 
 _SET_TITLES = ("Concept Set ID", "Concept Set Name")
 HOME = "This site"
@@ -22,7 +22,7 @@ HOME = "This site"
 class Appendix:
     contents: StudyContents
     snapshot: Snapshot
-    parts: Sequence[Part]
+    parts: Sequence[PackagedSet]
 
     @cached_property
     def versions(self) -> list[tuple[str, str]]:
@@ -69,16 +69,18 @@ class Appendix:
         if unread := self.contents.unread:
             yield f"{counted(len(unread), 'row')} of the protocol gave no set."
 
-    def unread(self) -> Table:
+    def unread(self) -> OutputTable:
         rows: list[list[Cell]] = [[it.row, it.name, it.problem] for it in self.contents.unread]
-        return Table(("Row", "Name", "Problem"), rows)
+        return OutputTable(("Row", "Name", "Problem"), rows)
 
     def workbook(self) -> bytes:
         about: list[Sequence[Cell]] = [*self.versions, ("Methods", self.methods)]
         tables = {
-            "About": Table(("Study", self.contents.name), about),
+            "About": OutputTable(("Study", self.contents.name), about),
             "Sets": self._of_all(_summary),
-            "Provenance": self._of_all(lambda part: Table(("Subject", "Detail"), part.facts())),
+            "Provenance": self._of_all(
+                lambda part: OutputTable(("Subject", "Detail"), part.facts())
+            ),
         }
         for title, table_of in SHEETS.items():
             tables[title] = self._stacked([table_of(part.tables) for part in self.parts])
@@ -90,19 +92,19 @@ class Appendix:
         tables |= {title: table for title, table in optional.items() if table.rows}
         return write_xlsx({title: [table.titles, *table.rows] for title, table in tables.items()})
 
-    def _of_all(self, table_of: Callable[[Part], Table]) -> Table:
+    def _of_all(self, table_of: Callable[[PackagedSet], OutputTable]) -> OutputTable:
         return self._stacked(list(map(table_of, self.parts)))
 
-    def _stacked(self, tables: Sequence[Table]) -> Table:
+    def _stacked(self, tables: Sequence[OutputTable]) -> OutputTable:
         rows = [
             (part.number, part.tables.name, *row)
             for part, table in zip(self.parts, tables, strict=True)
             for row in table.rows
         ]
-        return Table((*_SET_TITLES, *(tables[0].titles if tables else ())), rows)
+        return OutputTable((*_SET_TITLES, *(tables[0].titles if tables else ())), rows)
 
 
-def _summary(part: Part) -> Table:
+def _summary(part: PackagedSet) -> OutputTable:
     tables, approved = part.tables, part.tables.provenance.approved
     cells = {
         "Role": part.role,
@@ -111,14 +113,14 @@ def _summary(part: Part) -> Table:
         "Description": tables.concept_set.description,
         "File": part.file,
     }
-    return Table(list(cells), [list(cells.values())])
+    return OutputTable(list(cells), [list(cells.values())])
 
 
-def by_site(part: Part) -> Table:
+def by_site(part: PackagedSet) -> OutputTable:
     titles = ("Site", "Concepts", "Concepts with a count", "Records", LEAST_PERSONS, "Note")
     tables, totals = part.tables, part.tables.totals
     if not part.coverage or not tables.counts:
-        return Table(titles, [])
+        return OutputTable(titles, [])
     recorded = int((tables.counts.records[tables.members] > 0).sum())
     rows: list[list[Cell]] = [
         [HOME, totals["Concepts"], recorded, totals["Records"], totals[LEAST_PERSONS], ""]
@@ -131,14 +133,14 @@ def by_site(part: Part) -> Table:
         counts = set_counts(each.records, each.least_persons, each.threshold)
         note = " ".join(filter(None, notes))
         rows.append([each.site, each.concepts, each.recorded_concepts, *counts, note])
-    return Table(titles, rows)
+    return OutputTable(titles, rows)
 
 
-def only_at_partners(part: Part) -> Table:
+def only_at_partners(part: PackagedSet) -> OutputTable:
     """What the set may lack comes first."""
     found = [(each.site, concept) for each in part.coverage for concept in each.only_there]
     rows: list[list[Cell]] = [
         [site, it.concept_id, it.name, it.records, "Yes" if it.in_set else "No, may be missing"]
         for site, it in sorted(found, key=lambda each: (each[1].in_set, -each[1].records))
     ]
-    return Table(("Site", "Concept ID", "Concept Name", "Records", "In The Set"), rows)
+    return OutputTable(("Site", "Concept ID", "Concept Name", "Records", "In The Set"), rows)

@@ -11,9 +11,9 @@ import numpy as np
 
 from conceptset.formats.imported import counted
 from conceptset.formats.workbooks import Cell, is_count
-from conceptset.formats.write.set_tables import LEAST_PERSONS, SetTables, Table
+from conceptset.formats.write.set_tables import LEAST_PERSONS, OutputTable, SetTables
 from conceptset.study.package.appendix import Appendix, by_site, only_at_partners
-from conceptset.study.package.parts import Part
+from conceptset.study.package.parts import PackagedSet
 from conceptset.vocabulary.concepts import Vocabulary
 from conceptset.vocabulary.source_codes import as_patterns
 
@@ -50,7 +50,7 @@ def appendix_html(appendix: Appendix) -> bytes:
     return page.encode()
 
 
-def _tables_of(part: Part, has_counts: bool) -> Iterator[Shown]:
+def _tables_of(part: PackagedSet, has_counts: bool) -> Iterator[Shown]:
     tables, counts = part.tables, _COUNTS if has_counts else ()
     flags = ("Exclude", "Descendants", *["Mapped"] * any(item.mapped for item in tables.items))
     yield _shown("Expression", tables.expression(), (*_CONCEPT, "Domain", *flags))
@@ -78,7 +78,7 @@ def _most_recorded(tables: SetTables) -> Shown:
     return shown._replace(more=len(tables.listed(tables.members)) - len(order))
 
 
-def _listed(vocabulary: Vocabulary, codes: Table) -> Shown:
+def _listed(vocabulary: Vocabulary, codes: OutputTable) -> Shown:
     source, code = map(codes.titles.index, ("Vocabulary", "Concept Code"))
     rows: list[list[Cell]] = []
     more = 0
@@ -101,12 +101,12 @@ def _decisions(tables: SetTables, by_model: bool) -> Shown:
         if ruling.by_model == by_model
     ]
     if by_model:
-        return _shown("A language model's verdicts", Table(titles, rows), _DECISION[:-1])
-    return _shown("Reviewers' decisions", Table(titles, rows), _DECISION)
+        return _shown("A language model's verdicts", OutputTable(titles, rows), _DECISION[:-1])
+    return _shown("Reviewers' decisions", OutputTable(titles, rows), _DECISION)
 
 
 def _shown(
-    heading: str, table: Table, titles: Sequence[str] | None = None, limit: int = MAX_ROWS
+    heading: str, table: OutputTable, titles: Sequence[str] | None = None, limit: int = MAX_ROWS
 ) -> Shown:
     titles = titles or table.titles
     if "Note" in titles and not any(row[table.titles.index("Note")] for row in table.rows):

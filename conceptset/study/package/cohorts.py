@@ -33,7 +33,7 @@ _NEEDS_ANCESTORS = (
 )
 
 
-class Entry(NamedTuple):
+class EntryDomains(NamedTuple):
     """The domains in which a cohort looks for a set's concepts, and for its source concepts."""
 
     standard: list[str]
@@ -52,7 +52,7 @@ class Entry(NamedTuple):
         ) + _NEEDS_ANCESTORS * self.needs_ancestors
 
 
-def entry_of(tables: SetTables) -> Entry | None:
+def entry_of(tables: SetTables) -> EntryDomains | None:
     """None if nothing tells where the set's records would be."""
     vocabulary, members = tables.vocabulary, tables.members
     domains, codes = vocabulary.domains.of, members[are_codes(vocabulary, members)]
@@ -69,7 +69,7 @@ def entry_of(tables: SetTables) -> Entry | None:
     if not standard and not source:
         return None
     has_branch = any(item.descendants for item in tables.items)
-    return Entry(
+    return EntryDomains(
         _tables_of(standard), _tables_of(source), has_branch and vocabulary.has_derived_ancestry
     )
 
@@ -80,7 +80,7 @@ def _tables_of(domains: Iterable[str]) -> list[str]:
     return [domain for domain in _CRITERIA if domain in found]
 
 
-def cohort_json(tables: SetTables, entry: Entry) -> Json:
+def cohort_json(tables: SetTables, entry: EntryDomains) -> Json:
     criteria = [{_CRITERIA[domain].name: {"CodesetId": 0}} for domain in entry.standard]
     criteria += [{_CRITERIA[it].name: {_CRITERIA[it].source_key: 0}} for it in entry.source]
     return {

@@ -14,7 +14,7 @@ from conceptset.study.package.appendix_page import appendix_html
 from conceptset.study.package.cohorts import cohort_json, cohort_sql
 from conceptset.study.package.controls import Control
 from conceptset.study.package.manifest import MANIFEST_FILE, ListedSet, PackageManifest, checksum
-from conceptset.study.package.parts import Part, parts_of
+from conceptset.study.package.parts import PackagedSet, parts_of
 
 
 def package_files(contents: StudyContents, snapshot: Snapshot) -> dict[str, bytes]:
@@ -42,7 +42,7 @@ def package_files(contents: StudyContents, snapshot: Snapshot) -> dict[str, byte
     return files | {MANIFEST_FILE: json_bytes(manifest.model_dump())}
 
 
-def _cohort_files(parts: Sequence[Part]) -> dict[str, bytes]:
+def _cohort_files(parts: Sequence[PackagedSet]) -> dict[str, bytes]:
     files = {}
     rows: list[list[Cell]] = [["cohort_id", "cohort_name", "logic_description", "generate_stats"]]
     for part in parts:
@@ -54,7 +54,7 @@ def _cohort_files(parts: Sequence[Part]) -> dict[str, bytes]:
     return {"Cohorts.csv": write_csv(rows), **files}
 
 
-def _listed(part: Part) -> ListedSet:
+def _listed(part: PackagedSet) -> ListedSet:
     return ListedSet(
         number=part.number,
         name=unmarked(part.tables.name),

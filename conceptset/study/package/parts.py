@@ -8,7 +8,7 @@ from conceptset.formats.write.set_tables import SetTables
 from conceptset.store.snapshot import Snapshot
 from conceptset.study.contents import StudyContents, StudySet
 from conceptset.study.guesses import Guess
-from conceptset.study.package.cohorts import Entry, entry_of
+from conceptset.study.package.cohorts import EntryDomains, entry_of
 from conceptset.study.package.controls import Control, controls_of
 from conceptset.study.sites import Coverage, coverage_by_site
 
@@ -18,11 +18,11 @@ MAX_ROWS = 100_000
 
 
 @dataclass(frozen=True)
-class Part:
+class PackagedSet:
     number: int
     role: str | None
     tables: SetTables
-    entry: Entry | None
+    entry: EntryDomains | None
     controls: list[Control]
     coverage: list[Coverage]
     guess: Guess | None
@@ -59,14 +59,14 @@ class Part:
         return f"A control is one concept, so negativeControlOutcomes.csv has only: {named}."
 
 
-def parts_of(contents: StudyContents, snapshot: Snapshot) -> list[Part]:
+def parts_of(contents: StudyContents, snapshot: Snapshot) -> list[PackagedSet]:
     coverage = coverage_by_site(contents, snapshot)
 
-    def part(each: StudySet, tables: SetTables) -> Part:
+    def part(each: StudySet, tables: SetTables) -> PackagedSet:
         entry = entry_of(tables) if each.role in COHORT_ROLES else None
         controls = controls_of(each, tables) if each.role == "negative control" else []
         sites = coverage[each.number]
-        return Part(each.number, each.role, tables, entry, controls, sites, each.guess)
+        return PackagedSet(each.number, each.role, tables, entry, controls, sites, each.guess)
 
     site = snapshot.vocabulary, snapshot.counts, snapshot.id
     whole = [SetTables(each.concept_set(), *site) for each in contents.sets]
