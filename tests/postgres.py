@@ -17,7 +17,7 @@ import pytest
 import sqlalchemy
 
 from conceptset.warehouse.cdm import COLUMNS, EVENT_TABLES
-from conceptset.warehouse.embedded import FolderEngine
+from conceptset.warehouse.engines.embedded import FolderEngine
 from tests.support import require
 
 PASSWORD = "throwaway-secret"

@@ -14,7 +14,7 @@ from conceptset.errors import InputError, WarehouseError
 from conceptset.settings import RefreshSettings, shown_location
 from conceptset.vocabulary.tables import SCHEMAS
 from conceptset.warehouse import cdm
-from conceptset.warehouse.engine import Engine, ViewLostError
+from conceptset.warehouse.engines.engine import Engine, ViewLostError
 from conceptset.warehouse.tables import find_tables
 from conceptset.warehouse.templates import DIALECTS, event_rows, render, vocabulary_rows
 
@@ -186,7 +186,7 @@ def open_configured(settings: RefreshSettings) -> AbstractContextManager[Warehou
 
 
 def connect(location: str, password: str | None, timeout: float, memory_gib: float) -> Engine:
-    from conceptset.warehouse.embedded import DuckDbEngine, FolderEngine
+    from conceptset.warehouse.engines.embedded import DuckDbEngine, FolderEngine
 
     if "://" not in location:
         path = Path(location).expanduser()
@@ -199,14 +199,14 @@ def connect(location: str, password: str | None, timeout: float, memory_gib: flo
             return DuckDbEngine(path, timeout, memory_gib)
         return FolderEngine(path, timeout, memory_gib)
     if location.startswith(("sc://", "spark://")):
-        from conceptset.warehouse.spark import ConnectEngine, LocalSparkEngine
+        from conceptset.warehouse.engines.spark import ConnectEngine, LocalSparkEngine
 
         if location.startswith("sc://"):
             return ConnectEngine(location, timeout)
         return LocalSparkEngine(Path(location.removeprefix("spark://")), timeout, memory_gib)
 
-    from conceptset.warehouse.database import DatabaseEngine, parse_url
-    from conceptset.warehouse.postgres import PostgresEngine
+    from conceptset.warehouse.engines.database import DatabaseEngine, parse_url
+    from conceptset.warehouse.engines.postgres import PostgresEngine
 
     url = parse_url(location, password)
     match DIALECTS[url.get_backend_name()]:

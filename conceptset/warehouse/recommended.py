@@ -17,7 +17,7 @@ from conceptset.arrays import Rows
 from conceptset.errors import ConflictError, InputError, WarehouseError
 from conceptset.vocabulary.concepts import Vocabulary
 from conceptset.warehouse.connection import connect
-from conceptset.warehouse.database import parse_url, safe_name
+from conceptset.warehouse.engines.database import parse_url, safe_name
 from conceptset.warehouse.templates import qualified
 
 TABLE = "concept_recommended"

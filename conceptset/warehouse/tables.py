@@ -2,7 +2,7 @@
 
 from conceptset.errors import WarehouseError
 from conceptset.warehouse.cdm import COLUMNS, OPTIONAL_COLUMNS
-from conceptset.warehouse.engine import Engine, Places, spellings
+from conceptset.warehouse.engines.engine import Engine, Places, spellings
 from conceptset.warehouse.templates import quoted
 
 

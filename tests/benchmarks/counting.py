@@ -22,7 +22,7 @@ from conceptset.store.files import find_damage
 from conceptset.store.snapshots import Store
 from conceptset.warehouse import count_events, open_warehouse
 from conceptset.warehouse.cdm import EVENT_TABLES
-from conceptset.warehouse.tally import protect
+from conceptset.warehouse.counting.tally import protect
 from tests.benchmarks.harness import Comparison, timed
 from tests.postgres import connect, load_cdm
 

@@ -9,9 +9,10 @@ import sqlalchemy
 
 from conceptset.errors import ConceptsetError, WarehouseError
 from conceptset.vocabulary.tables import SCHEMAS
-from conceptset.warehouse import open_warehouse, postgres
+from conceptset.warehouse import open_warehouse
 from conceptset.warehouse.cdm import EVENT_TABLES
-from conceptset.warehouse.database import DatabaseEngine
+from conceptset.warehouse.engines import postgres
+from conceptset.warehouse.engines.database import DatabaseEngine
 from tests.postgres import connect, load_cdm
 from tests.warehouse.sites import SMALL_SITE as SITE
 from tests.warehouse.sites import brute_force, count, count_open

@@ -5,10 +5,11 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from conceptset.warehouse import count_events, open_warehouse, streaming
+from conceptset.warehouse import count_events, open_warehouse
 from conceptset.warehouse.cdm import EVENT_ROWS
-from conceptset.warehouse.histories import deal
-from conceptset.warehouse.tally import protect
+from conceptset.warehouse.counting import streaming
+from conceptset.warehouse.counting.histories import deal
+from conceptset.warehouse.counting.tally import protect
 from tests.postgres import load_cdm
 from tests.vocabularies import concept, invent_tables
 from tests.warehouse.sites import Event, Site, brute_force, count, count_open, random_site

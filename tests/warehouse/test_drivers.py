@@ -8,8 +8,8 @@ import pytest
 import sqlalchemy
 
 from conceptset.errors import WarehouseError
-from conceptset.warehouse import database
-from conceptset.warehouse.database import DatabaseEngine
+from conceptset.warehouse.engines import database
+from conceptset.warehouse.engines.database import DatabaseEngine
 from conceptset.warehouse.scripts import Scripts
 
 NUMBERS = pa.schema({"n": pa.int64()})

@@ -6,8 +6,9 @@ import psycopg
 import pytest
 
 from conceptset.errors import WarehouseError
-from conceptset.warehouse import open_warehouse, postgres
-from conceptset.warehouse.database import DatabaseEngine
+from conceptset.warehouse import open_warehouse
+from conceptset.warehouse.engines import postgres
+from conceptset.warehouse.engines.database import DatabaseEngine
 from tests.postgres import connect
 from tests.servers import wait_for
 from tests.warehouse.sites import SMALL_SITE, brute_force, count, count_open

@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from conceptset.warehouse.spool import Spool
+from conceptset.warehouse.counting.spool import Spool
 
 PERSON = 918_273_645_501
 

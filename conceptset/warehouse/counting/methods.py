@@ -11,12 +11,12 @@ import pyarrow as pa
 from conceptset.counts import Counts
 from conceptset.errors import InputError
 from conceptset.vocabulary.concepts import Vocabulary
-from conceptset.warehouse.aggregates import count_in_warehouse, gather
 from conceptset.warehouse.cdm import AGGREGATES
 from conceptset.warehouse.connection import Warehouse, connect
-from conceptset.warehouse.streaming import count_in_memory
+from conceptset.warehouse.counting.aggregates import count_in_warehouse, gather
+from conceptset.warehouse.counting.streaming import count_in_memory
+from conceptset.warehouse.counting.tally import Tally
 from conceptset.warehouse.tables import find_tables
-from conceptset.warehouse.tally import Tally
 
 _IMPORT_GIB = 3
 

@@ -18,7 +18,7 @@ import pyarrow.compute as pc
 from conceptset.arrays import ABSENT, Flags, Ints, Links, Rows
 from conceptset.vocabulary.concepts import Vocabulary
 from conceptset.warehouse.cdm import EVENT_ROWS, NO_DAY
-from conceptset.warehouse.tally import ALL_TABLES, Tally
+from conceptset.warehouse.counting.tally import ALL_TABLES, Tally
 
 END = -1
 NO_VISIT = 0

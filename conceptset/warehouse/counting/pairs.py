@@ -14,7 +14,7 @@ from numpy import uintp  # An unsigned index spares numba its check for a negati
 from conceptset.arrays import ABSENT, Ints, Rows
 from conceptset.counts import DAY_WINDOWS, WINDOWS
 from conceptset.warehouse.cdm import NO_DAY
-from conceptset.warehouse.histories import END, NO_VISIT
+from conceptset.warehouse.counting.histories import END, NO_VISIT
 
 _GAPS = tuple(DAY_WINDOWS.values())
 _WINDOWS = len(WINDOWS)

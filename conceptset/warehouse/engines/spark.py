@@ -9,8 +9,8 @@ from typing import Any
 import pyarrow as pa
 
 from conceptset.errors import InputError, WarehouseError
-from conceptset.warehouse.engine import BATCH_ROWS, Engine, ViewLostError
-from conceptset.warehouse.files import TableFiles
+from conceptset.warehouse.engines.engine import BATCH_ROWS, Engine, ViewLostError
+from conceptset.warehouse.engines.files import TableFiles
 from conceptset.warehouse.templates import qualified, translate
 
 try:

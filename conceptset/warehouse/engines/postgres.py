@@ -17,8 +17,8 @@ import pyarrow.csv
 import sqlalchemy
 
 from conceptset.errors import WarehouseError
-from conceptset.warehouse.database import DatabaseEngine
-from conceptset.warehouse.engine import BATCH_ROWS, Places, ViewLostError, spellings
+from conceptset.warehouse.engines.database import DatabaseEngine
+from conceptset.warehouse.engines.engine import BATCH_ROWS, Places, ViewLostError, spellings
 from conceptset.warehouse.templates import quoted, render
 
 #: Notice a server that vanished without a word within two minutes. The URL may override these.

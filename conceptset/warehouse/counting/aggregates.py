@@ -11,8 +11,8 @@ from conceptset.errors import InputError, LimitError
 from conceptset.vocabulary.concepts import Vocabulary
 from conceptset.warehouse.cdm import AGGREGATES
 from conceptset.warehouse.connection import Warehouse
-from conceptset.warehouse.histories import lineage
-from conceptset.warehouse.tally import ALL_TABLES, Tally
+from conceptset.warehouse.counting.histories import lineage
+from conceptset.warehouse.counting.tally import ALL_TABLES, Tally
 
 #: The most ancestor links that are sent to a server along with a query.
 MOST_SUPPLIED_LINKS = 5_000_000

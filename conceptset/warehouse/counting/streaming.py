@@ -23,12 +23,12 @@ import pyarrow as pa
 from conceptset.arrays import ABSENT, Ints, Rows
 from conceptset.progress import track
 from conceptset.vocabulary.concepts import Vocabulary
-from conceptset.warehouse import pairs
 from conceptset.warehouse.cdm import EVENT_ROWS
 from conceptset.warehouse.connection import Warehouse
-from conceptset.warehouse.histories import Slice, deal
-from conceptset.warehouse.spool import Kept, Spool
-from conceptset.warehouse.tally import Tally
+from conceptset.warehouse.counting import pairs
+from conceptset.warehouse.counting.histories import Slice, deal
+from conceptset.warehouse.counting.spool import Kept, Spool
+from conceptset.warehouse.counting.tally import Tally
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

@@ -9,7 +9,7 @@ import numpy as np
 
 from conceptset.arrays import Ints, save_arrays
 from conceptset.counts import CONCEPT_COUNTS, Counts
-from conceptset.warehouse.partners import save_partners
+from conceptset.warehouse.counting.partners import save_partners
 
 #: The entry of `Tally.totals` for all event tables together.
 ALL_TABLES = "all"

@@ -9,10 +9,10 @@ import pyarrow as pa
 
 from conceptset.errors import WarehouseError
 from conceptset.warehouse.cdm import COLUMNS
-from conceptset.warehouse.engine import BATCH_ROWS, Engine
-from conceptset.warehouse.files import TableFiles
+from conceptset.warehouse.engines.engine import BATCH_ROWS, Engine
+from conceptset.warehouse.engines.files import TableFiles
+from conceptset.warehouse.engines.text import BAD_VALUE, TextTable, typed
 from conceptset.warehouse.templates import identifier, qualified
-from conceptset.warehouse.text import BAD_VALUE, TextTable, typed
 
 
 class DuckDbEngine(Engine):

@@ -12,7 +12,7 @@ import sqlalchemy
 from sqlalchemy.exc import ArgumentError, DBAPIError, NoSuchModuleError, SQLAlchemyError
 
 from conceptset.errors import InputError, WarehouseError
-from conceptset.warehouse.engine import BATCH_ROWS, Engine, ViewLostError, spellings
+from conceptset.warehouse.engines.engine import BATCH_ROWS, Engine, ViewLostError, spellings
 from conceptset.warehouse.templates import DIALECTS, prefix, quoted, translate
 
 #: What each session starts with, where the warehouse has a statement for it.

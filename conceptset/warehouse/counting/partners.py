@@ -10,7 +10,7 @@ import numpy as np
 from conceptset.arrays import Ints, Links, among, save_arrays
 from conceptset.counts import WINDOWS
 from conceptset.errors import InputError
-from conceptset.warehouse.spool import Kept, Spool
+from conceptset.warehouse.counting.spool import Kept, Spool
 
 #: What a partner and its counts take in memory.
 _LINK_BYTES = 4 * (1 + len(WINDOWS))

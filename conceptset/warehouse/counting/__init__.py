@@ -1,0 +1,1 @@
+"""Counts persons and records, of concepts and of pairs. Start at `methods.py`."""
