@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -63,4 +64,21 @@ SetsBy = Annotated[
 def open_snapshot(store: Path) -> "Snapshot":
     from conceptset.store.snapshots import Store
 
+    _keep_arrow_from_pandas()
     return Store(store).current()
+
+
+def _keep_arrow_from_pandas() -> None:
+    """For its first array, pyarrow imports pandas if it can: a fifth of a second, for nothing."""
+    import pyarrow as pa
+
+    class NoPandas:
+        def find_spec(self, name: str, *_: object, **__: object) -> None:
+            if name == "pandas":
+                raise ModuleNotFoundError(name)
+
+    sys.meta_path.insert(0, finder := NoPandas())
+    try:
+        pa.array([0])
+    finally:
+        sys.meta_path.remove(finder)

@@ -9,11 +9,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-import numba
 import numpy as np
 
 from conceptset.arrays import Floats, Ints, Numbers
 from conceptset.errors import OutdatedSnapshotError
+from conceptset.kernels import kernel
 
 if TYPE_CHECKING:
     from lightgbm import Booster
@@ -102,7 +102,7 @@ def as_matrix(features: Mapping[str, Numbers], directions: Mapping[str, int]) ->
     return np.where(np.isnan(matrix), unknown, matrix)
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel()
 def _sum_leaves(
     features: Floats, roots: Ints, feature: Ints, threshold: Floats, left: Ints, value: Floats
 ) -> Floats:
@@ -130,7 +130,7 @@ def _sum_leaves(
     return scores
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel()
 def _walk(
     features: Floats, roots: Ints, feature: Ints, threshold: Floats, left: Ints, value: Floats
 ) -> Floats:

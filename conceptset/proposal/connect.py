@@ -1,8 +1,6 @@
 """Joins the candidates by the hierarchy, so that chances can pass down it."""
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from conceptset.arrays import ABSENT, Flags, Floats, Ints, Links, Rows, among, positions_in
 from conceptset.features.candidate.candidates import Candidates
@@ -53,9 +51,21 @@ def connect(
 
 def _without_cycles(lower: Ints, upper: Ints, size: int) -> Flags:
     """A vocabulary should have none, but may. Within one, only links to an earlier row stay."""
+    if not _has_cycle(lower, upper, size):
+        return np.ones(len(lower), bool)
+    from scipy.sparse import coo_array  # Slow to import.
+    from scipy.sparse.csgraph import connected_components
+
     graph = coo_array((np.ones(len(lower), bool), (lower, upper)), shape=(size, size))
     component = connected_components(graph, connection="strong")[1]
     return (component[lower] != component[upper]) | (upper < lower)
+
+
+def _has_cycle(lower: Ints, upper: Ints, size: int) -> bool:
+    """Whether any link is left once the leaves have been taken off, again and again."""
+    while not (stays := np.bincount(upper, minlength=size)[lower] > 0).all():
+        lower, upper = lower[stays], upper[stays]
+    return len(lower) > 0
 
 
 def _top_down(children: Ints, parents: Ints, size: int) -> Ints:

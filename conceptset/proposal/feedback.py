@@ -1,10 +1,10 @@
 """How a reviewer's answers move the concepts that were not asked about."""
 
 import numpy as np
-from scipy.special import expit, logit
 
 from conceptset.arrays import Flags, Floats, Ints
 from conceptset.features.indexes import SiteIndexes
+from conceptset.odds import expit, logit
 from conceptset.proposal.growth import Growth
 from conceptset.proposal.pool import CandidatePool
 

@@ -7,12 +7,12 @@ chance to be a member depends on the strongest state of its parents, dropped bei
 from dataclasses import dataclass
 from typing import Self
 
-import numba
 import numpy as np
-from scipy.special import expit, logit
 
 from conceptset.arrays import Flags, Floats, Ints
 from conceptset.features.candidate.candidates import Candidates
+from conceptset.kernels import kernel
+from conceptset.odds import expit, logit
 
 OUT_OF_REACH, MEMBER, DROPPED = range(3)
 SAMPLES = 256
@@ -86,14 +86,14 @@ def true_parent_states(candidates: Candidates, is_member: Flags) -> Ints:
     return certain.parent_states().argmax(axis=1)
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel()
 def _own_states(parents: Floats, chances: Floats) -> tuple[float, float]:
     """The probabilities of being within reach (member or dropped), and of being dropped."""
     dropped = parents[MEMBER] * (1 - chances[MEMBER]) + parents[DROPPED] * (1 - chances[DROPPED])
     return 1 - parents[OUT_OF_REACH] * (1 - chances[OUT_OF_REACH]), dropped
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel()
 def _spread(top_down: Ints, starts: Ints, parents: Ints, chances: Floats) -> Floats:
     states = np.zeros(chances.shape)
     for concept in top_down:
@@ -106,7 +106,7 @@ def _spread(top_down: Ints, starts: Ints, parents: Ints, chances: Floats) -> Flo
     return states
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel()
 def _gather_evidence(
     top_down: Ints, starts: Ints, parents: Ints, chances: Floats, states: Floats, likelihood: Floats
 ) -> None:
@@ -135,7 +135,7 @@ def _gather_evidence(
             message /= max(message.max(), 1e-300)
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel()
 def _sample(
     top_down: Ints, starts: Ints, parents: Ints, chances: Floats, entry_spread: float
 ) -> Flags:

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import expit
 
 from conceptset.arrays import NO_ROWS, Flags, Ints, Rows, joined
 from conceptset.errors import NotFoundError
 from conceptset.model.forest import Forest, as_matrix
+from conceptset.odds import expit
 from conceptset.reading.extents import Context
 from conceptset.reading.limits import limits_of
 from conceptset.reading.naming import (

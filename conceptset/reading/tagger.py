@@ -12,10 +12,10 @@ from pathlib import Path
 from typing import Literal, get_args
 
 import numpy as np
-from scipy.special import softmax
 from tokenizers import Tokenizer
 
 from conceptset.arrays import Floats, Ints
+from conceptset.odds import softmax
 
 Role = Literal["wanted", "ruled out", "exception", "restriction", "mentioned"]
 ROLES: tuple[Role, ...] = get_args(Role)

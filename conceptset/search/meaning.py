@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-import numba
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from conceptset.arrays import ABSENT, Floats, Ints, Links, Rows, map_array, save_arrays
+from conceptset.kernels import kernel
 from conceptset.progress import track
 from conceptset.search.encoder import Encoder, copy_encoder
 from conceptset.search.terms import TermIndex
@@ -97,7 +97,7 @@ def cosines(stored: Ints, slots: Ints, vectors: Floats) -> Floats:
     return _dots(stored, slots.astype(np.int32), _quantise(vectors)) / np.float32(SCALE**2)
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _dots(vectors: Ints, slots: Ints, wanted: Ints) -> Floats:
     """numpy has no fast product of bytes, and converting them costs more than multiplying."""
     dots = np.empty((len(slots), len(wanted)), np.float32)

@@ -1,11 +1,11 @@
 """How well each candidate's names match the reading's phrases, by terms and by meaning."""
 
-import numba
 import numpy as np
 
 from conceptset.arrays import Floats, Ints, Numbers, group_max, joined
 from conceptset.features.candidate.candidates import Candidates
 from conceptset.features.indexes import SiteIndexes
+from conceptset.kernels import kernel
 from conceptset.reading.reading import Reading
 
 #: Two different words count as alike from this cosine, and as the same at the next.
@@ -105,7 +105,7 @@ def _likeness(indexes: SiteIndexes, terms: Ints, asked: Ints) -> tuple[Floats, F
     return np.maximum(same, soft / (1 + contrast / 4)), contrast
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel()
 def _match_texts(
     lengths: Ints, tokens: Ints, alike: Floats, explained: Floats, contrast: Floats, idf: Floats
 ) -> tuple[Floats, Floats, Floats]:

@@ -3,10 +3,10 @@
 from pathlib import Path
 
 import numpy as np
-from numba import njit
 
 from conceptset.arrays import ABSENT, Floats, Ints, Rows, map_array, save_arrays
 from conceptset.counts import WINDOWS, Counts
+from conceptset.kernels import kernel
 from conceptset.vocabulary.concepts import Vocabulary
 
 DICE_WINDOWS = ("visit", "days_60", "days_180", "days_360", "lifetime")
@@ -48,7 +48,7 @@ class Cooccurrence:
         )
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _dice(
     starts: Ints, targets: Rows, together: Ints, persons: Ints, left: Rows, right: Rows, out: Floats
 ) -> None:

@@ -9,10 +9,10 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
-from numba import njit
 
 from conceptset.arrays import ABSENT, Floats, Ints, Rows, distinct, map_array, save_arrays
 from conceptset.counts import WINDOWS, Counts
+from conceptset.kernels import kernel
 from conceptset.vocabulary.concepts import Vocabulary
 
 SPACES = ("visit", "years_5", "lifetime")
@@ -154,7 +154,7 @@ def _unit(vectors: Floats) -> Floats:
     return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 
 
-@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
+@kernel(fastmath={"reassoc", "contract"})
 def _cosines(vectors: Floats, slots: Ints, left: Rows, right: Rows, out: Floats) -> None:
     for pair in range(len(left)):
         a, b = slots[left[pair]], slots[right[pair]]

@@ -8,9 +8,9 @@ on it are missing.
 from pathlib import Path
 
 import numpy as np
-from numba import njit
 
 from conceptset.arrays import ABSENT, Floats, Ints, Rows, map_array, save_arrays
+from conceptset.kernels import kernel
 from conceptset.vocabulary.concepts import Vocabulary
 
 NAMES = (
@@ -49,7 +49,7 @@ class Semantic:
         _compare(starts, targets, self.ic, self.depths, self._ancestor_ic, left, right, out)
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _descend(starts: Ints, targets: Rows, ic: Floats, top_down: Rows) -> tuple[Ints, Floats]:
     """Each concept's depth, and the summed IC of its ancestors."""
     depths, ancestor_ic = np.zeros(len(ic), np.int32), np.zeros(len(ic))
@@ -67,7 +67,7 @@ def _descend(starts: Ints, targets: Rows, ic: Floats, top_down: Rows) -> tuple[I
     return depths, ancestor_ic
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _compare(
     starts: Ints,
     targets: Rows,
@@ -121,7 +121,7 @@ def _compare(
         out[pair, 7] = shared_ic / (ancestor_ic[a] + ancestor_ic[b] - shared_ic)
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _find(table: Rows, row: int) -> np.uint64:
     """The slot that holds `row`, or the empty one where it would go."""
     mask = np.uint64(len(table) - 1)
