@@ -9,9 +9,9 @@ from conceptset.arrays import ABSENT, Links
 from conceptset.audit.concepts import Concept, ConceptList, concept_list, describe
 from conceptset.audit.search import search
 from conceptset.errors import NotFoundError
+from conceptset.proposal.query import ConceptId
 
 from .dependencies import CurrentSnapshot
-from .fields import ConceptId
 from .responses import json_response
 from .routing import Route
 

@@ -8,6 +8,7 @@ from fastapi import APIRouter, Body, Depends, Path, Query, Response
 from pydantic import BaseModel, Field
 
 from conceptset.errors import ForbiddenError
+from conceptset.fields import RecordId
 from conceptset.formats.write.atlas import expression_json
 from conceptset.proposal import query as proposal
 from conceptset.review import steps
@@ -20,7 +21,6 @@ from conceptset.review.work import DraftContent
 from conceptset.store.saved import drafts
 
 from .dependencies import Author, Caller, CurrentProposer, CurrentSnapshot, Saved, SavedToRead
-from .fields import RecordId
 from .files import BYTES_BODY, Chosen, Upload
 from .patches import Patcher
 from .responses import json_response

@@ -11,6 +11,7 @@ from conceptset.audit.concepts import known_rows
 from conceptset.audit.findings import Edit
 from conceptset.audit.sources import imported_from
 from conceptset.audit.versions import Held, compare_versions, repaired
+from conceptset.fields import WITHOUT_NUL, Name, RecordId
 from conceptset.formats.imported import lacking_details
 from conceptset.formats.read.atlas import sets_from_json
 from conceptset.formats.write.atlas import expression_json
@@ -23,7 +24,6 @@ from conceptset.store.snapshot import Snapshot
 from conceptset.vocabulary.expression import ConceptSet
 
 from .dependencies import Author, CurrentProposer, CurrentSnapshot, Saved
-from .fields import WITHOUT_NUL, Name, RecordId
 from .responses import json_response
 from .routing import Route
 

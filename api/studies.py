@@ -5,6 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Query, Request, Response
 from pydantic import BaseModel, Field
 
+from conceptset.fields import RecordId
 from conceptset.formats.write.writer import WRITERS
 from conceptset.store.saved import studies
 from conceptset.store.snapshots import Store
@@ -22,7 +23,6 @@ from conceptset.study.study import Study
 from .assistant import site_assistant
 from .dependencies import Author, Caller, CurrentProposer, Saved, StoreFolder
 from .drafts import DraftId
-from .fields import RecordId
 from .files import BYTES_BODY, Upload
 from .responses import download, json_response
 from .routing import Route

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Depends, Query, Response
 from pydantic import BaseModel, Field
 
+from conceptset.fields import Name
 from conceptset.formats.write.writer import CSV_TYPE, WRITERS
 from conceptset.variables.concepts import Concept, concepts_for
 from conceptset.variables.leftovers import NewClass
@@ -12,7 +13,6 @@ from conceptset.variables.review import MappingReview, Progress
 from conceptset.variables.table import Filter, Order, Status, find_rows, status_of
 
 from ..dependencies import CurrentSnapshot
-from ..fields import Name
 from ..responses import download
 from ..routing import Route
 from .state import Described, Opened, Row, Suggestion, described

@@ -3,12 +3,12 @@
 from fastapi import APIRouter
 from pydantic import Base64Bytes, BaseModel, ConfigDict, Field
 
+from conceptset.fields import Name, RecordId
 from conceptset.store.saved import projects
 from conceptset.variables.projects import start
 from conceptset.variables.reading import File, read_inputs
 
 from ..dependencies import Author, Caller, CurrentSnapshot, Saved
-from ..fields import Name, RecordId
 from ..routing import Route
 from .state import Opened, ProjectState, ProjectSummary, open_review, state_of
 

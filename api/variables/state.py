@@ -6,12 +6,12 @@ from typing import Annotated
 from fastapi import Depends
 from pydantic import BaseModel, ConfigDict, Field
 
+from conceptset.fields import RecordId
 from conceptset.variables.review import MappingReview, OpenReviews, Progress
 from conceptset.variables.standing import Contradiction as Group
 from conceptset.variables.steps import Step
 
 from ..dependencies import CurrentSnapshot, Saved
-from ..fields import RecordId
 
 MAX_CONTRADICTIONS, MAX_NAMED_STEPS = 100, 50
 

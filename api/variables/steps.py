@@ -6,11 +6,11 @@ from uuid import uuid4
 from fastapi import APIRouter, Body
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
+from conceptset.fields import WITHOUT_NUL, Name
 from conceptset.variables.steps import Step
 from conceptset.variables.task import MAX_CLASSES, MAX_VARIABLES, NO_CLASS
 
 from ..dependencies import Author
-from ..fields import WITHOUT_NUL, Name
 from ..routing import Route
 from .state import Opened, ProjectState, Row, state_of
 

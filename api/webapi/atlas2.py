@@ -6,11 +6,11 @@ from typing import Any
 from fastapi import APIRouter, Response
 
 from conceptset.audit.check import check
+from conceptset.fields import RecordId
 from conceptset.store.saved import sets
 from conceptset.vocabulary.expression import ConceptSet
 
 from ..dependencies import Author, CurrentSnapshot, Saved
-from ..fields import RecordId
 from ..responses import json_response
 from ..routing import Route
 from .limits import MAX_MESSAGES, items_within_limit

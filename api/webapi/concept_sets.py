@@ -11,14 +11,14 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Response
 from pydantic import BaseModel, Field
 
+from conceptset.fields import WITHOUT_NUL, Name, RecordId
 from conceptset.formats.write.atlas import expression_json
-from conceptset.proposal.query import MAX_DESCRIPTION
+from conceptset.proposal.query import MAX_DESCRIPTION, ConceptId
 from conceptset.store.saved import sets
 from conceptset.store.saved.database import SavedWork
 from conceptset.vocabulary.expression import Item
 
 from ..dependencies import Author, CurrentSnapshot, Saved
-from ..fields import WITHOUT_NUL, ConceptId, Name, RecordId
 from ..responses import json_response
 from ..routing import Route
 from .limits import MAX_ITEMS

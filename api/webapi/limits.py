@@ -6,9 +6,8 @@ from pydantic import Field
 
 from conceptset.errors import LimitError
 from conceptset.formats.read.atlas import items_from_json
+from conceptset.proposal.query import ConceptId
 from conceptset.vocabulary.expression import Item
-
-from ..fields import ConceptId
 
 #: In a request's list or in a reply's. ATLAS sends the whole resolved set.
 MAX_CONCEPTS = 1_000_000

@@ -13,11 +13,11 @@ from pydantic import BaseModel, ConfigDict
 from conceptset.arrays import ABSENT, Flags, Rows
 from conceptset.errors import NotFoundError
 from conceptset.formats.write.atlas import concepts_json
+from conceptset.proposal.query import ConceptId
 from conceptset.vocabulary import relations
 from conceptset.vocabulary.concepts import Vocabulary
 
 from ..dependencies import CurrentSnapshot
-from ..fields import ConceptId
 from ..responses import json_response
 from ..routing import Route
 from .limits import Texts

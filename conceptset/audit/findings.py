@@ -1,11 +1,10 @@
 """What an audit can say about a set."""
 
 from dataclasses import dataclass, field
-from typing import Annotated, Literal, get_args
-
-from pydantic import StringConstraints
+from typing import Literal, get_args
 
 from conceptset.audit.concepts import Concept
+from conceptset.fields import Note
 from conceptset.proposal.query import ConceptId
 
 Kind = Literal[
@@ -38,7 +37,7 @@ class Edit:
     """
 
     action: Literal["add", "drop", "replace"]
-    label: Annotated[str, StringConstraints(max_length=5_000, pattern=r"^[^\x00]*$")]
+    label: Note
     ids: list[ConceptId]
     concept_id: ConceptId | None = None
     excluded: bool | None = None

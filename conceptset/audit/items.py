@@ -7,9 +7,10 @@ import numpy as np
 from conceptset.arrays import ABSENT, Rows, among, distinct
 from conceptset.audit.concepts import describe, describe_each, known_rows
 from conceptset.audit.findings import Edit, Finding, adding, label, labels, replacing
+from conceptset.fields import Json
 from conceptset.formats.imported import Details, ImportedSet, unknown_ids
 from conceptset.formats.tables import key
-from conceptset.formats.write.atlas import Json, concepts_json
+from conceptset.formats.write.atlas import concepts_json
 from conceptset.store.snapshot import Snapshot
 from conceptset.vocabulary.codes import find_codes
 from conceptset.vocabulary.expression import ConceptSet, Item, coverage

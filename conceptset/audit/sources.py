@@ -40,8 +40,8 @@ def sets_at(
     vocabulary = snapshot.vocabulary
     if is_in_library(source):
         return [library_set(snapshot.library, str(source).removeprefix(LIBRARY).strip())]
-    if saved := re.fullmatch(r"saved:(\d{1,9})", str(source)):
-        [found] = saved_sets(store, int(saved[1]))
+    if (set_id := saved_set_id(str(source))) is not None:
+        [found] = saved_sets(store, set_id)
         return [imported_from(vocabulary, found)]
     path = Path(source).expanduser()
     if path.is_dir():
@@ -108,6 +108,17 @@ def library_set_at(library: Sequence[ImportedSet], address: str) -> ImportedSet:
     raise NotFoundError(
         f"The library has no set {address}. It may have been renamed, moved or taken out."
     )
+
+
+def is_saved_set(source: str) -> bool:
+    """Whether it is meant as one, with or without a good number."""
+    return source.startswith("saved:")
+
+
+def saved_set_id(source: str) -> int | None:
+    """12, of saved:12."""
+    found = re.fullmatch(r"saved: ?(\d{1,9})", source)
+    return int(found[1]) if found else None
 
 
 def is_in_library(source: object) -> bool:

@@ -99,14 +99,14 @@ def review(
 
 
 def _start_of(source: str, store: "Path", snapshot: "Snapshot") -> "Start":
-    from conceptset.audit.sources import saved_sets
+    from conceptset.audit.sources import saved_set_id, saved_sets
     from conceptset.cli.set_files import find_set
     from conceptset.review.origins import start_editing, start_from
 
     found = find_set(source, store, snapshot, None)
-    if not source.startswith("saved:"):
+    if (set_id := saved_set_id(source)) is None:
         return start_from(snapshot.vocabulary, found)
-    [version] = saved_sets(store, int(source.removeprefix("saved:")))
+    [version] = saved_sets(store, set_id)
     return start_editing(version, version.version)
 
 

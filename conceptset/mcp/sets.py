@@ -8,8 +8,15 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
 from conceptset.arrays import ABSENT, NO_ROWS
-from conceptset.audit.sources import LIBRARY, library_addresses, library_set, library_set_at
+from conceptset.audit.sources import (
+    LIBRARY,
+    library_addresses,
+    library_set,
+    library_set_at,
+    saved_set_id,
+)
 from conceptset.errors import ForbiddenError, InputError
+from conceptset.fields import WITHOUT_NUL
 from conceptset.formats.imported import ImportedSet, some
 from conceptset.formats.read.reader import only_set, read_sets
 from conceptset.proposal.query import MAX_DESCRIPTION, Advice, Cut, Seed, Verdict
@@ -18,7 +25,7 @@ from conceptset.review.editor import Editor
 from conceptset.review.origins import start_editing, start_from
 from conceptset.review.session import Review, begun, title_of
 from conceptset.review.steps import Advise
-from conceptset.review.work import WITHOUT_NUL, Work
+from conceptset.review.work import Work
 from conceptset.search.tokens import terms_of
 from conceptset.store.saved.database import SavedWork
 from conceptset.store.saved.sets import list_sets, load_set
@@ -190,11 +197,10 @@ def _nested(vocabulary: Vocabulary, verdicts: list[Verdict]) -> Iterator[Verdict
 
 
 def _saved_id(named_set: SetRequest) -> int | None:
-    if not (source := named_set.source.strip()).startswith(("saved:", "draft:")):
-        return None
-    if not (found := re.fullmatch(r"saved:([1-9]\d{0,8})", source)):
+    set_id = saved_set_id(source := named_set.source.strip())
+    if not set_id and source.startswith(("saved:", "draft:")):
         raise InputError("Give a saved set or draft by its id. `search` finds saved sets by name.")
-    return int(found[1])
+    return set_id
 
 
 def _check_alone(named_set: SetRequest) -> None:

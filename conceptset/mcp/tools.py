@@ -11,6 +11,7 @@ from conceptset.audit.compare import compare
 from conceptset.audit.concepts import concept_list, describe
 from conceptset.audit.search import search
 from conceptset.errors import InputError, LimitError
+from conceptset.fields import WITHOUT_NUL
 from conceptset.formats.write.writer import export
 from conceptset.mcp.sets import MAX_VERDICTS, SetRequest, Workbench
 from conceptset.mcp.texts import TextWriter, as_text
@@ -20,7 +21,6 @@ from conceptset.review.brief import LINES
 from conceptset.review.draft import DraftLog
 from conceptset.review.editor import Editor
 from conceptset.review.view import DraftView, view_of
-from conceptset.review.work import WITHOUT_NUL
 from conceptset.store.saved.database import SavedWork
 from conceptset.vocabulary.expression import Item, expand, resolve
 

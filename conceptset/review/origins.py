@@ -12,6 +12,7 @@ from conceptset.allowance import check_allowed
 from conceptset.arrays import ABSENT
 from conceptset.audit.sources import library_set_at
 from conceptset.errors import InputError
+from conceptset.fields import RecordId
 from conceptset.formats.choices import NO_CHOICES, Choices
 from conceptset.formats.imported import UNNAMED, ImportedSet, lacking_details
 from conceptset.formats.read.atlas import sets_from_json
@@ -19,7 +20,7 @@ from conceptset.formats.read.reader import read_sets
 from conceptset.formats.write.atlas import slim_expression
 from conceptset.proposal.query import MAX_ANSWERS, MAX_DESCRIPTION, MAX_SEEDS
 from conceptset.review.draft import Start
-from conceptset.review.work import Answer, DraftContent, RecordId, Work
+from conceptset.review.work import Answer, DraftContent, Work
 from conceptset.store.saved.database import SavedWork
 from conceptset.store.saved.sets import SavedSet, load_set
 from conceptset.store.snapshot import Snapshot

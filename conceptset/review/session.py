@@ -54,7 +54,8 @@ class Review:
     def take(self, step: steps.Step) -> None:
         """It is on disk when this returns, or has changed nothing."""
         for _ in range(ATTEMPTS):
-            self._load(self.summary.id)
+            if not drafts.is_current(self._saved, self.summary):
+                self._load(self.summary.id)
             if any(entry.step.key == step.key for entry in self.draft.entries) or self._try(step):
                 return
         raise ConflictError("Others are changing this draft just now. Try again.")

@@ -6,9 +6,10 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
+from conceptset.fields import WITHOUT_NUL, Note, RecordId
 from conceptset.formats.imported import some
 from conceptset.proposal.query import MAX_DESCRIPTION, MAX_SEEDS, Advice, ConceptId, Cut, Seed
-from conceptset.review.work import WITHOUT_NUL, Answer, DraftContent, Note, RecordId, Remark, Work
+from conceptset.review.work import Answer, DraftContent, Remark, Work
 
 Key = Annotated[str, StringConstraints(min_length=1, max_length=64, pattern=WITHOUT_NUL)]
 Words = Annotated[str, StringConstraints(min_length=1, max_length=500, pattern=WITHOUT_NUL)]

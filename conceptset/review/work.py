@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from itertools import compress
-from typing import Annotated, Any
+from typing import Any
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import BaseModel, ConfigDict, Field
 
 from conceptset.arrays import ABSENT, Ints, Rows, positions_in
 from conceptset.errors import LimitError
+from conceptset.fields import Note, RecordId
 from conceptset.formats.read.atlas import items_from_json
 from conceptset.formats.write.atlas import expression_json
 from conceptset.proposal.query import (
@@ -27,10 +28,6 @@ from conceptset.vocabulary.expression import Item, coverage
 
 #: How many concepts the distinct branches of a set and its answers may cover, each counted anew.
 MAX_COVERED = 5_000_000
-
-WITHOUT_NUL = r"^[^\x00]*$"  # PostgreSQL cannot store it.
-Note = Annotated[str, StringConstraints(max_length=5_000, pattern=WITHOUT_NUL)]
-RecordId = Annotated[int, Field(ge=0, lt=2**31 - 1)]
 
 
 class Remark(BaseModel):

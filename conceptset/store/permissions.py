@@ -30,10 +30,15 @@ def keep_private(store: Path) -> None:
     if entries and not folder.st_mode & stat.S_ISVTX:  # Never a folder for all, such as /tmp.
         _restrict(store, folder)
     for entry in entries:
-        _restrict(entry, folder)
-        for parent, folders, files in () if entry.is_symlink() else os.walk(entry):
-            for name in (*folders, *files):
-                _restrict(Path(parent, name), folder)
+        keep_private_entry(entry, folder)
+
+
+def keep_private_entry(entry: Path, store: os.stat_result) -> None:
+    """The same for one file or folder of the store."""
+    _restrict(entry, store)
+    for parent, folders, files in () if entry.is_symlink() else os.walk(entry):
+        for name in (*folders, *files):
+            _restrict(Path(parent, name), store)
 
 
 def keep_private_database(path: Path) -> None:

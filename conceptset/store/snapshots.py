@@ -18,7 +18,7 @@ from conceptset.errors import ConceptsetError, ConflictError, GateError, NotFoun
 from conceptset.store import DEMO_FOLDER
 from conceptset.store.files import sync, write_atomically
 from conceptset.store.manifest import Manifest
-from conceptset.store.permissions import keep_private, make_store
+from conceptset.store.permissions import keep_private, keep_private_entry, make_store
 from conceptset.store.snapshot import Snapshot
 
 #: A serial number, which keeps the order whatever the clock does, and the time.
@@ -150,7 +150,7 @@ class Store:
         number = max(map(_serial, self.ids()), default=0) + 1
         snapshot_id = f"{number:04}-{manifest.created_at:%Y%m%dT%H%M%S}Z"
         manifest.write(self.building)
-        keep_private(self.path)
+        keep_private_entry(self.building, self.path.stat())
         self.building.rename(self.snapshots / snapshot_id)
         sync(self.snapshots)
         return snapshot_id

@@ -1,6 +1,5 @@
 """From a protocol's rows to a study's sets. It only works them out: nothing is saved here."""
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,7 +7,7 @@ from pathlib import Path
 from conceptset.arrays import among
 from conceptset.assistant.advisor import Advisor
 from conceptset.assistant.chat import Assistant
-from conceptset.audit.sources import is_in_library, sets_at
+from conceptset.audit.sources import is_in_library, is_saved_set, saved_set_id, sets_at
 from conceptset.errors import InputError
 from conceptset.formats.read.reader import only_set
 from conceptset.proposal.proposer import Proposer
@@ -24,7 +23,7 @@ from conceptset.study.contents import UnreadRow
 from conceptset.study.protocol import Row
 from conceptset.study.record import Place
 from conceptset.study.rewording import revised, reworded
-from conceptset.study.sets import OpenSet, is_saved_set
+from conceptset.study.sets import OpenSet
 
 #: A new row is an old one renamed if the two share this much of their concepts.
 RENAMED_OVERLAP = 0.8
@@ -83,9 +82,9 @@ class Builder:
             task.start = Start(name=row.name, work=work)
             return
         if is_saved_set(row.source):
-            if not (number := re.fullmatch(r"saved: ?(\d{1,9})", row.source)):
+            if (set_id := saved_set_id(row.source)) is None:
                 raise InputError(f'"{row.source}" needs the number of a set, as in saved:12.')
-            latest = load_set(self.saved, int(number[1]))
+            latest = load_set(self.saved, set_id)
             task.start = start_editing(latest, latest.version)
             return
         if self.folder is None and not is_in_library(row.source):

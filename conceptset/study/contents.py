@@ -5,10 +5,11 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from conceptset.fields import WITHOUT_NUL, RecordId
 from conceptset.formats.imported import Details, ImportedSet, counted
 from conceptset.formats.provenance import Signature, provenance_of
 from conceptset.proposal.query import ConceptId
-from conceptset.review.work import WITHOUT_NUL, RecordId, Work
+from conceptset.review.work import Work
 from conceptset.study.guesses import Guess, marked
 from conceptset.vocabulary.expression import Item
 

@@ -7,10 +7,11 @@ from typing import Any
 
 from conceptset.audit.reach import wrong_domains
 from conceptset.errors import InputError
+from conceptset.fields import Json
 from conceptset.formats.files import decode, parse_json
 from conceptset.formats.imported import ImportedSet, counted, some
 from conceptset.formats.read.atlas import criteria_of, items_from_json
-from conceptset.formats.write.atlas import Json, expression_json
+from conceptset.formats.write.atlas import expression_json
 from conceptset.store.snapshot import Snapshot
 from conceptset.study.guesses import unmarked
 from conceptset.study.package.cohorts import cohort_sql

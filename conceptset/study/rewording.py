@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from conceptset.audit.sources import is_saved_set
 from conceptset.formats.imported import some
 from conceptset.proposal.query import Advice
 from conceptset.review import steps
@@ -12,7 +13,7 @@ from conceptset.review.work import DraftContent, Work
 from conceptset.store.saved.sets import load_set
 from conceptset.study.protocol import Row
 from conceptset.study.record import FIELDS, Place
-from conceptset.study.sets import OpenSet, is_saved_set
+from conceptset.study.sets import OpenSet
 from conceptset.vocabulary.editing import with_concepts, without_concepts
 from conceptset.vocabulary.expression import Item, expand, item_row
 

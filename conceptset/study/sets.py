@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from conceptset.arrays import Rows
-from conceptset.audit.sources import signatures_of
+from conceptset.audit.sources import is_saved_set, signatures_of
 from conceptset.proposal.proposer import Proposer
 from conceptset.review import steps
 from conceptset.review.draft import DraftLog
@@ -109,7 +109,3 @@ class OpenSet:
             comment = " ".join(filter(None, dict.fromkeys(comments)))
             kept.approved = replace(approved, comment=comment)
         return kept
-
-
-def is_saved_set(source: str) -> bool:
-    return source.startswith("saved:")

@@ -1,17 +1,15 @@
 """Expressions and concepts as ATLAS and WebAPI write them."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from conceptset.allowance import check_allowed
 from conceptset.arrays import ABSENT, Ints, Rows
+from conceptset.fields import Json
 from conceptset.formats.imported import DETAILS, FLAGS, Details
 from conceptset.vocabulary.concepts import Vocabulary
 from conceptset.vocabulary.expression import Item
-
-Json = dict[str, Any]
 
 _STANDARD_CAPTIONS = {"S": "Standard", "C": "Classification", "N": "Non-Standard"}
 _INVALID_CAPTIONS = {"V": "Valid", "D": "Invalid", "U": "Invalid"}

@@ -9,11 +9,11 @@ import numpy as np
 
 from conceptset.arrays import ABSENT, Ints, Rows, among
 from conceptset.counts import Counts
-from conceptset.formats.imported import UNNAMED, ImportedSet
+from conceptset.fields import Json
+from conceptset.formats.imported import UNNAMED, WRITTEN_BY, ImportedSet
 from conceptset.formats.provenance import Provenance
-from conceptset.formats.read.fhir import WRITTEN_BY
 from conceptset.formats.workbooks import Cell
-from conceptset.formats.write.atlas import Json, expression_json
+from conceptset.formats.write.atlas import expression_json
 from conceptset.formats.write.scripts import one_line
 from conceptset.totals import least_persons, total_records
 from conceptset.vocabulary.concepts import Vocabulary

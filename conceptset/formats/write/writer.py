@@ -10,12 +10,12 @@ import orjson
 from conceptset.arrays import Rows, joined
 from conceptset.counts import Counts
 from conceptset.errors import InputError
+from conceptset.fields import Json
 from conceptset.formats.files import write_zip
 from conceptset.formats.imported import ImportedSet, as_imported
 from conceptset.formats.names import Format
 from conceptset.formats.tables import write_csv
 from conceptset.formats.workbooks import Cell
-from conceptset.formats.write.atlas import Json
 from conceptset.formats.write.fhir import value_set_json
 from conceptset.formats.write.scripts import capr_call, sql_query
 from conceptset.formats.write.set_tables import EXPRESSION_TITLES, MEMBER_TITLES, SetTables

@@ -4,18 +4,16 @@ import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from datetime import datetime, timedelta
-from typing import Any
 
-from sqlalchemy import Connection, delete, insert, select, update
+from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
 
 from conceptset.errors import ForbiddenError, NotFoundError
+from conceptset.fields import Json
 from conceptset.store.saved.database import SavedWork
 from conceptset.store.saved.schema import now, saved_draft, saved_step, study_set
 
 #: For a draft with nothing unsaved. Any other stays until its owner discards it.
 KEPT_FOR = timedelta(days=90)
-
-Json = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -53,9 +51,14 @@ def add_draft(connection: Connection, draft: DraftSummary, start: Json) -> None:
 
 def lock_draft(connection: Connection, draft: DraftSummary) -> bool:
     """Whether it is still at that revision; if so, it stays there until the transaction ends."""
-    unchanged = (saved_draft.c.id == draft.id) & (saved_draft.c.revision == draft.revision)
-    touch = update(saved_draft).where(unchanged).values(changed_at=now())
+    touch = update(saved_draft).where(_unchanged(draft)).values(changed_at=now())
     return bool(connection.execute(touch).rowcount)
+
+
+def is_current(saved: SavedWork, draft: DraftSummary) -> bool:
+    """Whether it is still at that revision, which is far quicker to ask than to load it."""
+    with saved.reading() as connection:
+        return bool(connection.scalar(select(saved_draft.c.id).where(_unchanged(draft))))
 
 
 def add_steps(connection: Connection, draft: DraftSummary, steps: Sequence[Json]) -> None:
@@ -100,6 +103,10 @@ def drafts_of(saved: SavedWork, person: str) -> list[DraftSummary]:
     )
     with saved.reading() as connection:
         return [DraftSummary(*row) for row in connection.execute(query)]
+
+
+def _unchanged(draft: DraftSummary) -> ColumnElement[bool]:
+    return (saved_draft.c.id == draft.id) & (saved_draft.c.revision == draft.revision)
 
 
 def _not_found(draft_id: str) -> NotFoundError:

@@ -9,10 +9,10 @@ from sqlalchemy import Connection, Select, insert, select, update
 from sqlalchemy.exc import IntegrityError
 
 from conceptset.errors import ConflictError, NotFoundError
+from conceptset.fields import Json
 from conceptset.store.saved.database import SavedWork
 from conceptset.store.saved.schema import now, study, study_set, study_version
 
-Json = dict[str, Any]
 OVERTAKEN = "Someone changed this study meanwhile, so nothing was saved. Try again."
 
 

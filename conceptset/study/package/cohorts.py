@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from conceptset.arrays import ABSENT
-from conceptset.formats.write.atlas import Json
+from conceptset.fields import Json
 from conceptset.formats.write.set_tables import SetTables
 from conceptset.vocabulary.source_codes import are_codes
 

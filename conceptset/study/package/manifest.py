@@ -9,10 +9,10 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field, ValidationError
 
 from conceptset.errors import InputError
+from conceptset.fields import RecordId
 from conceptset.formats.files import decode, is_zip, parse_json, read_file, unzip
 from conceptset.formats.imported import MAX_DESCRIPTION, ImportedSet
 from conceptset.formats.read.atlas import items_from_json
-from conceptset.review.work import RecordId
 from conceptset.study.guesses import Guess
 
 MANIFEST_FILE = "conceptset-package.json"
