@@ -8,7 +8,8 @@ from typing import Annotated, Any, Literal
 import typer
 
 from conceptset.cli.assistant import Assist, AssistantFiles, reached
-from conceptset.cli.options import StorePath, open_snapshot
+from conceptset.cli.opening import open_snapshot
+from conceptset.cli.options import StorePath
 from conceptset.errors import InputError
 
 app = typer.Typer()

@@ -1,13 +1,9 @@
 """Options that several commands share."""
 
-import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
-
-if TYPE_CHECKING:
-    from conceptset.store.snapshot import Snapshot
 
 
 def _configured_store() -> Path:
@@ -59,26 +55,3 @@ SetsBy = Annotated[
         rich_help_panel=_TABLES,
     ),
 ]
-
-
-def open_snapshot(store: Path) -> "Snapshot":
-    from conceptset.store.snapshots import Store
-
-    _keep_arrow_from_pandas()
-    return Store(store).current()
-
-
-def _keep_arrow_from_pandas() -> None:
-    """For its first array, pyarrow imports pandas if it can: a fifth of a second, for nothing."""
-    import pyarrow as pa
-
-    class NoPandas:
-        def find_spec(self, name: str, *_: object, **__: object) -> None:
-            if name == "pandas":
-                raise ModuleNotFoundError(name)
-
-    sys.meta_path.insert(0, finder := NoPandas())
-    try:
-        pa.array([0])
-    finally:
-        sys.meta_path.remove(finder)

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Literal, cast, get_args
 import typer
 
 from conceptset.cli.assistant import Assist, AssistantFiles, ShowSent, reached
-from conceptset.cli.options import CodeSystem, Column, SetsBy, StorePath, open_snapshot
+from conceptset.cli.opening import open_proposer
+from conceptset.cli.options import CodeSystem, Column, SetsBy, StorePath
 from conceptset.cli.sets import Limit, SetName
 from conceptset.errors import InputError
 from conceptset.formats.choices import NO_CHOICES, Choices
@@ -97,18 +98,14 @@ def recommend(
     show_sent: ShowSent = False,
 ) -> None:
     """Propose a whole concept set from a name or from seeds."""
-    from conceptset.cli.batch import answer_batch, print_batch
-    from conceptset.cli.proposal_table import notes_on, print_proposal
-    from conceptset.proposal.proposer import Proposer
-
     file_formats = get_args(Format)
     if output not in ("table", "json", *file_formats):
         raise InputError(f"--format is one of table, json, {', '.join(file_formats)}.")
     if batch and (seeds or draft or name or description or wanted or ruled_out or domain):
         raise InputError("--batch takes its queries from the file: put seeds and names there.")
     file_format = cast(Format, output) if output in file_formats else None
-    snapshot = open_snapshot(store)
-    proposer = Proposer(snapshot)
+    proposer = open_proposer(store, name, description)
+    snapshot = proposer.snapshot
 
     def advised(queries: "list[Query]") -> "list[Query]":
         from conceptset.assistant.advisor import Advisor
@@ -117,9 +114,13 @@ def recommend(
             return Advisor(proposer).advised(queries, assistant) if assistant else queries
 
     if batch:
+        from conceptset.cli.batch import answer_batch, print_batch
+
         answers = answer_batch(proposer, batch, cut, advised if assist or assistant_files else None)
         print_batch(answers, file_format, snapshot, out)
         return
+
+    from conceptset.cli.proposal_table import notes_on, print_proposal
 
     query = build_query(
         store,
@@ -170,9 +171,6 @@ def build_query(
     choices: Choices = NO_CHOICES,
     **fields: object,
 ) -> "Query":
-    from conceptset.audit.sources import is_in_library
-    from conceptset.cli.set_files import find_set
-    from conceptset.formats.write.atlas import expression_json
     from conceptset.proposal.query import parse_query
     from conceptset.proposal.seeds import SeedReader
 
@@ -180,6 +178,10 @@ def build_query(
         if "." in seed and os.path.isfile(seed):  # noqa: PTH113 (Path raises on a long name.)
             raise InputError(f"{seed} is a file. To start from its set, give --from {seed}.")
     if draft:
+        from conceptset.audit.sources import is_in_library
+        from conceptset.cli.set_files import find_set
+        from conceptset.formats.write.atlas import expression_json
+
         drafted = find_set(draft, store, snapshot, draft_set, choices)
         fields["expression"] = expression_json(snapshot.vocabulary, drafted.binding)
         fields["grow"] = bool(seeds) or not is_in_library(draft)

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from conceptset.cli.assistant import Assist, AssistantFiles, ShowSent, reached
-from conceptset.cli.options import StorePath, open_snapshot
+from conceptset.cli.opening import open_proposer
+from conceptset.cli.options import StorePath
 from conceptset.cli.recommend import Breadth, Description, Draft, Name, Seeds, build_query
 from conceptset.cli.saved import open_saved
 from conceptset.errors import ConflictError, InputError
@@ -58,7 +59,6 @@ def review(
     from conceptset.assistant.advisor import Advisor
     from conceptset.audit.sources import sets_at
     from conceptset.cli.set_files import write_sets
-    from conceptset.proposal.proposer import Proposer
     from conceptset.review.draft import Start
     from conceptset.review.editor import Editor
     from conceptset.review.session import Review
@@ -66,8 +66,8 @@ def review(
 
     if sum(map(bool, (resume, edit, seeds or draft or name or description))) > 1:
         raise InputError("--resume and --edit go on with the seeds and the name that the set has.")
-    snapshot, saved, author = open_snapshot(store), open_saved(store), getpass.getuser()
-    editor = Editor(proposer := Proposer(snapshot))
+    editor = Editor(proposer := open_proposer(store, name, description))
+    snapshot, saved, author = proposer.snapshot, open_saved(store), getpass.getuser()
     if resume:
         session = Review(editor, saved, author, resume)
     elif edit:

@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from conceptset.cli.options import StorePath, open_snapshot
+from conceptset.cli.opening import open_snapshot
+from conceptset.cli.options import StorePath
 from conceptset.errors import NotFoundError
 
 app = typer.Typer()

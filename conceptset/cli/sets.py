@@ -7,7 +7,8 @@ from typing import Annotated, get_args
 
 import typer
 
-from conceptset.cli.options import CodeSystem, Column, SetsBy, StorePath, open_snapshot
+from conceptset.cli.opening import open_snapshot
+from conceptset.cli.options import CodeSystem, Column, SetsBy, StorePath
 from conceptset.formats.choices import Choices
 from conceptset.formats.names import Format
 

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from conceptset.cli.assistant import Assist, AssistantFiles, ShowSent, reached
-from conceptset.cli.options import StorePath, open_snapshot
+from conceptset.cli.opening import open_proposer
+from conceptset.cli.options import StorePath
 from conceptset.cli.saved import open_saved
 from conceptset.cli.study_package import partner, update_cohort
 from conceptset.errors import InputError
@@ -31,10 +32,9 @@ Sites = Annotated[
 
 
 def _open(store: Path, name: str | None) -> "Study":
-    from conceptset.proposal.proposer import Proposer
     from conceptset.study.opening import open_study
 
-    return open_study(Proposer(open_snapshot(store)), store, name)
+    return open_study(open_proposer(store), store, name)
 
 
 @app.command()
@@ -54,10 +54,9 @@ def build(
     show_sent: ShowSent = False,
 ) -> None:
     """Propose a set for each row, and write the package. A rerun keeps every decision."""
-    from conceptset.proposal.proposer import Proposer
     from conceptset.study.opening import build_from_file
 
-    proposer = Proposer(open_snapshot(store))
+    proposer = open_proposer(store)
     with reached(store, assist, assistant_files, show_sent) as assistant:
         study = build_from_file(proposer, store, protocol, name, assistant)
     _write(study, out, site)

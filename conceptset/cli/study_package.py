@@ -6,7 +6,8 @@ from typing import Annotated
 
 import typer
 
-from conceptset.cli.options import StorePath, open_snapshot
+from conceptset.cli.opening import open_snapshot
+from conceptset.cli.options import StorePath
 from conceptset.cli.sets import SetName
 
 
