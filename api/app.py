@@ -4,8 +4,10 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
 from fastapi import FastAPI
+from starlette.concurrency import run_in_threadpool
 from starlette.middleware import Middleware
 from starlette.middleware.cors import CORSMiddleware
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 import conceptset
 from conceptset.errors import StoreError
@@ -18,7 +20,6 @@ from . import (
     concepts,
     drafts,
     files,
-    mcp,
     monitoring,
     pages,
     proposals,
@@ -66,9 +67,8 @@ def create_app(settings: ServeSettings, link_token: str | None = None) -> FastAP
 
     @asynccontextmanager
     async def lifespan(_app: FastAPI) -> AsyncIterator[None]:
-        async with serving_mcp:
-            with live.following():
-                yield
+        with live.following():
+            yield
         saved.close()
 
     app = FastAPI(
@@ -94,9 +94,26 @@ def create_app(settings: ServeSettings, link_token: str | None = None) -> FastAP
     add_error_handlers(app)
     for router in ROUTERS:
         app.include_router(router)
-    serving_mcp = mcp.add_mcp(app, settings)
+    app.add_route("/mcp", _Mcp(settings))  # type: ignore[arg-type]
     pages.add_pages(app)
     return app
+
+
+class _Mcp:
+    """Loaded when first called: the SDK takes 0.4 s to import, and many sites never use it."""
+
+    def __init__(self, settings: ServeSettings) -> None:
+        self._settings = settings
+        self._answer: ASGIApp | None = None
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        self._answer = self._answer or await run_in_threadpool(self._load, scope["app"])
+        await self._answer(scope, receive, send)
+
+    def _load(self, app: FastAPI) -> ASGIApp:
+        from .mcp import over_http
+
+        return over_http(app, self._settings)
 
 
 def _cors(origins: list[str]) -> Middleware:

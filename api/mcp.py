@@ -11,6 +11,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.server.transport_security import TransportSecuritySettings
 from mcp.types import ToolAnnotations
 from starlette.concurrency import run_in_threadpool
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 import conceptset
 from conceptset.allowance import allowing
@@ -29,9 +30,7 @@ from .settings import ServeSettings
 Lender = Callable[[Context], AbstractAsyncContextManager[Tools]]
 
 
-def add_mcp(app: FastAPI, settings: ServeSettings) -> AbstractAsyncContextManager[None]:
-    """Adds /mcp, which answers while the context that is returned is open."""
-
+def over_http(app: FastAPI, settings: ServeSettings) -> ASGIApp:
     @asynccontextmanager
     async def lend(context: Context) -> AsyncIterator[Tools]:
         request: Request = context.request_context.request  # type: ignore[assignment]
@@ -47,13 +46,18 @@ def add_mcp(app: FastAPI, settings: ServeSettings) -> AbstractAsyncContextManage
                 )
 
     server = _server(lend)
-    # Without sessions any worker can answer. `Access` has already checked the host and the origin.
+    # `Access` has already checked the host and the origin.
     unchecked = TransportSecuritySettings(enable_dns_rebinding_protection=False)
-    own = server.streamable_http_app(
-        json_response=True, stateless_http=True, transport_security=unchecked
-    )
-    app.router.routes.extend(own.routes)
-    return server.session_manager.run()
+
+    async def answer(scope: Scope, receive: Receive, send: Send) -> None:
+        # Without sessions, nothing outlives a request, and any worker can answer.
+        server.streamable_http_app(
+            json_response=True, stateless_http=True, transport_security=unchecked
+        )
+        async with (manager := server.session_manager).run():
+            await manager.handle_request(scope, receive, send)
+
+    return answer
 
 
 def serve_stdio(settings: ServeSettings) -> None:

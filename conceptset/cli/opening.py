@@ -13,10 +13,10 @@ if TYPE_CHECKING:
 
 
 def open_snapshot(store: Path) -> "Snapshot":
-    from conceptset.store.snapshots import Store
+    with loading():
+        from conceptset.store.snapshots import Store
 
-    _keep_arrow_from_pandas()
-    return Store(store).current()
+        return Store(store).current()
 
 
 def open_proposer(
@@ -25,10 +25,10 @@ def open_proposer(
     """The networks that will read a name or a description load on another core meanwhile."""
     from concurrent.futures import ThreadPoolExecutor
 
-    with _making_no_garbage(), ThreadPoolExecutor(1) as beside:
+    snapshot = open_snapshot(store)
+    with loading(), ThreadPoolExecutor(1) as beside:
         from conceptset.reading.tagger import tag
 
-        snapshot = open_snapshot(store)
         if description:
             beside.submit(tag, "a")
         if (name or description) and (meaning := snapshot.names.meaning):
@@ -39,10 +39,11 @@ def open_proposer(
 
 
 @contextmanager
-def _making_no_garbage() -> Iterator[None]:
+def loading() -> Iterator[None]:
     """What is made within lasts as long as the command, so the collector need never search it."""
     gc.disable()
     try:
+        _keep_arrow_from_pandas()
         yield
     finally:
         gc.freeze()

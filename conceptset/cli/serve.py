@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from conceptset.cli.opening import loading
 from conceptset.cli.options import StorePath
 
 app = typer.Typer()
@@ -29,8 +30,9 @@ def serve(
     ] = None,
 ) -> None:
     """Serve the page, the API and the WebAPI routes."""
-    from conceptset.api import server
-    from conceptset.api.settings import ServeSettings
+    with loading():
+        from conceptset.api import server
+        from conceptset.api.settings import ServeSettings
 
     server.serve(ServeSettings.load(store=store, port=port, host=host, workers=workers))
 
@@ -38,7 +40,8 @@ def serve(
 @app.command()
 def mcp(store: StorePath) -> None:
     """Serve tools to an AI assistant, by MCP on standard input and output."""
-    from conceptset.api.mcp import serve_stdio
-    from conceptset.api.settings import ServeSettings
+    with loading():
+        from conceptset.api.mcp import serve_stdio
+        from conceptset.api.settings import ServeSettings
 
     serve_stdio(ServeSettings.load(store=store))

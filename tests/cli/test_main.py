@@ -11,12 +11,25 @@ from tests.support import invoke
 HEAVY = {"numpy", "pyarrow", "duckdb", "sqlalchemy", "lightgbm", "fastapi", "numba", "pandas"}
 
 
-def test_help_imports_no_heavy_library():
-    command = [sys.executable, "-X", "importtime", "-m", "conceptset", "--help"]
+def imported_by(*arguments):
+    command = [sys.executable, "-X", "importtime", "-m", "conceptset", *arguments]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
-    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    return {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+
+
+def test_help_imports_no_heavy_library():
+    imported = imported_by("--help")
     assert "typer" in imported
     assert not imported & HEAVY
+
+
+def test_a_proposal_imports_no_library_that_it_can_do_without(small_store, snapshot):
+    seed = snapshot.vocabulary.ids[snapshot.counts.records.argmax()]
+    arguments = ["recommend", "--store", str(small_store), str(seed)]
+    assert invoke(*arguments).code == 0  # This compiles the kernels, which does take scipy.
+    imported = imported_by(*arguments)
+    assert "numba" in imported
+    assert not imported & {"pandas", "scipy.linalg", "scipy.sparse", "scipy.special", "lightgbm"}
 
 
 def test_help_lists_each_command_once_and_the_everyday_ones_first():
