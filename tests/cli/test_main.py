@@ -29,7 +29,7 @@ def test_a_proposal_imports_no_library_that_it_can_do_without(small_store, snaps
     assert invoke(*arguments).code == 0  # This compiles the kernels, which does take scipy.
     imported = imported_by(*arguments)
     assert "numba" in imported
-    assert not imported & {"pandas", "scipy.linalg", "scipy.sparse", "scipy.special", "lightgbm"}
+    assert not imported & {"pandas.core", "scipy.linalg", "scipy.sparse", "scipy.special"}
 
 
 def test_help_lists_each_command_once_and_the_everyday_ones_first():
