@@ -12,6 +12,7 @@ import resource
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from xml.etree.ElementTree import Element
 
 import orjson
 from defusedxml import ElementTree
@@ -27,6 +28,7 @@ _INDEX = ("xl/workbook.xml", "xl/_rels/workbook.xml.rels")
 _PADDED_FORMAT = re.compile(r"(0+)(?:\.(0+))?")
 _BUILT_IN_FORMATS = {"2": "0.00"}
 _STYLED_NUMBER = re.compile(rb'<c (r="\w+") s="(\d+)"(?: t="n")?><v>([\d.]+)</v>')
+_STYLED_CELL = re.compile(rb'<c r="\w+" s="(\d+)"[^<>/]*+>(?:[^<]++|<(?!/?c\b))*+</c>')
 
 
 def _sheets(data: bytes, filename: str, main: str | None) -> Iterator[tuple[str, list[list[str]]]]:
@@ -81,18 +83,24 @@ def _other_sheets(data: bytes, filename: str, main: str | None) -> set[str]:
 
 
 def _as_shown(data: bytes, filename: str, main: str | None) -> bytes:
-    """The code 008.40, once taken for a number, keeps its zeros only in the cell's format."""
+    """Two things show only in a cell's format: the zeros of 008.40, and that it is struck out."""
     unneeded = _other_sheets(data, filename, main)
     parts = unzip(data, filename, lambda names: [name for name in names if name not in unneeded])
     if any(b"<!ENTITY" in part for name, part in parts.items() if name.endswith(".xml")):
         raise LimitError(f"{filename} declares XML entities. Save it from Excel.")
-    padded = _padded_styles(parts.get("xl/styles.xml", b"<none/>"))
+    styles = ElementTree.fromstring(parts.get("xl/styles.xml", b"<none/>"))
+    padded, struck = _padded_styles(styles), _struck_styles(styles)
 
     def shown(cell: re.Match[bytes]) -> bytes:
         text = format(float(cell[3]), padded.get(cell[2], ""))
         is_padded = cell[2] in padded and float(text) == float(cell[3])
         return b'<c %s t="str"><v>%s</v>' % (cell[1], text.encode()) if is_padded else cell[0]
 
+    def unless_struck(cell: re.Match[bytes]) -> bytes:
+        return b"" if cell[1] in struck else cell[0]
+
+    if struck:
+        parts = {name: _STYLED_CELL.sub(unless_struck, part) for name, part in parts.items()}
     # Packed anew in any case, so that calamine meets only what the limits have passed.
     return write_zip(
         {name: _STYLED_NUMBER.sub(shown, part) if padded else part for name, part in parts.items()},
@@ -100,9 +108,8 @@ def _as_shown(data: bytes, filename: str, main: str | None) -> bytes:
     )
 
 
-def _padded_styles(styles: bytes) -> dict[bytes, str]:
+def _padded_styles(root: Element) -> dict[bytes, str]:
     """For each style such as 000.00, by its number, the format that Python has for it."""
-    root = ElementTree.fromstring(styles)
     own = {each.get("numFmtId"): each.get("formatCode") for each in root.iterfind(".//{*}numFmt")}
     formats = _BUILT_IN_FORMATS | own
     return {
@@ -110,6 +117,17 @@ def _padded_styles(styles: bytes) -> dict[bytes, str]:
         for number, style in enumerate(root.iterfind("{*}cellXfs/{*}xf"))
         if (match := _PADDED_FORMAT.fullmatch(formats.get(style.get("numFmtId"), "")))
     }
+
+
+def _struck_styles(root: Element) -> set[bytes]:
+    """The numbers of the styles whose font has a line through it."""
+    fonts = {
+        str(number)
+        for number, font in enumerate(root.iterfind("{*}fonts/{*}font"))
+        if any(line.get("val", "1") in ("1", "true") for line in font.iterfind("{*}strike"))
+    }
+    styles = enumerate(root.iterfind("{*}cellXfs/{*}xf"))
+    return {b"%d" % number for number, style in styles if style.get("fontId") in fonts}
 
 
 def _answer(data: bytes, filename: str, main: str | None) -> dict[str, object]:

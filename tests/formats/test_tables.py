@@ -99,6 +99,17 @@ def test_a_workbook_is_read_as_excel_shows_it():
     assert table_of(file.getvalue()).rows == [["", "1", "008.40", "250.10", "1.005"]]
 
 
+def test_a_cell_that_is_struck_through_is_read_as_deleted():
+    workbook = openpyxl.Workbook()
+    for row in (["id", "name"], [1, "Kept"], [2, "Struck"], [None, "Renamed"], [4, "Kept too"]):
+        workbook.active.append(row)
+    for place in ("A3", "B3", "A4", "B5"):
+        workbook.active[place].font = openpyxl.styles.Font(strike=True)
+    workbook.active["A2"].font = openpyxl.styles.Font(bold=True, strike=False)
+    workbook.save(file := io.BytesIO())
+    assert table_of(file.getvalue()).rows == [["1", "Kept"], ["", "Renamed"], ["4", ""]]
+
+
 def test_no_text_becomes_a_formula():
     cells = ["=1+1", "+A1", "-A1", "@A1", "{=A1}", "<r>a</r>"]
     assert write_csv([cells, [-1, "-1.5"]]) == b"'=1+1,'+A1,'-A1,'@A1,{=A1},<r>a</r>\r\n-1,-1.5\r\n"
