@@ -27,6 +27,7 @@ CONCEPTS = {
     14: ("ICD10CM", "K40.1", "Bilateral inguinal hernia, with gangrene"),
     15: ("ICD10CM", "H33", "Retinal detachments and breaks"),
     16: ("ICD10CM", "I22.0", "Subsequent myocardial infarction of anterior wall"),
+    17: ("ICD10CM", "H81.0", "Ménière's disease"),
     20: ("ICD9CM", "361.0", "Retinal detachment with retinal defect"),
     21: ("ICD9CM", "410.01", "Acute myocardial infarction of anterolateral wall"),
     22: ("ICD9CM", "410.11", "Acute myocardial infarction of other anterior wall"),
@@ -71,6 +72,11 @@ def sets(sites):
 
 def ids(found):
     return {each.name: [item.concept_id for item in each.items] for each in found}
+
+
+def test_a_name_that_lost_its_accents_does_not_speak_against_its_code(sets):
+    [found] = sets("code,name\nH81.0,Ménière's disease\n".encode("cp1252"))
+    assert [item.concept_id for item in found.items] == [17]
 
 
 LISTS = {

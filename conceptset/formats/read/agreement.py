@@ -47,7 +47,8 @@ def _terms(text: str) -> set[str]:
 
 def _on_a_closer_look(vocabulary: Vocabulary, name: str, own: str, row: int) -> bool | None:
     """By synonyms, by what the code maps to, and by abbreviations."""
-    if not own or not any(map(str.isalpha, name)):
+    # Another code page costs a name its accented letters, and so perhaps its only telling word.
+    if not own or "\ufffd" in name or not any(map(str.isalpha, name)):
         return None
     synonyms = vocabulary.synonym_names.take(vocabulary.synonyms.of(row)[:_MAX_SYNONYMS])
     labels = " ; ".join([own, *synonyms.to_pylist(), *vocabulary.names(vocabulary.maps_to.of(row))])
