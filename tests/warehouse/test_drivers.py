@@ -70,6 +70,11 @@ def test_tables_are_found_with_no_list_and_a_refusal_is_no_absence(monkeypatch, 
             engine.relations(schema, ["measurement"])
 
 
+def test_sql_servers_driver_is_given_the_time_limit(monkeypatch):
+    with closing(played(monkeypatch, "mssql+pyodbc", str)) as engine:
+        assert engine._connection.connection.driver_connection.timeout == 60
+
+
 def test_a_redshift_of_one_node_sends_a_thousand_rows_at_a_time(monkeypatch):
     def answer(_):
         return "WITH t(n) AS (SELECT 0 UNION SELECT n + 1 FROM t WHERE n < 2499) SELECT n FROM t"

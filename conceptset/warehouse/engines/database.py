@@ -77,6 +77,9 @@ class DatabaseEngine(Engine):
             self._connection = database.connect().execution_options(no_parameters=True)
         except Exception as error:  # Drivers share no base class for a failed login.
             raise self._refused(self._reason(error)) from None
+        if url.drivername in ("mssql", "mssql+pyodbc"):  # Its time limit is the client's to keep.
+            driver: Any = self._connection.connection.driver_connection
+            driver.timeout = math.ceil(timeout)
         self._begin()
 
     def _begin(self) -> None:
