@@ -12,7 +12,7 @@ from conceptset.audit.concepts import count_text
 from conceptset.formats.imported import counted, some
 from conceptset.proposal.query import Candidate, Proposal
 
-#: Descendants that stay in need less of a look than the changes do.
+#: Descendants that stay in need less of a look than additions, which may take two lines in three.
 KEPT_SHARE = 3
 #: Of the other concepts, at most this many are shown, and only those with some chance.
 CLOSE, LEAST_CLOSE = 8, 0.05
@@ -99,8 +99,8 @@ def _sections(proposal: Proposal, limit: int) -> Iterator[tuple[str, list[Candid
     kept = sorted(section(True, True), key=lambda c: (c.concept_id not in seeds, -(c.records or 0)))
     added, left_out = section(False, True), section(True, False)
     close = [c for c in section(False, False)[:CLOSE] if c.probability >= LEAST_CLOSE]
-    most_kept = -(-limit // KEPT_SHARE)
+    most_kept = max(-(-limit // KEPT_SHARE), limit - len(added))
     yield "Seeds and descendants", kept[: most_kept or None], len(proposal.members) - len(added)
     yield "Added from elsewhere", added[: limit or None], len(added)
     yield "Descendants left out", left_out[: limit or None], len(left_out)
-    yield "Not taken, but close", close, len(close)
+    yield "Not taken, but close", close[: limit or None], len(close)

@@ -23,6 +23,15 @@ def test_the_table_shows_what_was_left_out_and_why(clinic_store, monkeypatch):
     )
 
 
+def test_a_set_with_no_additions_is_listed_up_to_the_limit(clinic_store, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "200")
+    query = ("recommend", "--store", clinic_store, "--from", "library:swelling of the kidney")
+    members = json.loads(invoke(*query, "--format", "json").out)["members"]
+    table = invoke(*query, "--limit", len(members)).out
+    assert len(members) > 3
+    assert [member for member in members if not re.search(rf"(?m)^ *{member} ", table)] == []
+
+
 def test_a_library_set_is_taken_exactly(clinic_store):
     offered = invoke("recommend", "--store", clinic_store, "renal cyst", "--format", "json")
     assert "--from 'library:renal cyst'" in offered.err
