@@ -14,9 +14,9 @@ from conceptset.store import DEMO_FOLDER
 
 app = typer.Typer()
 
-DEMO_CODE, DEMO_NAME = "J18", "Pneumonia"
-#: Of each list of the proposal, so that it fits one screen.
-DEMO_LINES = 4
+DEMO_NAME, DEMO_DESCRIPTION = "Hepatitis B or C", "Not acute."
+#: Of each list of the proposal: enough for the whole set.
+DEMO_LINES = 5
 
 
 @app.command()
@@ -40,7 +40,7 @@ def demo(
     from conceptset.simulation.demo import simulate_demo
 
     gc.freeze()  # As for `conceptset refresh`.
-    simulate_demo(folder, held_out=DEMO_CODE)
+    simulate_demo(folder)
     # Not loaded, so that the settings of a real site cannot reach the demo.
     settings = RefreshSettings.model_construct(
         store=folder / "store",
@@ -57,15 +57,18 @@ def demo(
         sep="\n",
     )
 
-    client, seed = Client(settings.store), f"ICD10CM:{DEMO_CODE}"
-    proposal = client.propose(seed, name=DEMO_NAME)
-    print(f"None of those sets holds {seed}. From that one code, conceptset proposes:\n")
+    client = Client(settings.store)
+    proposal = client.propose(name=DEMO_NAME, description=DEMO_DESCRIPTION)
+    print(
+        f'From the name "{DEMO_NAME}" and the description "{DEMO_DESCRIPTION}",\n'
+        "conceptset proposes:\n"
+    )
     print_proposal(proposal, settings.threshold, limit=DEMO_LINES)
-    atlas_file = client.export(proposal, folder / "pneumonia.json")
+    atlas_file = client.export(proposal, folder / "hepatitis.json")
     command, store = _own_command(), shlex.quote(str(settings.store))
     print(
         f"\nThe expression for ATLAS is in {atlas_file}.\n\n"
-        f"Try a seed of your own:\n  {command} recommend --store {store} meningitis\n"
+        f'Try a name of your own:\n  {command} recommend --store {store} --name "Heart failure"\n'
         f"Or build sets in the browser, at http://127.0.0.1:8000:\n"
         f"  {command} serve --store {store}"
     )

@@ -43,8 +43,8 @@ class DemoCode:
     sources: tuple[str, ...]
 
 
-def simulate_demo(folder: Path, held_out: str) -> None:
-    """Write `cdm/` and `library/`. No library set holds a code that starts with `held_out`."""
+def simulate_demo(folder: Path) -> None:
+    """Write `cdm/` and `library/`."""
     claim_folder(folder)
     codes = _read_codes()
     ids = FIRST_LOCAL_ID + np.arange(len(codes), dtype=np.int32)
@@ -59,7 +59,6 @@ def simulate_demo(folder: Path, held_out: str) -> None:
     library = {
         f"CCSR-{group}": ConceptSet(name, _whole_branches(codes, groups[group], leaves_under))
         for group, name in names.items()
-        if not any(codes[member].code.startswith(held_out) for member in groups[group])
     }
     write_library(library, folder / "library")
 

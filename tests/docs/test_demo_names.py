@@ -1,13 +1,34 @@
 """Names that a newcomer tries first, on the demo's real ICD-10-CM."""
 
+import re
+
 import pytest
 
+from conceptset.cli.demo import DEMO_DESCRIPTION, DEMO_LINES, DEMO_NAME
+from conceptset.cli.proposal_table import print_proposal
 from conceptset.client import Client
+from tests.docs.pages import PAGES
 
 
 @pytest.fixture(scope="module")
 def demo(belongings):
     return Client(belongings / "conceptset-demo" / "store")
+
+
+def test_the_readme_shows_what_the_demo_prints(demo, capsys, monkeypatch):
+    """But for the probabilities, which differ here for want of the sentence encoder."""
+    monkeypatch.setenv("COLUMNS", "200")
+    proposal = demo.propose(name=DEMO_NAME, description=DEMO_DESCRIPTION)
+    assert set(demo.members(proposal)["code"]) == {"B18.0", "B18.1", "B18.2", "B19.1", "B19.2"}
+    print_proposal(proposal, 11, DEMO_LINES)
+
+    def words(text):
+        return " ".join(re.sub(r"\d\.\d\d|\.\.\.", "", text).split())
+
+    readme, printed = PAGES["README.md"], words(capsys.readouterr().out)
+    assert f'"{DEMO_NAME}" and the description "{DEMO_DESCRIPTION}"' in readme.text
+    [excerpt] = readme.samples("text")
+    assert [line for line in excerpt.splitlines() if words(line) not in printed] == []
 
 
 @pytest.mark.parametrize(
@@ -19,6 +40,7 @@ def demo(belongings):
         (None, "Fracture", "S72.0 S52.5", "S93.4"),
         (None, "broken hip", "S72.0", "M97.0"),
         (None, "Ischaemic stroke", "I63.9", "I61.9"),
+        (None, "Diabetic ketoacidosis", "E08.1 E09.1 E10.1 E11.1 E13.1", "E11.0 E11.9"),
         (None, "DKA", "E10.1 E11.1", "E11.9"),
         (None, "AIDS", "B20", "Z46.1"),
         (None, "high blood pressure", "I10", "I95.9"),

@@ -10,13 +10,13 @@ from conceptset.vocabulary.codes import find_codes
 from conceptset.vocabulary.expression import resolve
 from conceptset.warehouse import open_warehouse
 
-#: A code of a group that would otherwise be in the library.
-HELD_OUT = "J93"
+#: The codes of the sets that the demo and the tutorial propose.
+HELD_OUT = ("B18", "B19", "J18")
 
 
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
-    simulate_demo(folder := tmp_path_factory.mktemp("demo"), HELD_OUT)
+    simulate_demo(folder := tmp_path_factory.mktemp("demo"))
     return folder
 
 
