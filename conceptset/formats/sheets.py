@@ -115,7 +115,7 @@ def _padded_styles(root: Element) -> dict[bytes, str]:
     return {
         b"%d" % number: f"0{len(match[0])}.{len(match[2] or '')}f"
         for number, style in enumerate(root.iterfind("{*}cellXfs/{*}xf"))
-        if (match := _PADDED_FORMAT.fullmatch(formats.get(style.get("numFmtId"), "")))
+        if (match := _PADDED_FORMAT.fullmatch(formats.get(style.get("numFmtId")) or ""))
     }
 
 
