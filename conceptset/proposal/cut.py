@@ -28,16 +28,16 @@ def best_cuts(
     ranked = np.argsort(-probabilities, kind="stable")
     ranked = ranked[probabilities[ranked] >= LEAST_PROBABILITY]
     weights = growth.candidates.weights.astype(np.float32)
-    samples = growth.samples(entry_spread)
-    true_sizes = (samples @ weights)[:, None]
-    hits = np.cumsum(samples[:, ranked] * weights[ranked], axis=1)
-    sizes = np.cumsum(weights[ranked])
+    samples = growth.samples(entry_spread).T
+    true_sizes = weights @ samples
+    hits = np.cumsum(samples[ranked] * weights[ranked, None], axis=0)
+    sizes = np.cumsum(weights[ranked])[:, None]
 
     cuts, count = {}, int((probabilities > 1 - LEAST_PROBABILITY).sum())
     for cut, recall_weight in RECALL_WEIGHTS.items():
-        scores = (hits / (recall_weight * true_sizes + (1 - recall_weight) * sizes)).mean(axis=0)
+        scores = (hits / (recall_weight * true_sizes + (1 - recall_weight) * sizes)).mean(axis=1)
         count = max(count, int(scores.argmax()) + 1 if len(ranked) else 0)
-        cuts[cut] = np.isin(np.arange(len(probabilities)), ranked[:count])
+        cuts[cut] = np.bincount(ranked[:count], minlength=len(probabilities)) > 0
     return cuts
 
 

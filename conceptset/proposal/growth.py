@@ -5,6 +5,7 @@ chance to be a member depends on the strongest state of its parents, dropped bei
 """
 
 from dataclasses import dataclass
+from statistics import NormalDist
 from typing import Self
 
 import numpy as np
@@ -18,6 +19,9 @@ OUT_OF_REACH, MEMBER, DROPPED = range(3)
 SAMPLES = 256
 #: Sets differ in how freely they add and drop branches: the spread of a whole set's log odds.
 ENTRY_SPREAD, KEEP_SPREAD = 0.5, 1.0
+#: Each sample's place in those two spreads. Even quantiles leave less to luck than draws do.
+_QUANTILES = [NormalDist().inv_cdf((rank + 0.5) / SAMPLES) for rank in range(SAMPLES)]
+_NORMALS = np.random.default_rng(0).permuted([_QUANTILES] * 2, axis=1)
 
 
 @dataclass(frozen=True)
@@ -44,7 +48,11 @@ class Growth:
 
     def samples(self, entry_spread: float) -> Flags:
         """Whole sets drawn from the model, one a row; always the same ones."""
-        return _sample(*self._graph(), self.chances, entry_spread)
+        spreads = np.array([entry_spread, KEEP_SPREAD, 0])
+        # A spread alone would draw every chance towards one half. This keeps their means.
+        chances = expit(logit(self.chances) + spreads**2 * (self.chances - 0.5))
+        factors = np.exp(spreads[:DROPPED, None] * _NORMALS).astype(np.float32)
+        return _sample(*self._graph(), chances.astype(np.float32), *factors).T == MEMBER
 
     def given(self, is_accepted: Flags, is_rejected: Flags) -> "Growth":
         """The growth once answers are known: they settle a concept and tell on those above it."""
@@ -137,23 +145,33 @@ def _gather_evidence(
 
 @kernel()
 def _sample(
-    top_down: Ints, starts: Ints, parents: Ints, chances: Floats, entry_spread: float
-) -> Flags:
-    np.random.seed(0)
-    members = np.zeros((SAMPLES, len(chances)), np.bool_)
-    states = np.zeros(len(chances), np.int8)
-    for sample in range(SAMPLES):
-        # Factors of mean one on the odds of what is rare: a new branch, a dropped one.
-        adding = np.exp(entry_spread * np.random.randn() - entry_spread**2 / 2)
-        dropping = np.exp(KEEP_SPREAD * np.random.randn() - KEEP_SPREAD**2 / 2)
-        factors = (1 / adding, dropping, 1.0)
-        for concept in top_down:
-            above = OUT_OF_REACH
-            for slot in range(starts[concept], starts[concept + 1]):
-                above = max(above, states[parents[slot]])
-            chance = chances[concept, above]
-            if np.random.random() * (chance + (1 - chance) * factors[above]) < chance:
-                members[sample, concept], states[concept] = True, MEMBER
-            else:
-                states[concept] = OUT_OF_REACH if above == OUT_OF_REACH else DROPPED
-    return members
+    top_down: Ints, starts: Ints, parents: Ints, chances: Floats, shunning: Floats, dropping: Floats
+) -> Ints:
+    """Each concept's state in each sample. The processor draws many samples at once."""
+    states = np.zeros((len(chances), SAMPLES), np.int8)
+    for concept in top_down:
+        own = states[concept]
+        for parent in parents[starts[concept] : starts[concept + 1]]:
+            above = states[parent]
+            for sample in range(len(own)):
+                own[sample] = max(own[sample], above[sample])
+        entry, keep, rescue = chances[concept]
+        for sample in range(len(own)):
+            state = own[sample]
+            is_free, is_kept = state == OUT_OF_REACH, state == MEMBER
+            chance = entry if is_free else keep if is_kept else rescue
+            against, lost = shunning[sample], dropping[sample]
+            factor = against if is_free else lost if is_kept else np.float32(1)
+            odds = chance + (np.float32(1) - chance) * factor
+            is_member = _uniform(concept * SAMPLES + sample) * odds < chance
+            own[sample] = MEMBER if is_member else OUT_OF_REACH if is_free else DROPPED
+    return states
+
+
+@kernel()
+def _uniform(number: int) -> np.float32:
+    """A draw from [0, 1) that depends on the number alone: MurmurHash3's finalizer."""
+    bits = np.uint32(number + 1)
+    bits = np.uint32(np.uint32(bits ^ (bits >> np.uint32(16))) * np.uint32(0x85EBCA6B))
+    bits = np.uint32(np.uint32(bits ^ (bits >> np.uint32(13))) * np.uint32(0xC2B2AE35))
+    return np.float32(np.int32(bits >> np.uint32(8))) * np.float32(2**-24)

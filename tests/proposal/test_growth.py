@@ -60,7 +60,7 @@ def test_probabilities_in_a_tree_equal_a_sum_over_all_sets(seed):
 
     np.testing.assert_allclose(growth.probabilities(), np.average(sets, 0, weights), atol=1e-9)
     np.testing.assert_allclose(
-        growth.samples(ENTRY_SPREAD).mean(axis=0), growth.probabilities(), atol=0.17
+        growth.samples(ENTRY_SPREAD).mean(axis=0), growth.probabilities(), atol=0.1
     )
 
 
@@ -75,3 +75,10 @@ def test_many_doubtful_concepts_join_a_set_that_is_mostly_doubt():
     growth = forest([None] * 21, [[1, 1, 1], *[[0.4, 0, 0]] * 10, *[[0.1, 0, 0]] * 10])
     cuts = best_cuts(growth, growth.probabilities())
     assert [flags.sum() for flags in cuts.values()] == [1, 11, 21]
+
+
+@pytest.mark.parametrize("chance", [0.05, 0.3, 0.5, 0.75, 0.95])
+def test_a_wide_spread_keeps_a_branch_as_likely_as_it_was(chance):
+    growth = forest([None] * 20, [[chance, 0, 0]] * 20)
+
+    assert growth.samples(entry_spread=1.5).mean() == pytest.approx(chance, abs=0.03)
