@@ -1,6 +1,5 @@
 """The expansion graph: the most probable way in which each concept is reached from the seeds."""
 
-import networkx as nx
 import numpy as np
 
 from conceptset.arrays import ABSENT, Flags, Ints
@@ -24,20 +23,21 @@ def routes(indexes: SiteIndexes, pool: CandidatePool, growth: Growth, is_wanted:
     nodes = np.flatnonzero(is_on_a_path)
     owners, parents = candidates.parents.pairs(nodes)
     children, newcomers = nodes[owners], nodes[~candidates.is_inside[nodes]]
-    graph = nx.DiGraph()
-    seeds = np.flatnonzero(candidates.is_seed).tolist()
-    graph.add_nodes_from(seeds)
-    for sources, targets, state in (
-        (_nearest_seeds(indexes, pool, newcomers), newcomers, OUT_OF_REACH),
-        (parents, children, MEMBER),
-    ):
-        edges = zip(sources.tolist(), targets.tolist(), costs[targets, state].tolist(), strict=True)
-        graph.add_weighted_edges_from(edges)
+    sources = np.append(parents, _nearest_seeds(indexes, pool, newcomers))
+    targets = np.append(children, newcomers)
+    lengths = np.append(costs[children, MEMBER], costs[newcomers, OUT_OF_REACH])
+    # A seed that is also the parent gives one edge, the parent's.
+    edges = np.unique(sources << 32 | targets, return_index=True)[1]
+    sources, targets, lengths = sources[edges], targets[edges], lengths[edges]
 
+    # Bellman and Ford's shortest paths, which take a round for each level.
+    distances = np.where(candidates.is_seed, 0, np.inf)
+    while ((reached := distances[sources] + lengths) < distances[targets]).any():
+        np.minimum.at(distances, targets, reached)
+    is_best = (reached == distances[targets]) & np.isfinite(reached)
+    ends, first = np.unique(targets[is_best], return_index=True)
     before = np.full(len(candidates), ABSENT)
-    for concept, path in nx.multi_source_dijkstra_path(graph, seeds).items():
-        if len(path) > 1:
-            before[concept] = path[-2]
+    before[ends] = sources[is_best][first]
     return before
 
 
