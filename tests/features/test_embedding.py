@@ -1,9 +1,13 @@
 import math
+import tracemalloc
 from itertools import combinations
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
+from conceptset.arrays import Links
+from conceptset.counts import WINDOWS
 from conceptset.features.pair import embedding
 from tests.features.sites import invent_site
 from tests.vocabularies import concept
@@ -81,3 +85,25 @@ def test_walks_follow_the_counts_and_thin_out_among_many_concepts(tmp_path, monk
     assert len(walks) == 3 * 49
     assert (walks[:, 1:][walks[:, :-1] != 0] == 0).all()
     assert (walks[:, 1:][walks[:, :-1] == 0] == 1).mean() == pytest.approx(0.75, abs=0.05)
+
+
+def test_walks_take_no_memory_for_each_pair(monkeypatch):
+    concepts = 2_000
+    partners = Links(
+        np.arange(concepts + 1) * concepts, np.tile(np.arange(concepts, dtype=np.int32), concepts)
+    )
+    counts = SimpleNamespace(
+        partners=partners,
+        pair_persons=np.broadcast_to(np.int32(11), (concepts**2, len(WINDOWS))),
+        paired_persons=np.full(concepts, 22),
+    )
+    monkeypatch.setattr(embedding, "WALKS_PER_CONCEPT", 1)
+    embedding._walk(counts, "visit", np.random.default_rng(0))  # Compiles.
+
+    tracemalloc.start()
+    walks = embedding._walk(counts, "visit", np.random.default_rng(0))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+
+    assert len(walks) == concepts
+    assert peak < concepts**2 / 4

@@ -77,22 +77,48 @@ class Embedding:
 
 def _walk(counts: Counts, window: str, random: np.random.Generator) -> Rows:
     """Walks, one a row, that start equally often from every concept with a partner."""
-    starts, targets = counts.partners.starts, counts.partners.targets
+    partners, persons = counts.partners, counts.pair_persons[:, WINDOWS.index(window)]
     # Undamped, every walk would soon circle among the few commonest concepts.
     damping = np.maximum(counts.paired_persons, 1).astype(np.float32) ** -0.5
-    running = np.zeros(len(targets) + 1)
-    np.multiply(counts.pair_persons[:, WINDOWS.index(window)], damping[targets], out=running[1:])
-    np.cumsum(running, out=running)
-    bounds = running[starts]
-    origins = np.flatnonzero(np.diff(bounds))
-    repeats = math.ceil(WALKS_PER_CONCEPT * (FULLY_WALKED / max(len(origins), FULLY_WALKED)) ** 0.5)
 
+    def step(rows: Rows, draws: Floats) -> Rows:
+        order = np.argsort(rows)
+        return _step(partners.starts, partners.targets, persons, damping, rows, order, draws)
+
+    origins = np.flatnonzero(np.diff(partners.starts)).astype(np.int32)
+    origins = origins[step(origins, np.zeros(len(origins))) != ABSENT]
+    repeats = math.ceil(WALKS_PER_CONCEPT * (FULLY_WALKED / max(len(origins), FULLY_WALKED)) ** 0.5)
     steps = [random.permutation(np.repeat(origins, repeats))]
     for _ in range(WALK_LENGTH - 1):
-        low, high = bounds[steps[-1]], bounds[steps[-1] + 1]
-        draws = np.minimum(random.uniform(low, high), np.nextafter(high, 0))
-        steps.append(targets[np.searchsorted(running, draws, side="right") - 1])
+        steps.append(step(steps[-1], random.random(len(steps[-1]))))
     return np.column_stack(steps)
+
+
+@kernel()
+def _step(
+    starts: Ints,
+    targets: Rows,
+    persons: Ints,
+    damping: Floats,
+    rows: Rows,
+    order: Ints,
+    draws: Floats,
+) -> Rows:
+    """A partner of each row, drawn by weight, or ABSENT. Only one concept's weights are held at a
+    time, so memory does not grow with the pairs."""
+    reached = np.full(len(rows), ABSENT, np.int32)
+    held, running = ABSENT, np.zeros(0)
+    for walk in order:
+        if rows[walk] != held:
+            held, total = rows[walk], 0.0
+            running = np.empty(starts[held + 1] - starts[held])
+            for place in range(len(running)):
+                total += persons[starts[held] + place] * damping[targets[starts[held] + place]]
+                running[place] = total
+        if running[-1]:
+            place = np.searchsorted(running, draws[walk] * running[-1], side="right")
+            reached[walk] = targets[starts[held] + place]
+    return reached
 
 
 def _learn(walks: Rows, seed: int) -> tuple[Rows, Floats]:
