@@ -42,7 +42,7 @@ def train(site: Parts, folder: Path, seed: int) -> dict[str, Any]:
         trainer = Trainer(indexes, usable(resolved), prior, seed)
         model = trainer.fit()
         Prior(prior.senses, model).save(folder)
-        build_related(indexes, trainer.reader, model, folder / "related", seed)
+        build_related(site, seed)
         checked = _check(trainer, seed)
 
     corrected = {domain for domain, _ in model.forests if domain != ANY}

@@ -4,14 +4,16 @@ A proposal for every concept would take hours. So the likeliest seeds get their 
 model learns from those to score the neighbours of the rest.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from joblib import Parallel, cpu_count, delayed
 
 from conceptset.arrays import NO_ROWS, Floats, Ints, Links, Rows, among, positions_in, save_arrays
 from conceptset.features.indexes import SiteIndexes
+from conceptset.features.table import DIRECTIONS
 from conceptset.model.related import LABELS
 from conceptset.model.set_model import SetModel
 from conceptset.progress import track
@@ -20,6 +22,7 @@ from conceptset.proposal.pool import build_pool
 from conceptset.proposal.request import Answers
 from conceptset.reading.reader import Asked, Reader
 from conceptset.search.names import described_rows
+from conceptset.store.snapshot import Parts
 from conceptset.training.pair_model import PairModel, pair_model_features
 
 #: Every concept in use gets companions, and the others too where the vocabulary is this small.
@@ -34,6 +37,8 @@ KEPT_PER_SEED = 7
 TAUGHT_PER_SEED = 8
 LEAST_SCORE = 0.02
 BATCH = 2_000
+#: From so many seeds, it pays to start other processes.
+MANY_SEEDS, MAX_PROCESSES, PARTS = 3_000, 4, 12
 
 
 class RelatedPairs(NamedTuple):
@@ -53,14 +58,23 @@ class RelatedPairs(NamedTuple):
         return self.seeds.astype(np.int64) << 32 | self.rows
 
 
-def build_related(
-    indexes: SiteIndexes, reader: Reader, model: SetModel, folder: Path, seed: int
-) -> None:
+def build_related(site: Parts, seed: int) -> None:
+    """By the model in the site's folder."""
+    indexes, folder = site.indexes, site.folder / "model" / "related"
     seeds = _seeds(indexes)
     first, rest = np.split(seeds, [min(int(PROPOSED_SHARE * len(seeds)), MAX_PROPOSED)])
-    proposed = _joined(
-        [_proposed(indexes, reader, model, row) for row in track(first, "Proposing companions")]
-    )
+    processes = min(cpu_count(), MAX_PROCESSES) if len(seeds) >= MANY_SEEDS else 1
+
+    def in_parts(
+        work: Callable[..., RelatedPairs], rows: Rows, task: str, *arguments: object
+    ) -> RelatedPairs:
+        """Each process maps the snapshot for itself."""
+        parts = np.array_split(rows, min(PARTS, len(rows) // 100 + 1))
+        jobs = (delayed(work)(site.folder, part, *arguments) for part in parts)
+        done = Parallel(processes, return_as="generator")(jobs)
+        return _joined(list(track(done, task, len(parts))))
+
+    proposed = in_parts(_proposed_for_each, first, "Proposing companions")
     near = _neighbours(indexes, np.sort(first))
     places = positions_in(near.keys, proposed.keys)
     proposed.labels[places >= 0] = near.labels[places[places >= 0]]
@@ -69,16 +83,12 @@ def build_related(
     pair_model = None
     if min(is_taught.sum(), (~is_taught).sum()) >= 20:
         pair_model = PairModel(pair_model_features(indexes, near.seeds, near.rows), is_taught, seed)
-    parts = [_best(_branch_tops(indexes, proposed), KEPT_PER_SEED)]
-    for batch in track(np.array_split(np.sort(rest), len(rest) // BATCH + 1), "Relating concepts"):
-        pairs = _neighbours(indexes, batch)
-        if pair_model and len(pairs.rows):
-            features = pair_model_features(indexes, pairs.seeds, pairs.rows)
-            pairs = pairs._replace(scores=pair_model.predict(features))
-        pairs = pairs.where(np.flatnonzero(pairs.scores >= LEAST_SCORE))
-        parts.append(_best(_branch_tops(indexes, pairs), KEPT_PER_SEED))
-
-    table = _joined(parts)
+    table = _joined(
+        [
+            _best(_branch_tops(indexes, proposed), KEPT_PER_SEED),
+            in_parts(_scored_neighbours, np.sort(rest), "Relating concepts", pair_model),
+        ]
+    )
     links, by_slot = Links.from_pairs(table.seeds, table.rows, len(indexes.vocabulary))
     links.save(folder, "related")
     table = table.where(by_slot)
@@ -92,6 +102,23 @@ def _seeds(indexes: SiteIndexes) -> Rows:
     entries = np.bincount(indexes.catalogue.sets.tops.targets, minlength=len(indexes.vocabulary))
     ranked = rows[np.argsort(-np.log1p(use) * (1 + (entries[rows] > 0) / 2), kind="stable")]
     return ranked if len(rows) <= SMALL_VOCABULARY else ranked[: min((use > 0).sum(), MAX_SEEDS)]
+
+
+def _scored_neighbours(folder: Path, seeds: Rows, pair_model: PairModel | None) -> RelatedPairs:
+    indexes, parts = Parts(folder).indexes, []
+    for batch in np.array_split(seeds, len(seeds) // BATCH + 1):
+        pairs = _neighbours(indexes, batch)
+        if pair_model and len(pairs.rows):
+            features = pair_model_features(indexes, pairs.seeds, pairs.rows)
+            pairs = pairs._replace(scores=pair_model.predict(features))
+        pairs = pairs.where(np.flatnonzero(pairs.scores >= LEAST_SCORE))
+        parts.append(_best(_branch_tops(indexes, pairs), KEPT_PER_SEED))
+    return _joined(parts)
+
+
+def _proposed_for_each(folder: Path, seeds: Rows) -> RelatedPairs:
+    site, model = Parts(folder), SetModel.open(folder / "model", list(DIRECTIONS))
+    return _joined([_proposed(site.indexes, site.reader, model, row) for row in seeds])
 
 
 def _proposed(indexes: SiteIndexes, reader: Reader, model: SetModel, row: int) -> RelatedPairs:
