@@ -167,7 +167,7 @@ class Context:
         found = replace(found, rows=joined([found.rows, *subtypes]))
         # The encoder hears neither a denial nor a letter, and takes a sibling for a paraphrase.
         is_faint = any(term[0] == NOT or len(term) == 1 for term in terms)
-        if phrase.vector is None or is_faint or joint or alone or self.in_subtree(found).any():
+        if is_faint or joint or alone or self.in_subtree(found).any() or phrase.vector is None:
             return found
         meaning = self.sources.names.meaning
         assert meaning is not None
@@ -274,9 +274,11 @@ class WithAncestors:
             for holders in extent.holders:
                 if has_all.any():
                     has_all &= self._under(among(holders, self._links[2]))
+            found |= has_all
+        if extent.holders and len(extent.terms) and self._is_product.any():
             owners, terms = self._product_terms
-            shared = np.bincount(owners[np.isin(terms, extent.terms)], minlength=len(found))
-            found |= has_all | (shared == (len(extent.terms) or -1))
+            shared = np.bincount(owners[among(extent.terms, terms)], minlength=len(found))
+            found |= shared == len(extent.terms)
         if extent.vector is not None and self._vectors is not None:
             found |= self._under(self._vectors @ extent.vector >= extent.least_cosine)
         return found
@@ -304,11 +306,7 @@ class WithAncestors:
     @cached_property
     def _product_terms(self) -> tuple[Ints, Ints]:
         products = np.flatnonzero(self._is_product)
-        owners, terms = (
-            self._sources.names.terms.name_terms(self._rows[products])
-            if len(products)
-            else (NO_ROWS, NO_ROWS)
-        )
+        owners, terms = self._sources.names.terms.name_terms(self._rows[products])
         return products[owners], terms
 
     @cached_property

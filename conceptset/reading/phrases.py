@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -26,16 +27,10 @@ class Phraser:
     def __init__(self, sources: Sources) -> None:
         self._sources, self._index = sources, sources.names.terms
 
-    def phrases(
-        self, texts: Sequence[str], others: Sequence[str] = (), *, encoded: bool = True
-    ) -> list[Phrase]:
+    def phrases(self, texts: Sequence[str], others: Sequence[str] = ()) -> list[Phrase]:
         """The `others` are further ways to read the first text."""
         plain = [self.plain(unframed(text)) for text in texts]
-        meaning = self._sources.names.meaning if encoded else None
-        vectors = (
-            meaning.encode([text.lower() for text in plain]) if meaning else [None] * len(texts)
-        )
-        found = []
+        meaning, found = self._sources.names.meaning, []
         for number, (text, spelled) in enumerate(zip(texts, plain, strict=True)):
             typed = [text, unframed(text), *(() if number else others)]
             first, *rest = terms_of(spelled, *typed, *map(self.plain, typed[2:]))
@@ -44,7 +39,8 @@ class Phraser:
             shorter = terms_of(*(self.plain(unframed(each)) for each in shortenings(text)))
             shorter.append(frozenset(term for term in first if term[0] != NOT))
             looser = dict.fromkeys(each for each in shorter if each and each not in wordings)
-            found.append(Phrase(text, tuple(wordings), ids, vectors[number], tuple(looser)))
+            encode = partial(meaning.of_text, spelled.lower()) if meaning else None
+            found.append(Phrase(text, tuple(wordings), ids, encode, tuple(looser)))
         return found
 
     def of_concepts(self, rows: Rows) -> list[Phrase]:
@@ -52,10 +48,8 @@ class Phraser:
         vocabulary, meaning, found = self._sources.vocabulary, self._sources.names.meaning, []
         names = vocabulary.names(rows)
         for row, name, terms in zip(rows, names, terms_of(*names), strict=True):
-            vector = meaning.vectors(np.array([row]))[0] if meaning else None
-            if meaning and vector is not None and np.isnan(vector[0]):  # A drug product's.
-                [vector] = meaning.encode([name])
-            found.append(Phrase(name, (terms,), self._index.ids(terms), vector))
+            encode = partial(meaning.of_concept, row, name) if meaning else None
+            found.append(Phrase(name, (terms,), self._index.ids(terms), encode))
         return found
 
     def searched(self, phrase: Phrase, domains: Ints) -> Phrase:

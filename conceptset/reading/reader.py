@@ -180,7 +180,7 @@ class Reader:
         drugs = np.intersect1d(domains, self._vocabulary.domain_codes(["Drug"]))
         is_restricted = bare and len(bare.split()) < len(phrase.text.split())
         if is_restricted and len(drugs) and not exact_senses(self._sources, phrase, drugs):
-            [other] = self._phraser.phrases([bare], encoded=False)
+            [other] = self._phraser.phrases([bare])
             if exact_senses(self._sources, other, drugs):
                 return replace(phrase, wordings=(*phrase.wordings, *other.wordings))
         return phrase

@@ -1,6 +1,6 @@
 """A reading: what a query's words mean in this vocabulary. No later step looks at the text."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from math import inf
@@ -20,9 +20,10 @@ class Phrase:
     text: str
     #: Its terms in each way that it may be read: first in plain words, then as it was typed.
     wordings: tuple[Terms, ...]
-    #: The plain wording in the vocabulary's term index, and as the encoder has it.
+    #: The plain wording in the vocabulary's term index.
     ids: Ints
-    vector: Floats | None
+    #: Gives its vector, which most phrases of a description never need.
+    encode: Callable[[], Floats] | None
     #: Ways to read it that leave something out: a bracket, a purpose, what it denies.
     looser: tuple[Terms, ...] = ()
     #: The concepts closest to it, best first.
@@ -32,6 +33,10 @@ class Phrase:
     @property
     def terms(self) -> Terms:
         return self.wordings[0]
+
+    @cached_property
+    def vector(self) -> Floats | None:
+        return self.encode() if self.encode else None
 
 
 @dataclass(eq=False)

@@ -115,8 +115,12 @@ class Encoder:
             batch = order[start : start + size]
             vectors[batch] = self._encode_batch([tokens[position] for position in batch])
 
-        with ThreadPoolExecutor(os.cpu_count()) as threads:
-            list((threads.map if len(texts) >= MANY else map)(fill, range(0, len(texts), size)))
+        starts = range(0, len(texts), size)
+        if len(texts) < MANY:
+            list(map(fill, starts))
+        else:
+            with ThreadPoolExecutor(os.cpu_count()) as threads:
+                list(threads.map(fill, starts))
         return vectors
 
     def _encode_batch(self, tokens: list[list[int]]) -> Floats:

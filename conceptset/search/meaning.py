@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -24,6 +24,7 @@ CELL_SIZE = 500
 #: Words are ordered by use, and the rarer ones match by spelling only.
 ENCODED_WORDS = 50_000
 ENCODING_BATCH = 10_000
+REMEMBERED = 1_000
 #: Earlier vectors are taken over if this many of them come out again with such a cosine.
 RECHECKED, ALIKE = 32, 0.96
 
@@ -45,15 +46,21 @@ class MeaningIndex:
         self._cells = Links.open(folder, "cells")
         self._cell_domains: Ints = map_array(folder, "cell_domains")
         self._centres: Floats = map_array(folder, "cell_centres")
+        #: A review reads its name again at every step.
+        self.of_text = lru_cache(REMEMBERED)(lambda text: self.encode([text])[0])
 
     @cached_property
     def _encoder(self) -> Encoder:
         return Encoder(self.encoder_folder)
 
     def encode(self, texts: Sequence[str]) -> Floats:
-        if not texts:  # A query of seeds alone is spared loading the encoder.
-            return np.empty((0, self._vectors.shape[1]), np.float32)
         return self._encoder.encode(texts)
+
+    def of_concept(self, row: int, name: str) -> Floats:
+        """A drug product's name is encoded only now."""
+        if self._slots[row] == ABSENT:
+            return self.of_text(name)
+        return self.vectors(np.array([row]))[0]
 
     def stored(self, texts: pa.ChunkedArray, earlier: Encoded | None) -> Ints:
         """Vectors of many texts, in the form in which they are stored."""
