@@ -56,15 +56,21 @@ def positions_in(ascending: Ints, values: Ints) -> Ints:
         table = np.full(ascending[-1] - before + 2, ABSENT)
         table[ascending[::-1] - before] = np.arange(len(ascending))[::-1]
         return table.take(values - before, mode="clip")
-    found = np.minimum(np.searchsorted(ascending, values), len(ascending) - 1)
-    return np.where(ascending[found] == values, found, ABSENT)
+    found, is_there = _search(ascending, values)
+    return np.where(is_there, found, ABSENT)
 
 
 def among(ascending: Ints, values: Ints) -> Flags:
     """Which of the values a sorted array holds."""
     if _table_pays(ascending, values, span_per_value=1_000):
         return np.isin(values, ascending, kind="table")
-    return positions_in(ascending, values) != ABSENT
+    return _search(ascending, values)[1] if len(ascending) else np.zeros(len(values), bool)
+
+
+def _search(ascending: Ints, values: Ints) -> tuple[Ints, Flags]:
+    # For values of a wider type, numpy would first copy all that is searched.
+    found = ascending.searchsorted(np.asarray(values).astype(ascending.dtype, copy=False))
+    return found, ascending.take(found, mode="clip") == values
 
 
 def _table_pays(ascending: Ints, values: Ints, span_per_value: int) -> bool:
@@ -146,11 +152,11 @@ class Links:
 
     def slots(self, sources: Ints) -> tuple[Ints, Ints]:
         """For every link out of `sources`: the position of its source, and its own slot."""
-        degrees = self.degrees(sources)
+        ends = self.starts[sources + 1]
+        degrees = ends - self.starts[sources]
         check_allowed(int(degrees.sum()), "links between concepts")
-        owners = np.repeat(np.arange(len(sources)), degrees)
-        shifts = self.starts[sources] - (np.cumsum(degrees) - degrees)
-        return owners, np.arange(len(owners)) + shifts[owners]
+        owners = np.arange(len(sources)).repeat(degrees)
+        return owners, np.arange(len(owners)) + (ends - degrees.cumsum())[owners]
 
     def pairs(self, sources: Ints) -> tuple[Ints, Ints]:
         """For every link out of `sources`: the position of its source, and its target."""

@@ -85,7 +85,7 @@ def _score(indexes: SiteIndexes, result: HeldOut, seed: int) -> Scored:
         ranked = ranked[~among(result.subtree, candidates.rows[ranked])][: metrics.RANKING_DEPTH]
         ranking, probabilities = candidates.rows[ranked], decision.probabilities[ranked]
         is_kept = candidates.is_inside & ~candidates.is_seed
-        moves = np.abs(scores.moves(decision.pool, is_kept))
+        moves = np.abs(scores.moves(decision.pool, np.arange(len(is_kept)), is_kept))
         moved = decision.probabilities @ moves / decision.probabilities.sum()
     outcomes = {OURS: Outcome.of(result, result.members, ranking)}
     for method, rank in baselines(indexes).items():

@@ -110,9 +110,6 @@ def describe(
     ):
         values |= group(indexes, reading, candidates)
     is_over_seed = ~np.isnan(values["levels_over_seed"]) | candidates.is_given
-    for feature in FEATURES:
-        if feature.is_inherited:
-            values |= structure.branch_features(
-                candidates, feature.name, values[feature.name], is_over_seed
-            )
+    inherited = {each.name: values[each.name] for each in FEATURES if each.is_inherited}
+    values |= structure.branch_features(candidates, inherited, is_over_seed)
     return as_matrix(values, DIRECTIONS)

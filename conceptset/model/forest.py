@@ -5,7 +5,8 @@ to import it, with scikit-learn and pandas, for nothing else.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, astuple, dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -23,6 +24,8 @@ LEAF = -1
 FAR = 1e9
 #: So many rows go through a tree together, and stay in the processor's cache.
 BLOCK = 256
+#: Fewer rows than this are quicker walked down.
+FEW = 32
 
 
 @dataclass(frozen=True)
@@ -75,24 +78,33 @@ class Forest:
     def save(self, path: Path, names: Sequence[str]) -> None:
         used = np.unique(self.feature[self.feature != LEAF])
         feature = np.where(self.feature == LEAF, LEAF, np.searchsorted(used, self.feature))
-        arrays = vars(self) | {"feature": feature, "names": np.array(list(names))[used]}
+        arrays = asdict(self) | {"feature": feature, "names": np.array(list(names))[used]}
         path.parent.mkdir(parents=True, exist_ok=True)
         np.savez_compressed(path, allow_pickle=False, **arrays)
 
     def __add__(self, other: "Forest") -> "Forest":
         shift = len(self.value)
         moved = replace(other, roots=other.roots + shift, left=other.left + shift)
-        return Forest(*map(np.append, vars(self).values(), vars(moved).values()))
+        return Forest(*map(np.append, astuple(self), astuple(moved)))
 
     def rescaled(self, factor: float, offset: float) -> "Forest":
         return replace(self, value=self.value * factor) + Forest.constant(offset)
 
     def log_odds(self, features: Floats) -> Floats:
-        return _sum_leaves(features, *vars(self).values())
+        if len(features) < FEW:
+            return self.value[self.roots].sum() + self.moves(features).sum(axis=1)
+        return _sum_leaves(features, *self._nodes)
 
     def moves(self, features: Floats) -> Floats:
         """How far each feature moved each row's log odds from the average row's."""
-        return _walk(features, *vars(self).values())
+        return _walk(features, *self._nodes)
+
+    @cached_property
+    def _nodes(self) -> tuple[Ints, Ints, Floats, Ints, Floats]:
+        """Features are single floats. So are thresholds, once rounded down, with no split moved."""
+        near = self.threshold.astype(np.float32)
+        threshold = np.where(near > self.threshold, np.nextafter(near, -np.inf), near)
+        return self.roots, self.feature, threshold, self.left, self.value
 
 
 def as_matrix(features: Mapping[str, Numbers], directions: Mapping[str, int]) -> Floats:
@@ -134,13 +146,21 @@ def _sum_leaves(
 def _walk(
     features: Floats, roots: Ints, feature: Ints, threshold: Floats, left: Ints, value: Floats
 ) -> Floats:
+    """All rows go down a level together, so that none waits for its own last step."""
     moves = np.zeros(features.shape)
+    rows, nodes = np.empty(len(features), np.uint32), np.empty(len(features), np.uint32)
     for root in roots:
-        for row in range(len(features)):
-            node = root
-            while feature[node] != LEAF:
-                column = feature[node]
-                child = left[node] + np.int32(features[row, column] > threshold[node])
+        count = len(features) if feature[root] != LEAF else 0
+        for place in range(count):
+            rows[place], nodes[place] = place, root
+        while count:
+            going = np.uint64(0)
+            for place in range(count):
+                row, node = rows[place], nodes[place]
+                column = np.uint32(feature[node])
+                child = np.uint32(left[node] + (features[row, column] > threshold[node]))
                 moves[row, column] += value[child] - value[node]
-                node = child
+                rows[going], nodes[going] = row, child
+                going += np.uint64(feature[child] != LEAF)
+            count = np.int64(going).item()
     return moves

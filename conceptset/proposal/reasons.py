@@ -4,8 +4,9 @@ Features fall into themes. A theme becomes a reason when it moved the score enou
 that it stands for is true of the concept: an absence can move a score, but is no reason to give.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
-from itertools import islice
+from functools import cache
 
 import numpy as np
 
@@ -66,13 +67,26 @@ class Reasons:
         self._dropped_parents = dict(
             zip(children[both].tolist(), parents[both].tolist(), strict=True)
         )
-        self._moves = scores.moves(pool, self._follows_parent, is_shown) @ _IS_OF_THEME
-        self._strongest = np.argsort(-np.abs(self._moves), axis=1, kind="stable").tolist()
-        self._wordings: list[Callable[[int, bool], str | None]] = [
-            getattr(self, f"_{theme}") for theme in _THEMES
-        ]
+        shown = np.flatnonzero(is_shown & ~decision.is_settled & ~decision.is_barred)
+        moves = scores.moves(pool, shown, self._follows_parent[shown]) @ _IS_OF_THEME
+        #: For each concept the themes that moved it enough, strongest first, and whether for it.
+        self._themes: dict[int, list[tuple[Theme, bool]]] = defaultdict(list)
+        places, themes = np.nonzero(np.abs(moves) >= LEAST_MOVE)
+        order = np.argsort(-np.abs(moves[places, themes]), kind="stable")
+        places, themes = places[order], themes[order]
+        for position, theme, is_for in zip(
+            shown[places].tolist(),
+            themes.tolist(),
+            (moves[places, themes] > 0).tolist(),
+            strict=True,
+        ):
+            self._themes[position].append((_THEMES[theme], is_for))
+        self._wordings: dict[Theme, Callable[[int, bool], str | None]] = {
+            theme: getattr(self, f"_{theme}") for theme in _THEMES
+        }
         categories = indexes.names.categories.of_concept
         self._subtree_categories = set(categories.union(self._rows[candidates.is_inside]).tolist())
+        self._category_label = cache(indexes.names.categories.label)
         self._asked_for = {
             position: f'asked for by "{wanted.phrase.text}"'
             + f", in {_cited(sense)}" * sense.is_model_labelled
@@ -92,11 +106,13 @@ class Reasons:
         """The strongest reasons: those for the concept first, then those against it."""
         if position in self._settled:
             return [self._settled[position]]
-        found = self._strongest_first(position)
-        if self._is_sure[position]:
-            found = (reason for reason in found if reason[1])
-        told = list(islice(found, MAX_REASONS))
-        pros, cons = ([text for text, is_for in told if is_for == side] for side in (True, False))
+        pros: list[str] = []
+        cons: list[str] = []
+        for reason, is_for in self._strongest_first(position):
+            if is_for or not self._is_sure[position]:
+                (pros if is_for else cons).append(reason)
+            if len(pros) + len(cons) == MAX_REASONS:
+                break
         if pros and cons:
             cons[0] = f"but {cons[0]}"
         return [*pros, *cons] or ["only loosely related to the seeds"]
@@ -106,10 +122,10 @@ class Reasons:
         if (parent := self._dropped_parents.get(position)) is not None:
             yield f"under {self._names[parent]}, which is left out", False
             return
-        themes = self._strongest[position]
+        themes = self._themes[position]
         if position in self._asked_for:
             yield self._asked_for[position], True
-            themes = [theme for theme in themes if _THEMES[theme] != "catalogue"]
+            themes = [each for each in themes if each[0] != "catalogue"]
         if self._follows_parent[position]:
             yield under, True
         elif candidates.is_inside[position] and candidates.has_seeds:
@@ -119,15 +135,12 @@ class Reasons:
                 each for each in self._pool.reading.meant if self._rows[position] in each.members
             )
             yield f"in {_cited(next(meant))}", True
-            themes = [theme for theme in themes if _THEMES[theme] != "catalogue"]
+            themes = [each for each in themes if each[0] != "catalogue"]
         if abs(shift := self._shifts[position]) > LEAST_SHIFT:
             yield f"like concepts that you {'accepted' if shift > 0 else 'rejected'}", shift > 0
-        moves = self._moves[position].tolist()
-        for theme in themes:
-            if abs(moves[theme]) < LEAST_MOVE:
-                break
-            if reason := self._wordings[theme](position, moves[theme] > 0):
-                yield reason, moves[theme] > 0
+        for theme, is_for in themes:
+            if reason := self._wordings[theme](position, is_for):
+                yield reason, is_for
         if self._is_via_parent[position] and not self._follows_parent[position]:
             yield under, True
 
@@ -173,7 +186,7 @@ class Reasons:
             categories = self._indexes.names.categories
             for category in categories.of_concept.of(self._rows[position]).tolist():
                 if category in self._subtree_categories:
-                    return f"shares {categories.label(category)}"
+                    return f"shares {self._category_label(category)}"
         return None
 
     def _patients(self, position: int, is_for: bool) -> str | None:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from conceptset.arrays import Flags, Floats, among
+from conceptset.arrays import Flags, Floats, Ints, among
 from conceptset.features.table import COLUMNS
 from conceptset.model.set_model import ANY, TASKS, Forests, SetModel
 from conceptset.proposal.growth import DROPPED, ENTRY_SPREAD, OUT_OF_REACH
@@ -51,12 +51,13 @@ class CandidateScores:
     #: How far those log odds may all be off together.
     entry_spread: float
 
-    def moves(self, pool: CandidatePool, is_kept: Flags, is_wanted: Flags | bool = True) -> Floats:
-        """How far each feature moved a candidate's log odds of being kept, or else of entry."""
-        moves = np.zeros(pool.features.shape)
+    def moves(self, pool: CandidatePool, positions: Ints, is_kept: Flags) -> Floats:
+        """How far each feature moved these candidates' log odds of being kept, or else of entry."""
+        moves = np.zeros((len(positions), pool.features.shape[1]))
         for forest, fits in ((self.forests.keep, is_kept), (self.forests.entry, ~is_kept)):
-            moves[fits & is_wanted] = forest.moves(pool.features[fits & is_wanted])
-        moves[:, COLUMNS["in_meant"]] += np.where(is_kept, self.by_name[1], self.by_name[0])
+            moves[fits] = forest.moves(pool.features[positions[fits]])
+        entering, keeping = (each[positions] for each in self.by_name)
+        moves[:, COLUMNS["in_meant"]] += np.where(is_kept, keeping, entering)
         return moves
 
 

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from conceptset.errors import OutdatedSnapshotError
-from conceptset.model.forest import Forest, as_matrix
+from conceptset.model.forest import FEW, LEAF, Forest, as_matrix
 
 NAMES = ["strong", "weak", "constant"]
 FEATURES = np.random.default_rng(0).normal(size=(500, 3)).astype(np.float32) * [1, 1, 0]
@@ -39,3 +39,14 @@ def test_an_unknown_feature_is_the_worst_value_in_either_direction():
     values = np.array([np.nan, 0, 500])
     matrix = as_matrix({"likeness": values, "distance": values}, {"likeness": 1, "distance": -1})
     assert (matrix[:, 0].argmin(), matrix[:, 1].argmax()) == (0, 0)
+
+
+@pytest.mark.parametrize("copies", [1, FEW])
+def test_a_value_just_beside_a_threshold_takes_its_own_side(copies):
+    threshold, leaves = 0.1, np.array([0, LEAF, LEAF], np.int32)
+    left, values = np.array([1, LEAF, LEAF], np.int32), np.array([0.0, -1, 1])
+    forest = Forest(np.zeros(1, int), leaves, np.full(3, threshold), left, values)
+    over = np.float32(threshold)
+    features = np.array([[np.nextafter(over, 0)], [over]] * copies, np.float32)
+
+    assert forest.log_odds(features).tolist() == [-1, 1] * copies

@@ -2,10 +2,20 @@
 
 import numpy as np
 
-from conceptset.arrays import ABSENT, Numbers, among, group_max, group_mean, positions_in
+from conceptset.arrays import (
+    ABSENT,
+    Flags,
+    Floats,
+    Ints,
+    Numbers,
+    among,
+    group_max,
+    positions_in,
+)
 from conceptset.features.candidate.candidates import Candidates
 from conceptset.features.indexes import SiteIndexes
 from conceptset.features.pairs import FEATURE_NAMES
+from conceptset.kernels import kernel
 from conceptset.reading.reading import Reading
 from conceptset.vocabulary.relations import DEFINING, LEADING_BACK
 
@@ -123,18 +133,30 @@ def pair_features(
 
 
 def branch_features(
-    candidates: Candidates, name: str, own: Numbers, is_over_seed: Numbers
+    candidates: Candidates, own: dict[str, Numbers], is_over_seed: Flags
 ) -> dict[str, Numbers]:
-    """A feature again: the best above the concept, and the mean under it."""
-    size, lower, upper, values = (
-        len(candidates),
-        candidates.lower,
-        candidates.upper,
-        np.nan_to_num(own),
-    )
+    """Each feature again: the best above the concept, and the mean under it."""
+    values = np.nan_to_num(np.array(list(own.values()), np.float32).T.copy())
     # A seed's ancestors match the name as it does, which says nothing of their other branches.
-    telling = ~is_over_seed[upper]
+    above, below = _over_branches(candidates.lower, candidates.upper, ~is_over_seed, values)
     return {
-        f"{name}_above": group_max(lower[telling], values[upper[telling]], size, np.nan),
-        f"{name}_below": group_mean(upper, values[lower], size),
+        f"{name}_{side}": found[:, column]
+        for column, name in enumerate(own)
+        for side, found in (("above", above), ("below", below))
     }
+
+
+@kernel(error_model="numpy")
+def _over_branches(
+    lower: Ints, upper: Ints, is_telling: Flags, values: Floats
+) -> tuple[Floats, Floats]:
+    best, sums = np.full(values.shape, np.nan, np.float32), np.zeros(values.shape)
+    counts = np.zeros((len(values), 1))
+    for link in range(len(lower)):
+        under, over = lower[link], upper[link]
+        counts[over, 0] += 1
+        for column in range(values.shape[1]):
+            sums[over, column] += values[under, column]
+            if is_telling[over] and not best[under, column] >= values[over, column]:
+                best[under, column] = values[over, column]
+    return best, sums / counts
