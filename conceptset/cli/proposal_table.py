@@ -97,7 +97,10 @@ def _sections(proposal: Proposal, limit: int) -> Iterator[tuple[str, list[Candid
 
     seeds = set(proposal.seeds)
     kept = sorted(section(True, True), key=lambda c: (c.concept_id not in seeds, -(c.records or 0)))
-    added, left_out = section(False, True), section(True, False)
+    added = section(False, True)
+    left_out = sorted(
+        section(True, False), key=lambda c: (-round(c.probability, 2), -(c.records or 0))
+    )
     close = [c for c in section(False, False)[:CLOSE] if c.probability >= LEAST_CLOSE]
     most_kept = max(-(-limit // KEPT_SHARE), limit - len(added))
     yield "Seeds and descendants", kept[: most_kept or None], len(proposal.members) - len(added)
