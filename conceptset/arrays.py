@@ -105,9 +105,9 @@ def group_max(owners: Ints, values: Numbers, size: int, empty: float = 0.0) -> F
     return best
 
 
-def group_mean(owners: Ints, values: Numbers, size: int, empty: float = np.nan) -> Floats:
+def group_mean(owners: Ints, values: Numbers, size: int) -> Floats:
     counts = np.bincount(owners, minlength=size)
-    return np.where(counts, np.bincount(owners, values, size) / np.maximum(counts, 1), empty)
+    return np.where(counts, np.bincount(owners, values, size) / np.maximum(counts, 1), np.nan)
 
 
 @dataclass(frozen=True)
