@@ -21,7 +21,7 @@ MODEL_FILE, TOKENIZER_FILE = "onnx/model.onnx", "tokenizer.json"
 #: Three times as quick. It is taken of the default encoder, and from any folder that has it.
 QUANTIZED_FILE = "onnx/model_quantized.onnx"
 MAX_TOKENS = 64
-BATCH = 32
+BATCH = 16
 #: So many texts are shared among the cores.
 MANY = 500
 HUB_TIMEOUT = 15

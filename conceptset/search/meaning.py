@@ -166,15 +166,16 @@ def _encodes_alike(encoder: Encoder, earlier: Encoded) -> bool:
 
 
 def _encode(encoder: Encoder, texts: pa.ChunkedArray, earlier: Encoded | None = None) -> Ints:
-    vectors = np.empty((len(texts), encoder.dimensions), np.int8)
-    new = np.arange(len(texts))
+    unique = pc.unique(texts)
+    vectors = np.empty((len(unique), encoder.dimensions), np.int8)
+    new = np.arange(len(unique))
     if earlier is not None and _encodes_alike(encoder, earlier):
-        slots = pc.index_in(texts, earlier.texts).fill_null(ABSENT).to_numpy()
+        slots = pc.index_in(unique, earlier.texts).fill_null(ABSENT).to_numpy()
         vectors, new = earlier.vectors[slots], np.flatnonzero(slots == ABSENT)
     for start in track(range(0, len(new), ENCODING_BATCH), "Encoding names"):
         batch = new[start : start + ENCODING_BATCH]
-        vectors[batch] = _quantise(encoder.encode_in_batches(texts.take(batch).to_pylist()))
-    return vectors
+        vectors[batch] = _quantise(encoder.encode_in_batches(unique.take(batch).to_pylist()))
+    return vectors[pc.index_in(texts, unique).to_numpy()]
 
 
 def _quantise(vectors: Floats) -> Ints:

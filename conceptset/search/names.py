@@ -11,7 +11,7 @@ from conceptset.search.contrasts import Contrasts, build_contrasts
 from conceptset.search.meaning import Encoded, MeaningIndex, build_meaning_index
 from conceptset.search.terms import TermIndex, build_term_index
 from conceptset.vocabulary.categories import Categories, build_categories
-from conceptset.vocabulary.concepts import Vocabulary
+from conceptset.vocabulary.concepts import QUALIFYING_DOMAINS, Vocabulary
 from conceptset.vocabulary.drugs import Drugs, build_drugs, is_product
 from conceptset.vocabulary.lab_tests import LabTests, build_lab_tests
 from conceptset.vocabulary.relations import needs_value
@@ -53,6 +53,8 @@ def build_name_index(
     build_drugs(vocabulary, folder / "drugs")
     build_lab_tests(vocabulary, folder / "lab_tests")
     if encoder is not None:
+        # Places, units and the like are searched only on request, and then by their words.
+        rows = rows[~vocabulary.domains.among(rows, QUALIFYING_DOMAINS)]
         build_meaning_index(vocabulary, rows, terms, encoder, folder / "meaning", earlier)
 
 
