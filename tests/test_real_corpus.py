@@ -159,6 +159,7 @@ def test_every_library_set_opened_and_saved_untouched_keeps_its_items(site, shar
         ("Chronic kidney disease stage 3 or worse", ""),
         ("Chronic kidney disease", "Stage 3 or worse. Not stage 1 or 2."),
         ("Chronic kidney disease", "Only stages III-V."),
+        ("Chronic kidney disease", "Stage 3 or worse."),
     ],
 )
 def test_several_stages_are_each_taken_whatever_other_numbers_a_name_has(site, name, description):

@@ -18,6 +18,7 @@ _LEVELS = re.compile(
     re.IGNORECASE,
 )
 
+_SUBJECT = re.compile(r"^(patients|people|persons) (with|in|at) ")
 _STEP = re.compile(rf"({_TO})?(?:(?:stage|grade|class) )?\b({_LEVEL})")
 
 
@@ -81,10 +82,20 @@ def tag_whole(description: str) -> list[Statement]:
         if rest != text and (stand_in := next((it for it in stand_ins if it not in rest), None)):
             text, said[stand_in] = text.replace(each.said, stand_in), each.said
     one_level = re.compile(r"(stage|grade|class) \d[ab]?")
-    return [
+    tagged = [
         replace(it, text=one_level.sub(lambda found: said.get(found[0], found[0]), it.text))
         for it in tag(text)
     ]
+    return [*tagged, *_bare_levels(normalized(description), tagged)]
+
+
+def _bare_levels(text: str, tagged: Sequence[Statement]) -> Iterator[Statement]:
+    """A sentence of levels alone restricts the set, unless a heading gave it another role."""
+    for sentence in re.split(r"[.;\n]", text):
+        levels = _SUBJECT.sub("", sentence.strip())
+        has_role = any(it.role != "mentioned" and it.text in levels for it in tagged)
+        if _LEVELS.fullmatch(levels) and not has_role:
+            yield Statement(levels, "restriction", group=-1)
 
 
 def level_by_level(statements: Sequence[Statement]) -> Iterator[Statement]:

@@ -1,6 +1,6 @@
 import pytest
 
-from conceptset.reading.scales import several_levels
+from conceptset.reading.scales import several_levels, tag_whole
 from conceptset.reading.title import parse_title
 
 
@@ -29,3 +29,16 @@ def test_each_level_keeps_the_words_around_it():
     title = parse_title("Stage 2-3 ulcer, not grade 1 or 2")
     assert title.pieces == ("stage 2 ulcer", "stage 3 ulcer")
     assert [each.text for each in title.statements] == ["grade 1", "grade 2"]
+
+
+@pytest.mark.parametrize(
+    ("description", "role"),
+    [
+        ("Grade 2 or higher.", "restriction"),
+        ("Patients with grade 2 or higher", "restriction"),
+        ("Exclude:\ngrade 2 or higher", "ruled out"),
+    ],
+)
+def test_levels_alone_restrict_the_set_unless_a_heading_says_otherwise(description, role):
+    said = [(each.text, each.role) for each in tag_whole(description) if each.role != "mentioned"]
+    assert said == [("grade 2 or higher", role)]
