@@ -5,16 +5,14 @@ import os
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
 from tests.brief import SHORTCUTS
-from tests.support import built_once, require
+from tests.support import SHARED_DATA, built_once, require
 
 pytest_plugins = ["tests.encoder", "tests.postgres", "tests.saved_work", "tests.servers"]
 
-SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 
 # A developer's own settings must not send a test to their warehouse or store.
 for variable in list(os.environ):

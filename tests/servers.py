@@ -135,9 +135,8 @@ def api(server):
     return server.client
 
 
-@pytest.fixture(scope="module")
-def browser():
-    """For a module only: Playwright keeps an event loop running, which other tests trip over."""
+@contextmanager
+def open_chromium():
     from playwright.sync_api import sync_playwright
 
     chromium = next(filter(None, map(shutil.which, CHROMIUMS)), None)
@@ -146,7 +145,20 @@ def browser():
         yield playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS)
 
 
-@pytest.fixture
-def page(browser):
+@contextmanager
+def open_page(browser):
     with browser.new_context(viewport={"width": 1366, "height": 768}) as context:
         yield context.new_page()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """For a module only: Playwright keeps an event loop running, which other tests trip over."""
+    with open_chromium() as launched:
+        yield launched
+
+
+@pytest.fixture
+def page(browser):
+    with open_page(browser) as opened:
+        yield opened

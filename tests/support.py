@@ -6,6 +6,7 @@ import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 from typing import NamedTuple
 from unittest import mock
 
@@ -16,6 +17,7 @@ from conceptset.cli.main import main
 
 NOBODY = 65534
 CLI = [sys.executable, "-m", "conceptset"]
+SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 
 
 def require(condition, reason):

@@ -4,19 +4,16 @@ import json
 import re
 import shutil
 import sys
-from contextlib import asynccontextmanager, contextmanager
 
-import httpx2
 import pytest
-from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
-from mcp.client.streamable_http import streamable_http_client
 
 from conceptset.formats.read.atlas import items_from_json
 from conceptset.store.saved.database import open_saved_work
 from conceptset.store.saved.tokens import create_token
 from conceptset.vocabulary.expression import Item
 from tests.clinic import ID, expression
+from tests.mcp_client import calling, over_http
 from tests.servers import serve
 
 CYST = {"name": "Nasal cyst"}
@@ -24,30 +21,6 @@ VERDICTS = [
     {"concept_id": ID["acute nasal cyst"], "accepted": False, "reason": "Too brief"},
     {"concept_id": ID["dermal cyst"], "accepted": True, "branch": True},
 ]
-
-
-@asynccontextmanager
-async def over_http(url, token, **options):
-    headers = {"Authorization": f"Bearer {token}"} if token else {}
-    async with (
-        httpx2.AsyncClient(headers=headers, trust_env=False, timeout=120) as http,
-        Client(streamable_http_client(f"{url}/mcp", http_client=http), **options) as client,
-    ):
-        yield client
-
-
-@contextmanager
-def calling(opening):
-    """A function from a tool and its arguments to the reply's text."""
-    with start_blocking_portal() as portal, portal.wrap_async_context_manager(opening) as client:
-
-        def call(tool, *, fails=False, **arguments):
-            result = portal.call(client.call_tool, tool, arguments)
-            assert result.is_error == fails, result.content
-            return result.content[0].text
-
-        call.tools = portal.call(client.list_tools).tools
-        yield call
 
 
 @pytest.fixture(scope="module")
