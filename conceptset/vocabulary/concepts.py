@@ -45,6 +45,23 @@ class Labels:
         return np.array([name in names for name in self.names])[self.codes[rows]]
 
 
+class Texts:
+    """A column of text, read in place. Arrow's `take` costs as much as reading a hundred."""
+
+    def __init__(self, column: pa.ChunkedArray) -> None:
+        _, offsets, data = column.chunk(0).buffers()
+        bounds = np.frombuffer(offsets, np.int32, len(column) + 1)
+        self.starts, self.ends = bounds[:-1], bounds[1:]
+        self.utf8 = memoryview(data).cast("B")
+
+    def of(self, rows: Rows) -> list[str]:
+        utf8, bounds = (
+            self.utf8,
+            zip(self.starts[rows].tolist(), self.ends[rows].tolist(), strict=True),
+        )
+        return [str(utf8[start:end], "utf-8") for start, end in bounds]
+
+
 class Vocabulary:
     """Concepts and their links, mapped from the folder that `build_vocabulary` wrote."""
 
@@ -52,6 +69,8 @@ class Vocabulary:
         #: The CONCEPT table. Only `standard_concept` and `invalid_reason` hold nulls.
         self.concepts = map_table(folder, "concept")
         self.ids: Ints = self.concepts["concept_id"].chunk(0).to_numpy()
+        self.name_texts = Texts(self.concepts["concept_name"])
+        self.code_texts = Texts(self.concepts["concept_code"])
         self.domains = Labels(self.concepts["domain_id"])
         self.vocabularies = Labels(self.concepts["vocabulary_id"])
         self.classes = Labels(self.concepts["concept_class_id"])
@@ -161,11 +180,11 @@ class Vocabulary:
 
     def names(self, rows: Rows) -> list[str]:
         check_allowed(len(rows), "listed concepts")
-        return self.concepts["concept_name"].take(rows).to_pylist()
+        return self.name_texts.of(rows)
 
     def codes(self, rows: Rows) -> list[str]:
         check_allowed(len(rows), "listed concepts")
-        return self.concepts["concept_code"].take(rows).to_pylist()
+        return self.code_texts.of(rows)
 
 
 def _map_if_any(folder: Path, name: str) -> Ints:

@@ -1,11 +1,10 @@
 """Expressions and concepts as ATLAS and WebAPI write them."""
 
 from collections.abc import Sequence
-
-import numpy as np
+from weakref import WeakKeyDictionary
 
 from conceptset.allowance import check_allowed
-from conceptset.arrays import ABSENT, Ints, Rows
+from conceptset.arrays import ABSENT, Rows
 from conceptset.fields import Json
 from conceptset.formats.imported import DETAILS, FLAGS, Details
 from conceptset.vocabulary.concepts import Vocabulary
@@ -15,6 +14,9 @@ _STANDARD_CAPTIONS = {"S": "Standard", "C": "Classification", "N": "Non-Standard
 _INVALID_CAPTIONS = {"V": "Valid", "D": "Invalid", "U": "Invalid"}
 _DAY_MILLISECONDS = 86_400_000
 _OPEN_END = 47_481  # 2099-12-31
+_MAX_BUILT = 20_000
+
+_built: WeakKeyDictionary[Vocabulary, dict[int, Json]] = WeakKeyDictionary()
 
 
 def _item_json(item: Item, concept: Json) -> Json:
@@ -59,28 +61,34 @@ def slim_expression(items: Sequence[Item], details: Details) -> Json:
 
 def concepts_json(vocabulary: Vocabulary, rows: Rows) -> list[Json]:
     """The concepts as WebAPI writes them."""
+    own = vocabulary.ids[rows].tolist(), vocabulary.names(rows), vocabulary.codes(rows)
+    return [
+        {**alike, "CONCEPT_ID": concept_id, "CONCEPT_NAME": name, "CONCEPT_CODE": code}
+        for concept_id, name, code, alike in zip(*own, _alike(vocabulary, rows), strict=True)
+    ]
 
-    def letters(column: str, null: str) -> list[str]:
-        return [letter or null for letter in vocabulary.concepts[column].take(rows).to_pylist()]
 
-    def milliseconds(days: Ints) -> list[int]:
-        return (days[rows].astype(np.int64) * _DAY_MILLISECONDS).tolist()
+def _alike(vocabulary: Vocabulary, rows: Rows) -> list[Json]:
+    """All but the id, the name and the code. Many concepts share that, so it is built once."""
+    built = _built.setdefault(vocabulary, {})
+    if len(built) > _MAX_BUILT:
+        built.clear()
+    return [
+        built.get(row) or built.setdefault(row, _anonymous(vocabulary, row))
+        for row in vocabulary.first_alike[rows].tolist()
+    ]
 
-    return list(
-        map(
-            _concept,
-            vocabulary.ids[rows].tolist(),
-            vocabulary.names(rows),
-            letters("standard_concept", "N"),
-            letters("invalid_reason", "V"),
-            vocabulary.codes(rows),
-            vocabulary.domains.of(rows),
-            vocabulary.vocabularies.of(rows),
-            vocabulary.classes.of(rows),
-            milliseconds(vocabulary.valid_from),
-            milliseconds(vocabulary.valid_until),
-        )
+
+def _anonymous(vocabulary: Vocabulary, row: int) -> Json:
+    standard = vocabulary.concepts["standard_concept"][row].as_py() or "N"
+    invalid = vocabulary.concepts["invalid_reason"][row].as_py() or "V"
+    domain, vocabulary_id, concept_class = (
+        labels.names[labels.codes[row]]
+        for labels in (vocabulary.domains, vocabulary.vocabularies, vocabulary.classes)
     )
+    start = vocabulary.valid_from.item(row) * _DAY_MILLISECONDS
+    end = vocabulary.valid_until.item(row) * _DAY_MILLISECONDS
+    return _concept(0, "", standard, invalid, "", domain, vocabulary_id, concept_class, start, end)
 
 
 def _unknown(concept_id: int, details: Details) -> Json:
