@@ -6,8 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from conceptset.allowance import check_allowed
-from conceptset.arrays import ABSENT, NO_ROWS, Ints, Rows, distinct, joined, positions_in
+from conceptset.arrays import ABSENT, NO_ROWS, Ints, Rows, joined, positions_in
 from conceptset.vocabulary.concepts import Vocabulary
+
+#: So few are simply put end to end, though they may overlap.
+FEW_BRANCHES = 8
 
 
 @dataclass(frozen=True, slots=True, order=True)
@@ -24,6 +27,10 @@ class ConceptSet:
     items: tuple[Item, ...]
 
 
+#: The items that the vocabulary knows, each with its row.
+Found = list[tuple[Item, int]]
+
+
 def item_row(item: Item) -> tuple[int, bool, bool, bool]:
     """An item as it is stored; `Item(*row)` reads it back."""
     return item.concept_id, item.descendants, item.excluded, item.mapped
@@ -31,31 +38,45 @@ def item_row(item: Item) -> tuple[int, bool, bool, bool]:
 
 def resolve(vocabulary: Vocabulary, items: Sequence[Item]) -> Rows:
     """The rows that an expression holds, ascending, by circe's rules: exclusion always wins."""
-    included = expand(vocabulary, [item for item in items if not item.excluded])
-    exclusions = [item for item in items if item.excluded]
+    found = known_items(vocabulary, items)
+    included = _expanded(vocabulary, [each for each in found if not each[0].excluded])
+    exclusions = [each for each in found if each[0].excluded]
     if not exclusions:
         return included
-    places = positions_in(included, expand(vocabulary, exclusions))
-    return np.delete(included, places[places != ABSENT])
+    stays = np.ones(len(included) + 1, bool)  # ABSENT is the spare place at the end.
+    stays[positions_in(included, _expanded(vocabulary, exclusions))] = False
+    return included[stays[:-1]]
 
 
 def expand(vocabulary: Vocabulary, items: Sequence[Item]) -> Rows:
     """The rows that the items cover, whether they include or exclude them."""
-    with_mapped = _with_descendants(vocabulary, [item for item in items if item.mapped])
-    rows = _with_descendants(vocabulary, [item for item in items if not item.mapped])
-    if len(with_mapped):
-        rows = joined([rows, with_mapped, vocabulary.mapped_from.union(with_mapped)])
+    return _expanded(vocabulary, known_items(vocabulary, items))
+
+
+def known_items(vocabulary: Vocabulary, items: Sequence[Item]) -> Found:
+    rows = vocabulary.rows([item.concept_id for item in items]).tolist()
+    return [(item, row) for item, row in zip(items, rows, strict=True) if row != ABSENT]
+
+
+def _expanded(vocabulary: Vocabulary, found: Found) -> Rows:
+    rows = _with_descendants(vocabulary, [each for each in found if not each[0].mapped])
+    if mapped := [each for each in found if each[0].mapped]:
+        targets = _with_descendants(vocabulary, mapped)
+        rows = joined([rows, targets, vocabulary.mapped_from.union(targets)])
     check_allowed(len(rows), "concepts in a set")
     return rows
 
 
-def _with_descendants(vocabulary: Vocabulary, items: Sequence[Item]) -> Rows:
-    if not items:
+def _with_descendants(vocabulary: Vocabulary, found: Found) -> Rows:
+    if not found:
         return NO_ROWS
-    rows = vocabulary.rows([item.concept_id for item in items]).astype(np.int32)
-    is_known, is_branch = rows != ABSENT, np.array([item.descendants for item in items])
-    below = vocabulary.descendants.union(distinct(rows[is_known & is_branch]))
-    return joined([rows[is_known], below[vocabulary.is_valid[below]]])
+    tops = list({row for item, row in found if item.descendants})
+    if len(tops) > FEW_BRANCHES:
+        below = vocabulary.descendants.union(np.array(tops))
+    else:
+        below = np.concatenate([NO_ROWS, *map(vocabulary.descendants.of, tops)])
+    own = np.array([row for _, row in found], np.int32)
+    return joined([own, below[vocabulary.is_valid.take(below)]])
 
 
 def coverage(vocabulary: Vocabulary, items: Sequence[Item]) -> tuple[Ints, Rows]:
