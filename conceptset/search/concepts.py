@@ -1,5 +1,6 @@
 """Finds concepts by their words: best first for people, or exactly as WebAPI would."""
 
+import string
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -17,12 +18,14 @@ from conceptset.arrays import (
     among,
     distinct,
     first_of_each,
+    joined,
     map_array,
     save_arrays,
 )
 from conceptset.errors import LimitError
 from conceptset.search.general import general_concept
 from conceptset.search.matching import FULL_MATCH, SAME_WORDS, Allowed, LabelMatcher, highest
+from conceptset.search.substrings import holding
 from conceptset.search.tokens import FILLERS, words_of
 from conceptset.search.trigrams import TrigramIndex, build_trigram_index
 from conceptset.search.wording import MAX_WORDS, parted, rewordings
@@ -33,6 +36,7 @@ from conceptset.vocabulary.patterns import match_codes
 MAX_QUERY_LENGTH = 1_000
 
 _BLOCK = 50_000
+_FEW_TO_READ = 1_000
 _COMPARED = 300
 _LEXICAL_LIMIT = 100
 
@@ -112,28 +116,29 @@ class Search:
 
     def containing(self, text: str) -> Rows:
         """WebAPI's search: `text` is part of the name or the code, or it is the id. By name."""
-        text = _lowered(text)
-        names, codes = (self._vocabulary.concepts[c] for c in ("concept_name", "concept_code"))
-        words = words_of(text)
-        labels = _might_contain(self._labels.index, [words])
+        vocabulary, text = self._vocabulary, _lowered(text)
+        # The index is exact for one plain word, but for the accents that it drops.
+        is_word = text.isascii() and text.isalnum()
+        words = [text] if is_word else _words_of_part(text)
         found = [self._with_id(text)]
-        for rows, texts in (
-            (labels[labels < len(names)], names),
-            (_might_contain(self._codes, [words]), codes),
+        for index, texts, column in (
+            (self._labels.index, vocabulary.name_texts, "concept_name"),
+            (self._codes, vocabulary.code_texts, "concept_code"),
         ):
-            if text.isascii() and text.isalnum():
-                # The index is exact for one word, but for the accents that it drops.
-                is_doubtful = among(self._accented, rows)
-                found.append(rows[~is_doubtful])
-                rows = rows[is_doubtful]
-            found.append(_containing(rows, texts.take, [text]))
-        return self.by_name(distinct(np.concatenate(found)))
+            rows = _might_contain(index, [words])
+            rows = rows[rows < len(vocabulary)]  # The others are synonyms.
+            if len(rows):
+                is_accented = among(self._accented, rows)
+                plain, read = rows[~is_accented], vocabulary.concepts[column].take
+                found.append(plain if is_word else holding(texts, plain, text))
+                found.append(_containing(rows[is_accented], read, [text]))
+        return self.by_name(joined(found))
 
     def lexical(self, text: str, allowed: Allowed) -> Rows:
         """WebAPI's IS_LEXICAL search: standard concepts with a label that holds every word."""
         words = _lowered(text).split()
         stems = [word[:6] if len(word) >= 8 else word for word in words]
-        labels = _might_contain(self._labels.index, list(map(words_of, stems)))
+        labels = _might_contain(self._labels.index, list(map(_words_of_part, stems)))
         rows = self._labels.rows[labels]
         labels = labels[self._vocabulary.is_standard[rows] & allowed(rows)]
         labels = _containing(labels, self._labels.texts, stems)
@@ -182,8 +187,9 @@ def _checked(text: str) -> str:
 
 
 def _lowered(text: str) -> str:
+    text = _checked(text)
     # As the texts are lowered: Python's own rules differ for a few letters.
-    return pc.utf8_lower(pa.scalar(_checked(text), pa.string())).as_py()
+    return text.lower() if text.isascii() else pc.utf8_lower(pa.scalar(text, pa.string())).as_py()
 
 
 def _best(rows: Rows, scores: Floats, limit: int) -> Rows:
@@ -192,20 +198,24 @@ def _best(rows: Rows, scores: Floats, limit: int) -> Rows:
     return first_of_each(rows[high][np.lexsort((rows[high], -scores[high]))])[:limit]
 
 
+def _words_of_part(text: str) -> list[str]:
+    """The first may be the end of a longer word. It is empty if the text begins with a mark."""
+    words = words_of(text)
+    return ["", *words] if words and text[0] in string.punctuation else words
+
+
 def _might_contain(index: TrigramIndex, parts: list[list[str]]) -> Ints:
     """Texts among which are all that contain every part, ascending. A part is its words."""
-    firsts, choices = [], []
-    for words in filter(None, parts):
-        # Only the first word of a part can begin in the middle of a word of the text.
-        firsts.append(words[0])
-        choices += [index.equal_to(word) for word in words[1:-1]]
-        choices += [index.starting_with(word) for word in words[1:][-1:]]
-    # One or two letters have no trigram, so they are the last resort.
-    choices += [index.containing(word) for word in firsts if len(word) >= 3]
-    choices = choices or [index.containing(word) for word in firsts[:1]]
+    choices = [index.equal_to(word) for words in parts for word in words[1:-1]]
+    choices += [index.starting_with(words[-1]) for words in parts if len(words) > 1]
+    sizes = [index.texts.degrees(terms).sum() for terms in choices]
+    for first, *others in sorted(filter(None, parts), key=lambda words: -len(words[0])):
+        # One letter has no trigram, so it is the last resort.
+        if not sizes or (len(first) > 1 and min(sizes) > _FEW_TO_READ):
+            choices.append(index.ending_with(first) if others else index.containing(first))
+            sizes.append(index.texts.degrees(choices[-1]).sum())
     if not choices:
         return np.arange(len(index.letters), dtype=np.int32)
-    sizes = [index.texts.degrees(terms).sum() for terms in choices]
     # Reading the few candidates costs less than merging the lists of a very common word.
     useful = [terms for terms, size in zip(choices, sizes, strict=True) if size <= 20 * min(sizes)]
     return index.holding_all(useful)

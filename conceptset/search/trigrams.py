@@ -18,12 +18,15 @@ from conceptset.arrays import (
     Links,
     among,
     distinct,
+    joined,
     map_array,
     map_table,
     save_arrays,
     save_table,
 )
+from conceptset.search.substrings import holding
 from conceptset.search.tokens import split_words
+from conceptset.vocabulary.concepts import Texts
 from conceptset.vocabulary.packing import merge, pack, to_links
 
 #: Modulo 39, no two ASCII digits or small letters are alike.
@@ -60,7 +63,8 @@ class TrigramIndex:
     """A term is the position of a word among all the distinct words, in alphabetical order."""
 
     def __init__(self, folder: Path) -> None:
-        self._words = map_table(folder, "terms")["term"].chunk(0)
+        words = map_table(folder, "terms")["term"]
+        self._words, self._spellings = words.chunk(0), Texts(words)
         self._trigrams = Links.open(folder, "trigrams")
         #: From a term to the texts that hold it.
         self.texts = Links.open(folder, "texts")
@@ -74,11 +78,21 @@ class TrigramIndex:
         return self._between(prefix, prefix + "\U0010ffff")
 
     def containing(self, part: str) -> Ints:
-        if len(part) < 3:
+        symbols = _symbols(np.frombuffer(part.encode(), np.uint8))
+        if len(symbols) == 1:
             return np.flatnonzero(pc.match_substring(self._words, part))
-        trigrams = _trigrams(pa.array([part]))[1]
-        terms = self._trigrams.of(trigrams[self._trigrams.degrees(trigrams).argmin()])
-        return terms[np.asarray(pc.match_substring(self._words.take(terms), part))]
+        if len(symbols) == 2:
+            pair, third = symbols[0] * _BASE + symbols[1], np.arange(_BASE)
+            trigrams = np.append(pair * _BASE + third, third * _BASE**2 + pair)
+            terms = joined([self.equal_to(part), self._trigrams.union(trigrams)])
+        else:
+            trigrams = _numbered(symbols)
+            terms = self._trigrams.of(trigrams[self._trigrams.degrees(trigrams).argmin()])
+        return holding(self._spellings, terms, part)
+
+    def ending_with(self, suffix: str) -> Ints:
+        terms = self.containing(suffix)
+        return terms[np.asarray(pc.ends_with(self._words.take(terms), suffix))]
 
     def resembling(self, word: str, typos: int) -> Ints:
         """The terms within so many edits of `word` that share its first letter or a trigram."""
@@ -110,8 +124,15 @@ def _trigrams(words: pa.Array) -> tuple[Ints, Ints]:
     """For every three bytes in a row: the position of their word, and their number."""
     _, offsets, data = words.buffers()
     bounds = np.frombuffer(offsets, np.int32, len(words) + 1, words.offset * 4)
-    symbols = np.frombuffer(data, np.uint8)[bounds[0] : bounds[-1]].astype(np.int32) % _BASE
+    symbols = _symbols(np.frombuffer(data, np.uint8)[bounds[0] : bounds[-1]])
     owners = np.repeat(np.arange(len(words)), np.diff(bounds))
-    numbers = (symbols[:-2] * _BASE + symbols[1:-1]) * _BASE + symbols[2:]
     within = owners[:-2] == owners[2:]
-    return owners[2:][within], numbers[within]
+    return owners[2:][within], _numbered(symbols)[within]
+
+
+def _symbols(utf8: Ints) -> Ints:
+    return utf8.astype(np.int32) % _BASE
+
+
+def _numbered(symbols: Ints) -> Ints:
+    return (symbols[:-2] * _BASE + symbols[1:-1]) * _BASE + symbols[2:]

@@ -99,7 +99,11 @@ def test_refuses_a_query_past_the_limit(small):
 
 @pytest.mark.parametrize(
     ("text", "ids"),
-    [("9%", [11]), ("e_k", [11]), ("y_f", []), ("ménière", [7]), ("meniere", []), ("renal", [])],
+    [
+        *[("9%", [11]), ("e_k", [11]), ("y_f", []), ("_kit", [11]), ("_it", []), ("0.9\x05", [])],
+        *[("ménière", [7]), ("MÉ", [7]), ("È", [7]), ("'S DIS", [7]), ("meniere", [])],
+        *[("renal", []), ("20", [10]), ("pe 2 ", [9]), ("T TO R", [5])],
+    ],
 )
 def test_plain_search_is_literal_and_ignores_synonyms(small, text, ids):
     vocabulary, search = small
