@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from conceptset.arrays import ABSENT, Floats, Ints, Rows, map_array, save_arrays
+from conceptset.hashing import slot_for
 from conceptset.kernels import kernel
 from conceptset.vocabulary.concepts import Vocabulary
 
@@ -94,14 +95,14 @@ def _compare(
             held = starts[a + 1] - starts[a]
             for position in range(held):
                 ancestor = targets[starts[a] + position]
-                used[position] = slot = _find(table, ancestor)
+                used[position] = slot = slot_for(table, ancestor)
                 table[slot] = ancestor
                 table_ic[slot], table_depths[slot] = ic[ancestor], depths[ancestor]
 
         # An ancestor that is not shared finds an empty slot, whose zeros change nothing.
         shared_ic, mica, deepest, related = 0.0, np.float32(0), 0, False
         for link in range(np.uint64(starts[b]), np.uint64(starts[b + 1])):
-            slot = _find(table, targets[link])
+            slot = slot_for(table, targets[link])
             shared_ic += table_ic[slot]
             mica = max(mica, table_ic[slot])
             deepest = max(deepest, table_depths[slot])
@@ -111,7 +112,7 @@ def _compare(
             mica = np.float32(np.nan)
         both = ic[a] + ic[b]
         lin = 2 * mica / both
-        out[pair, 0] = related | (table[_find(table, b)] == b)
+        out[pair, 0] = related | (table[slot_for(table, b)] == b)
         out[pair, 1] = mica
         out[pair, 2] = 2 * deepest / (depths[a] + depths[b]) if deepest else np.nan
         out[pair, 3] = lin
@@ -119,14 +120,3 @@ def _compare(
         out[pair, 5] = lin * (1 - np.exp(-mica))
         out[pair, 6] = lin * (1 - 1 / (1 + mica))
         out[pair, 7] = shared_ic / (ancestor_ic[a] + ancestor_ic[b] - shared_ic)
-
-
-@kernel()
-def _find(table: Rows, row: int) -> np.uint64:
-    """The slot that holds `row`, or the empty one where it would go."""
-    mask = np.uint64(len(table) - 1)
-    slot = np.uint64(row * 0x9E3779B1 >> 16) & mask
-    # One product instead of two tests, the first of which the processor could not predict.
-    while np.int64(table[slot] - row) * np.int64(table[slot] - ABSENT):
-        slot = (slot + np.uint64(1)) & mask
-    return slot
