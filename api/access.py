@@ -29,6 +29,8 @@ NEEDS_TOKEN = (
     "This request needs a token, as does any that is not known to come straight from the server's "
     "own account. Send `Authorization: Bearer TOKEN`; `conceptset tokens create` makes one."
 )
+#: Names the part of a request's state that lasts as long as its connection.
+CONNECTION = "connection"
 #: Tokens are looked up in threads of their own, which no other work can take.
 TOKEN_THREADS = 8
 
@@ -106,7 +108,9 @@ def _is_own_direct_call(scope: Scope) -> bool:
     )
     if is_forwarded or not scope["client"]:
         return False
-    return is_own_account(scope["client"], scope["server"])
+    known = scope.get("state", {}).get(CONNECTION, {})
+    known["is_own"] = known.get("is_own") or is_own_account(scope["client"], scope["server"])
+    return known["is_own"]
 
 
 @lru_cache(maxsize=16)

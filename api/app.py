@@ -79,6 +79,8 @@ def create_app(settings: ServeSettings, link_token: str | None = None) -> FastAP
         docs_url=None,
         redoc_url=None,
         lifespan=lifespan,
+        # Spans would hold what users type, and looking for a collector slows every request.
+        telemetry={"tracing": False, "metrics": False, "logs": False},
         responses={"4XX": {"model": Problem, "description": "The cause, and its remedy."}},
         middleware=[
             Middleware(monitoring.RequestLog),
@@ -92,6 +94,7 @@ def create_app(settings: ServeSettings, link_token: str | None = None) -> FastAP
     app.state.turns = Turns()
     app.state.assistant = assistant.site_endpoint(settings.store)
     add_error_handlers(app)
+    app.router.routes[:0] = webapi.DIRECT_ROUTES
     for router in ROUTERS:
         app.include_router(router)
     app.add_route("/mcp", _Mcp(settings))  # type: ignore[arg-type]

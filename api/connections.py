@@ -11,6 +11,7 @@ from typing import cast
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from . import limits
+from .access import CONNECTION
 
 MAX_HEAD_BYTES = 2**16
 _OPEN_FILES = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
@@ -26,6 +27,7 @@ class Connection(HttpToolsProtocol):
         self._head_bytes = 0
         #: Counts requests, and the times that the client has caught up with a reply.
         self._steps = 0
+        self.app_state = {**self.app_state, CONNECTION: {}}
         self._watch(None)
         if len(self.connections) > MAX_CONNECTIONS:
             peers = cast(set[Connection], self.connections)
@@ -52,6 +54,10 @@ class Connection(HttpToolsProtocol):
     def on_body(self, body: bytes) -> None:
         self._head_bytes = 0
         super().on_body(body)
+
+    def on_message_complete(self) -> None:
+        self.scope["state"][limits.HAS_ARRIVED] = True
+        super().on_message_complete()
 
     def resume_writing(self) -> None:
         self._steps += 1

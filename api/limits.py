@@ -21,6 +21,8 @@ SMALL_BYTES = 2**20
 #: How long a client may keep the server waiting, and the slowest upload that is not stalled.
 PATIENCE_SECONDS = 15
 MIN_BYTES_A_SECOND = 10_000
+#: In the state of a request that is all there, and so needs no timer.
+HAS_ARRIVED = "has_arrived"
 #: After a request that took longer or held more, freed memory is returned to the system.
 LONG_SECONDS, LARGE_BYTES = 0.5, 8 * 2**20
 
@@ -112,10 +114,8 @@ class _Exchange:
             return refusal(413, TOO_LARGE)
         body, more, started = bytearray(), True, time.monotonic()
         while more:
-            seconds_ahead = len(body) / MIN_BYTES_A_SECOND - (time.monotonic() - started)
             try:
-                async with asyncio.timeout(PATIENCE_SECONDS + min(seconds_ahead, 0)):
-                    message = await self._receive()
+                message = await self._next_piece(len(body), started)
             except TimeoutError:
                 return refusal(408, STALLED, {"Connection": "close"})
             if message["type"] == "http.disconnect":
@@ -128,6 +128,13 @@ class _Exchange:
                 return _busy()
         self._unread.append({"type": "http.request", "body": bytes(body)})
         return None
+
+    async def _next_piece(self, size: int, started: float) -> Message:
+        if HAS_ARRIVED in self._scope.get("state", ()):
+            return await self._receive()
+        seconds_ahead = size / MIN_BYTES_A_SECOND - (time.monotonic() - started)
+        async with asyncio.timeout(PATIENCE_SECONDS + min(seconds_ahead, 0)):
+            return await self._receive()
 
     async def receive(self) -> Message:
         return self._unread.pop() if self._unread else await self._receive()

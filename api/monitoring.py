@@ -1,5 +1,6 @@
 """A log line and a latency for every request, and the metrics that Prometheus scrapes."""
 
+import asyncio
 import logging
 import os
 import re
@@ -60,12 +61,15 @@ class RequestLog:
             status = 500
             raise
         finally:
-            _record(scope, status, time.perf_counter() - started)
-            # An idle connection keeps its last scope, which must not keep a replaced snapshot.
-            scope.pop("served", None)
+            # The loop sends the reply first.
+            asyncio.get_running_loop().call_soon(
+                _record, scope, status, time.perf_counter() - started
+            )
 
 
 def _record(scope: Scope, status: int, seconds: float) -> None:
+    # An idle connection keeps its last scope, which must not keep a replaced snapshot.
+    served = scope.pop("served", None)
     method = scope["method"] if scope["method"] in METHODS else "other"
     route = _pattern(scope)
     LATENCY.labels(method, route, status).observe(seconds)
@@ -77,7 +81,7 @@ def _record(scope: Scope, status: int, seconds: float) -> None:
         "status": status,
         "milliseconds": round(seconds * 1000, 1),
         "caller": scope["user"].name if "user" in scope else None,
-        "snapshot": scope["served"].snapshot.id if "served" in scope else None,
+        "snapshot": served.snapshot.id if served else None,
     }
     log.info("%(method)s %(route)s %(status)s %(milliseconds)s ms", fields, extra=fields)
 

@@ -8,8 +8,10 @@ from typing import Annotated, Any
 
 from fastapi import Request, Response
 from fastapi.dependencies.models import Dependant
+from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
 from starlette.concurrency import run_in_threadpool
+from starlette.types import Receive, Scope, Send
 
 from conceptset.allowance import allowing
 
@@ -76,3 +78,25 @@ class Route(APIRoute):
             return dependant.call is saved_work or any(map(uses, dependant.dependencies))
 
         return uses(self.dependant)
+
+
+class DirectRoute(Route):
+    """For an async endpoint of the request, the body and the path's texts, in that order.
+
+    A brief body goes straight to it. FastAPI's way there takes longer than a lookup does.
+    """
+
+    async def handle(self, scope: Scope, receive: Receive, send: Send) -> None:
+        headers = dict(reversed(scope["headers"]))
+        is_json = headers.get(b"content-type", b"").partition(b";")[0] == b"application/json"
+        is_brief = 0 < int(headers.get(b"content-length", 0)) <= BRIEF_BYTES
+        if not (scope["method"] == "POST" and is_json and is_brief):
+            return await super().handle(scope, receive, send)
+        assert self.body_field
+        document = parse((await receive())["body"])  # `ByteLimits` has taken it in whole.
+        body, errors = self.body_field.validate(document, loc=("body",))
+        if errors:
+            raise RequestValidationError(errors)
+        with allowing(ALLOWANCE):
+            response = await self.endpoint(Request(scope), body, **scope["path_params"])
+        return await response(scope, receive, send)

@@ -2,10 +2,21 @@
 
 from fastapi import APIRouter
 
-from . import atlas2, concept_sets, expressions, lookups, recommended, sources, vocabulary
+from . import (
+    atlas2,
+    concept_sets,
+    expressions,
+    lookups,
+    recommended,
+    resolving,
+    sources,
+    vocabulary,
+)
+
+#: The busiest. They go first among the application's own, since each included router slows a match.
+DIRECT_ROUTES = [*recommended.router.routes, *resolving.router.routes]
 
 router = APIRouter(prefix="/WebAPI", tags=["WebAPI"])
-router.include_router(recommended.router)
 # Routes are tried in turn, so those that ATLAS calls most come first.
 for prefix in (f"/vocabulary/{sources.SOURCE_KEY}", "/vocabulary"):
     for module in (expressions, vocabulary, lookups):

@@ -2,7 +2,6 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
 from typing import Annotated, Any
 
 import numpy as np
@@ -11,20 +10,19 @@ from fastapi import APIRouter, Body, Response
 from fastapi.responses import PlainTextResponse
 from pydantic import BaseModel, Field
 
-from conceptset.arrays import ABSENT, Rows, among, distinct
+from conceptset.arrays import Rows, among, distinct
 from conceptset.formats.write.atlas import concepts_json, expression_json
 from conceptset.formats.write.scripts import sql_query
 from conceptset.vocabulary.concepts import Vocabulary
-from conceptset.vocabulary.expression import Item, resolve
+from conceptset.vocabulary.expression import resolve
 from conceptset.vocabulary.shortest import optimize
 
 from ..dependencies import CurrentSnapshot
 from ..responses import json_response
 from ..routing import Route
 from .limits import items_within_limit
-from .replies import Shape, concepts_reply, members, run
+from .replies import Shape, concepts_reply, members
 
-_BRIEF_ITEMS, _BRIEF_ROWS = 200, 50_000
 _SIDES = ("conceptIn1Only", "conceptIn2Only", "conceptIn1And2")
 
 Expression = dict[str, Any]
@@ -35,16 +33,6 @@ router = APIRouter(route_class=Route)
 
 class Targets(BaseModel):
     expressions: Two = Field(alias="compareTargets")
-
-
-@router.post("/resolveConceptSetExpression")
-async def resolved_ids(snapshot: CurrentSnapshot, expression: Expression) -> Response:
-    vocabulary = snapshot.vocabulary
-    items = await run(lambda: items_within_limit(expression), is_brief=_is_short(expression))
-    return await run(
-        lambda: json_response(vocabulary.ids[resolve(vocabulary, items)]),
-        is_brief=_is_narrow(vocabulary, items),
-    )
 
 
 @router.post("/included-concepts/count")
@@ -90,18 +78,6 @@ def expression_sql(expression: Expression) -> str:
     """A query for SqlRender, with its usual parameter for the schema."""
     query = sql_query("Concept set", items_within_limit(expression), defaultdict(str), "conceptset")
     return re.sub(r"\b(FROM|JOIN) (?=concept)", r"\1 @vocabulary_database_schema.", query)
-
-
-def _is_short(expression: Expression) -> bool:
-    entries = expression.get("items")
-    return isinstance(entries, list) and len(entries) <= _BRIEF_ITEMS
-
-
-def _is_narrow(vocabulary: Vocabulary, items: Sequence[Item]) -> bool:
-    if len(items) > _BRIEF_ITEMS or any(item.mapped for item in items):
-        return False
-    rows = vocabulary.rows([item.concept_id for item in items])
-    return vocabulary.descendants.degrees(rows[rows != ABSENT]).sum() <= _BRIEF_ROWS
 
 
 def _compared(vocabulary: Vocabulary, rows: Rows) -> list[dict[str, Any]]:

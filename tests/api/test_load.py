@@ -217,7 +217,7 @@ def test_a_step_past_the_allowance_is_refused(running, snapshot, monkeypatch, un
 def test_every_route_keeps_the_limits(running):
     routes = [each.original_route for each in iter_route_contexts(running.app.routes)]
     others = {
-        each.path for each in routes if isinstance(each, APIRoute) and type(each) is not Route
+        each.path for each in routes if isinstance(each, APIRoute) and not isinstance(each, Route)
     }
     assert others == {"/", "/docs"}, "give the router route_class=Route"
 

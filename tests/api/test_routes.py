@@ -7,6 +7,7 @@ from fastapi import FastAPI, Request
 
 from conceptset.proposal.proposer import Proposer
 from conceptset.proposal.query import Proposal, Query
+from tests.servers import wait_for
 
 
 @pytest.fixture(scope="module")
@@ -46,9 +47,8 @@ def test_status_and_metrics_tell_what_is_served(api, snapshot):
 def test_the_log_leaves_out_what_users_type(server):
     server.client.get("/v1/concepts", params={"q": "something private"})
     server.client.get("/v1/status")
-    log = server.log.read_text()
-    assert "GET /v1/concepts 200" in log
-    assert "private" not in log
+    wait_for(lambda: "GET /v1/concepts 200" in server.log.read_text(), 5)
+    assert "private" not in server.log.read_text()
 
 
 def test_a_request_keeps_its_snapshot_across_a_swap():

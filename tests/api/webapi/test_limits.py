@@ -1,4 +1,7 @@
+import json
+
 import pytest
+from conceptset.api.routing import BRIEF_BYTES
 from conceptset.api.webapi import limits
 from fastapi.exceptions import RequestValidationError
 
@@ -44,3 +47,24 @@ def test_replies_and_expressions_have_a_limit(client, monkeypatch):
         client.post(f"{V}/optimize", json=bare_expression([Item(1), Item(2)])),
     ):
         assert refused.status_code == 413
+
+
+@pytest.mark.parametrize(
+    ("route", "body"),
+    [
+        *[("lookup/recommended", text) for text in ("[4]", "[]", "[-1]", "{}", "null", "[")],
+        *[
+            ("resolveConceptSetExpression", text)
+            for text in (json.dumps(bare_expression([Item(1, True, mapped=True)])), "{}", "[]")
+        ],
+    ],
+)
+def test_a_brief_body_gets_the_answer_that_a_long_one_does(client, route, body):
+    brief, long = (
+        client.post(f"{V}/{route}", content=text, headers={"Content-Type": "application/json"})
+        for text in (body, body.rjust(BRIEF_BYTES + 1))
+    )
+    assert (brief.status_code, brief.text.split(" column ")[0]) == (
+        long.status_code,
+        long.text.split(" column ")[0],
+    )
