@@ -6,11 +6,12 @@ The sides take turns, request by request, so that other work on the machine slow
 """
 
 import gc
-import http.client
+import socket
 from contextlib import closing
 from functools import partial
 from urllib.parse import urlsplit
 
+import httptools
 import numpy as np
 import orjson
 
@@ -46,7 +47,7 @@ def compare(bench):
     recommended.load(table, bench.postgres_url, "public", replace=True)
     with (
         connect(bench.postgres_url) as database,
-        closing(http.client.HTTPConnection(urlsplit(bench.server_url).netloc)) as server,
+        closing(HttpConnection(bench.server_url)) as server,
     ):
         database.execute("VACUUM concept_recommended")
         sides = Sides(snapshot, server, database)
@@ -144,16 +145,48 @@ def proposal_vs_lookups(sides, requests):
     return Comparison(*zip(*seconds[WARMING_PROPOSALS:], strict=True), note)
 
 
+class HttpConnection:
+    """Replies are parsed in C, as libpq parses the baseline's. http.client does it in Python."""
+
+    def __init__(self, url):
+        address = urlsplit(url)
+        self._host = address.netloc
+        self._socket = socket.create_connection((address.hostname, address.port))
+        self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self._parser, self._received = (
+            httptools.HttpResponseParser(self),
+            memoryview(bytearray(2**20)),
+        )
+        self.close = self._socket.close
+
+    def post(self, path, body):
+        self._pieces, self._is_complete = [], False
+        head = (
+            f"POST {path} HTTP/1.1\r\nHost: {self._host}\r\n"
+            f"Content-Type: application/json\r\nContent-Length: {len(body)}\r\n\r\n"
+        )
+        self._socket.sendall(head.encode() + body)
+        while not self._is_complete:
+            size = self._socket.recv_into(self._received)
+            assert size, "the server closed the connection"
+            self._parser.feed_data(self._received[:size])
+        content = b"".join(self._pieces)
+        assert self._parser.get_status_code() == 200, content
+        return content
+
+    def on_body(self, piece):
+        self._pieces.append(piece)
+
+    def on_message_complete(self):
+        self._is_complete = True
+
+
 class Sides:
     def __init__(self, snapshot, server, database):
         self.vocabulary, self._server, self._database = snapshot.vocabulary, server, database
 
     def post(self, path, body):
-        self._server.request("POST", path, orjson.dumps(body), {"Content-Type": "application/json"})
-        response = self._server.getresponse()
-        content = response.read()
-        assert response.status == 200, content
-        return orjson.loads(content)
+        return orjson.loads(self._server.post(path, orjson.dumps(body)))
 
     def query(self, sql, parameters=None):
         return self._database.execute(sql, parameters, prepare=False, binary=True).fetchall()
