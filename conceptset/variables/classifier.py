@@ -56,6 +56,7 @@ class Classifier:
         defined = definitions({name: task.classes.get(name, "") for name in classes})
         nonsense = _nonsense(task, ENOUGH_CLASSES - len(classes), random)
         kept, repeats = _sample(task.examples, random)
+        self._examples_a_class = len(kept) / max(len(classes) - 1, 1)
         # Apart from the dictionary's own studies, whose ids and rows they may repeat.
         taught = [replace(e.variable, study=f"\0{e.variable.study}") for e in repeats + kept]
         self._vectorizer, size = Vectorizer(encode, has_default=not nonsense), len(task.variables)
@@ -87,7 +88,8 @@ class Classifier:
     def scores(self, answers: Answers, renamed: Renamed | None = None) -> Scores:
         fit, given = self._fit(answers, renamed or {}), self._task.labels((), renamed)
         started = (len(fit.classes) - len(given)) / max(len(fit.classes) - 1, 1)
-        return Scores(fit.ridge.scores, fit.sizes, self._with_encoder, started)
+        lessons = len(answers) + self._examples_a_class
+        return Scores(fit.ridge.scores, fit.sizes, self._with_encoder, started, lessons)
 
     def _fit(self, answers: Answers, renamed: Renamed) -> _Fit:
         wanted, recent = list(answers.items()), [f for f in self._recent if f.renamed == renamed]

@@ -2,8 +2,11 @@
 
 How many variables belong to no class differs from one dictionary to the next, from none to nearly
 all. So that share is estimated from the dictionary itself, and serves as the prior for each.
+Until a few answers or examples show how members are worded, the estimate is too high for a
+dictionary in which nearly all have a class: they score just as outsiders do.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,6 +18,10 @@ from conceptset.arrays import Floats, Ints
 #: prints them: run it after any change to the vectors or the classifier.
 SHARPNESS = (32.1, 12.8, -3.3, 4.8)
 EVIDENCE = (3.18, -2.73, 0.43, -0.61, -11.13, 1.99)
+#: A name or a description is worded unlike its class's members, so a middling score says more for
+#: a class than EVIDENCE has it. This is added to the log odds of no class at these best scores, and
+#: fades with `Scores.lessons`. tests/benchmarks/variable_reliability.py fits and judges it.
+UNTAUGHT_SCORES, UNTAUGHT_SHIFTS = (0, 0.2, 0.6), (-0.05, -1.25, 0.28)
 #: A study that is merely worded oddly can seem to have this share outside all classes.
 DOUBTFUL_SHARE = 0.03
 #: The estimate runs on to 1 when few variables fit, and would then outweigh the best of scores.
@@ -36,6 +43,11 @@ class Scores:
     with_encoder: bool
     #: The share of the classes that the reviewer started.
     started: float = 0
+    #: The number of answers, plus the mean number of labelled variables a class.
+    lessons: float = np.inf
+
+    def best(self) -> Floats:
+        return self.values[:, 1:].max(axis=1)
 
     def setting(self) -> Floats:
         """What moves all scores: few examples a class, many classes, and spelling alone."""
@@ -45,29 +57,39 @@ class Scores:
     def clues(self) -> Floats:
         """For each variable: the setting, its best score, and its score for no class."""
         setting = np.tile(self.setting(), (len(self.values), 1))
-        return np.column_stack([setting, self.values[:, 1:].max(axis=1), self.values[:, 0]])
+        return np.column_stack([setting, self.best(), self.values[:, 0]])
 
 
-def decide(scores: Scores) -> tuple[Floats, Ints]:
+def decide(scores: Scores, shifts: Sequence[float] = UNTAUGHT_SHIFTS) -> tuple[Floats, Ints]:
     """The probability of each column, and the chosen one."""
     if len(scores.sizes) == 1:
         return np.ones_like(scores.values), np.zeros(len(scores.values), int)
-    evidence = scores.clues() @ EVIDENCE
-    least = scores.started * FIRST_CLASSES / (FIRST_CLASSES + len(scores.sizes) - 1)
-    share = min(max(outside_share(evidence), least), MAX_SHARE)
-    share *= share**2 / (share**2 + DOUBTFUL_SHARE**2)
-    outside = expit(evidence + logit(share)).astype(np.float32)
+    odds, share = outside_odds(scores)
     # However few such variables the dictionary has, what was taught as no class holds.
     is_like_none = (scores.values.argmax(axis=1) == 0) & (scores.sizes[0] > 0)
-    outside = np.maximum(outside, is_like_none / np.float32(2))
     # That its fellows fit is no reason to class a variable that resembles nothing.
-    unlike = expit((CHANCE_SCORE - scores.values[:, 1:].max(axis=1)) / CHANCE_SPREAD)
-    abstains = (outside >= np.clip(share, LEAST_DOUBT, 0.5)) | (unlike >= 0.5)
-    outside = np.maximum(outside, unlike)
+    unlike = expit((CHANCE_SCORE - scores.best()) / CHANCE_SPREAD)
+    # Without the shift, which would give more outsiders a class.
+    abstains = (expit(odds) >= np.clip(share, LEAST_DOUBT, 0.5)) | is_like_none | (unlike >= 0.5)
+    outside = expit(odds + untaught_shift(scores, shifts))
+    outside = np.max([outside, is_like_none / 2, unlike], axis=0).astype(np.float32)
 
     inside = softmax(scores.values[:, 1:] * float(scores.setting() @ SHARPNESS), axis=1)
     probabilities = np.column_stack([outside, (1 - outside)[:, None] * inside])
     return probabilities, np.where(abstains, 0, 1 + inside.argmax(axis=1))
+
+
+def outside_odds(scores: Scores) -> tuple[Floats, float]:
+    """Each variable's log odds of no class, and the share of such variables that they assume."""
+    evidence = scores.clues() @ EVIDENCE
+    least = scores.started * FIRST_CLASSES / (FIRST_CLASSES + len(scores.sizes) - 1)
+    share = min(max(outside_share(evidence), least), MAX_SHARE)
+    share *= share**2 / (share**2 + DOUBTFUL_SHARE**2)
+    return evidence + logit(share), share
+
+
+def untaught_shift(scores: Scores, shifts: Sequence[float]) -> Floats:
+    return np.interp(scores.best(), UNTAUGHT_SCORES, shifts) / (1 + scores.lessons)
 
 
 def outside_share(evidence: Floats) -> float:

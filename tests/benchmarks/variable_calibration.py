@@ -14,9 +14,9 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax
 from sklearn.linear_model import LogisticRegression
 
-from conceptset.variables.classifier import Classifier
 from conceptset.variables.task import NO_CLASS, Task, balanced_sample
 from tests.benchmarks.variable_mapping import Bench
+from tests.benchmarks.variable_trials import reviewed
 
 VARIABLES_A_STUDY, MAX_EXAMPLES = 500, 3000
 #: How the classes are declared, examples a class, the numbers of answers, the numbers of classes.
@@ -47,16 +47,9 @@ def trials(bench, random):
                 {} if declared == "undeclared" else classes,
             )
             truth = [example.label if example.label in kept else NO_CLASS for example in test]
-            classifier, answers = Classifier(task, encode), {}
-            for budget in budgets:
-                while len(answers) < budget:
-                    asked = classifier.map(answers).questions[0]
-                    answers[asked] = truth[asked]
-                known = task.labels(answers.values())
-                rows = np.delete(np.arange(len(test)), list(answers))
-                columns = np.array([known.index(t) if t in known else 0 for t in truth])[rows]
+            for _, scores, rows, columns in reviewed(task, encode, truth, budgets):
                 if columns.any():
-                    yield classifier.scores(answers), rows, columns, [test[r].label for r in rows]
+                    yield scores, rows, columns, [test[row].label for row in rows]
 
 
 def fit_evidence(found):

@@ -76,12 +76,19 @@ def macro_f1(truth, given):
     return round(f1_score(truth, given, labels=sorted(set(truth)), average="macro"), 3)
 
 
+def calibration_error(right, confidence):
+    """The mean gap between confidence and accuracy, over ten bins; NaN if there are no rows."""
+    bins = np.minimum(confidence * 10, 9).astype(int)
+    return np.abs(np.bincount(bins, right - confidence)).sum() / (len(right) or np.nan)
+
+
 def describe(name, truth, given, confidence):
-    right, bins = truth == given, np.minimum(confidence * 10, 9).astype(int)
-    error = np.abs(np.bincount(bins, right - confidence)).sum() / len(right)
+    right, classed = truth == given, given != NO_CLASS
     print(
         f"{name}: accuracy {right.mean():.3f}, macro F1 {macro_f1(truth, given)}, "
-        f"abstains on {np.mean(given == NO_CLASS):.3f}, calibration error {error:.3f}"
+        f"abstains on {np.mean(given == NO_CLASS):.3f}, "
+        f"calibration error {calibration_error(right, confidence):.3f}, "
+        f"{calibration_error(right[classed], confidence[classed]):.3f} where a class is given"
     )
 
 

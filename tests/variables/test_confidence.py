@@ -42,3 +42,10 @@ def test_what_was_taught_as_no_class_holds_where_all_else_has_one():
 def test_a_reviewers_first_classes_are_not_taken_for_all_there_are():
     chosen = [decided([0, 0.1, 0], [0, 0.9, 0], (0, 2, 2), started=s)[0] for s in (0, 1)]
     assert chosen == [1, 0]
+
+
+def test_lessons_fade_the_shift_which_never_changes_a_choice():
+    found = [decided([0, 0.3, 0], [0, 0.1, 0], (0, *[2] * 40), lessons=n) for n in (0, 100, np.inf)]
+    chosen, (untaught, taught, unshifted) = zip(*found, strict=True)
+    assert len(set(chosen)) == 1
+    assert abs(untaught - unshifted) > 0.1 and taught == pytest.approx(unshifted, abs=0.01)

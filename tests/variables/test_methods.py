@@ -177,3 +177,14 @@ def test_suggested_classes_are_named_by_their_subject_and_hold_no_answered_varia
         "Urea": [1, 2, 3, 4, 5],
         "Inhalers": [6, 7, 8],
     }
+
+
+def test_a_class_found_from_its_description_alone_is_as_sure_as_it_is_right():
+    classes = {name: f"Quantitative measure of {name} in a participant" for name in KEY_WORDS}
+    strangers = [Variable(f"c{n}", "", f"{text} {n}", "c") for n, text in enumerate(UNRELATED * 4)]
+    mapping = mapper(Task(VARIABLES + strangers, [], classes)).map({})
+    labels, truth = np.array(mapping.labels), np.array(TRUTH + [NO_CLASS] * len(strangers))
+    classed = labels != NO_CLASS
+    assert classed.sum() > len(VARIABLES) / 2
+    accuracy = np.mean(labels[classed] == truth[classed])
+    assert mapping.confidence[classed].mean() == pytest.approx(accuracy, abs=0.1)
