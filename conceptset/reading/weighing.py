@@ -16,6 +16,8 @@ from conceptset.search.tokens import NOT
 SAMPLE, MEANING_SAMPLE = 48, 12
 #: How sharply the best matches outvote the others.
 SHARPNESS = 10
+#: A quantized encoder gives one text vectors that agree only this well.
+SAME_TEXT = 0.98
 
 #: Each with its direction: 1 if more can only speak for a sense, -1 against it, 0 if either.
 SENSE_FEATURES = {
@@ -162,7 +164,7 @@ def _cosines(sources: Sources, senses: Sequence[Sense], phrases: Sequence[Phrase
     for name, sets in (("catalogue", sources.catalogue.sets), ("library", sources.library.sets)):
         if (own := source == name).any():
             cosines[own] = sets.closeness(positions[own], vectors)
-    return cosines
+    return np.where(cosines > SAME_TEXT, 1, cosines)
 
 
 def _member_features(sources: Sources, samples: list[Rows], name: Phrase) -> dict[str, Numbers]:
