@@ -22,7 +22,7 @@ _reviews = OpenReviews()
 
 def open_review(project_id: RecordId, saved: Saved, snapshot: CurrentSnapshot) -> MappingReview:
     meaning = snapshot.names.meaning
-    return _reviews.open(saved, project_id, meaning.encode if meaning else None)
+    return _reviews.open(saved, project_id, meaning.exact_encoder.encode if meaning else None)
 
 
 Opened = Annotated[MappingReview, Depends(open_review)]

@@ -32,7 +32,7 @@ def open_proposer(
         if description:
             beside.submit(tag, "a")
         if (name or description) and (meaning := snapshot.names.meaning):
-            beside.submit(meaning.encode, ["a"])
+            beside.submit(meaning.of_text, "a")
         from conceptset.proposal.proposer import Proposer
 
         return Proposer(snapshot)

@@ -18,7 +18,7 @@ DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
 #: A model's main branch can move, and sites would then get different vectors.
 _COMMITS = {DEFAULT_ENCODER: "751bff37182d3f1213fa05d7196b954e230abad9"}
 MODEL_FILE, TOKENIZER_FILE = "onnx/model.onnx", "tokenizer.json"
-#: Three times as quick. It is taken of the default encoder, and from any folder that has it.
+#: Nearly three times as quick. The default encoder has it, and a folder may.
 QUANTIZED_FILE = "onnx/model_quantized.onnx"
 MAX_TOKENS = 64
 BATCH = 16
@@ -42,7 +42,7 @@ def find_encoder(source: str = DEFAULT_ENCODER) -> Path:
 
     commit = _COMMITS.get(source)
     try:
-        for name in (QUANTIZED_FILE if source == DEFAULT_ENCODER else MODEL_FILE, TOKENIZER_FILE):
+        for name in (*[QUANTIZED_FILE] * (source == DEFAULT_ENCODER), MODEL_FILE, TOKENIZER_FILE):
             path = hub.try_to_load_from_cache(source, name, revision=commit)
             if not isinstance(path, str):
                 # The download retries for minutes on a server that is offline; this does not.
@@ -67,9 +67,8 @@ def look_for_encoder(source: str) -> tuple[Path | None, str | None]:
         return None, str(error)
 
 
-def encoder_files(folder: Path) -> tuple[str, str]:
-    """The model and its tokenizer."""
-    return QUANTIZED_FILE if (folder / QUANTIZED_FILE).is_file() else MODEL_FILE, TOKENIZER_FILE
+def encoder_files(folder: Path) -> list[str]:
+    return [MODEL_FILE, TOKENIZER_FILE, *[QUANTIZED_FILE] * (folder / QUANTIZED_FILE).is_file()]
 
 
 def copy_encoder(source: Path, target: Path) -> None:
@@ -84,11 +83,13 @@ def is_same_encoder(one: Path, other: Path) -> bool:
 
 
 class Encoder:
-    """Mean-pooled token vectors."""
+    """Mean-pooled token vectors. A `quick` one's vary a little with the texts of their batch."""
 
-    def __init__(self, folder: Path) -> None:
-        model_file, tokenizer_file = encoder_files(folder)
-        tokenizer = Tokenizer.from_file(folder / tokenizer_file)
+    def __init__(self, folder: Path, *, quick: bool = False) -> None:
+        model_file = (
+            QUANTIZED_FILE if quick and QUANTIZED_FILE in encoder_files(folder) else MODEL_FILE
+        )
+        tokenizer = Tokenizer.from_file(folder / TOKENIZER_FILE)
         tokenizer.truncation, tokenizer.padding = Truncation(MAX_TOKENS), None
         self._tokenizer = tokenizer.compile()
         options = onnxruntime.SessionOptions()
@@ -97,25 +98,19 @@ class Encoder:
             str(folder / model_file), options, providers=["CPUExecutionProvider"]
         )
         self._inputs = [node.name for node in self._session.get_inputs()]
-        self._is_quantized = model_file == QUANTIZED_FILE
         self.dimensions: int = self._session.get_outputs()[0].shape[-1]
 
     def encode(self, texts: Sequence[str]) -> Floats:
-        """A text always gets the same vector. A quantized model rounds by its whole batch."""
-        return self.encode_in_batches(texts, 1 if self._is_quantized else BATCH)
-
-    def encode_in_batches(self, texts: Sequence[str], size: int = BATCH) -> Floats:
-        """Twice as quick, but a vector may vary a little with the texts beside it."""
         tokens = [encoding.ids for encoding in self._tokenizer.encode_batch(list(texts))]
         vectors = np.empty((len(texts), self.dimensions), np.float32)
         # Texts with as many tokens share a batch, so that little of it is padding.
         order = np.argsort([len(ids) for ids in tokens], kind="stable")
 
         def fill(start: int) -> None:
-            batch = order[start : start + size]
+            batch = order[start : start + BATCH]
             vectors[batch] = self._encode_batch([tokens[position] for position in batch])
 
-        starts = range(0, len(texts), size)
+        starts = range(0, len(texts), BATCH)
         if len(texts) < MANY:
             list(map(fill, starts))
         else:

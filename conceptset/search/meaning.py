@@ -1,6 +1,5 @@
 """Sentence-encoder vectors of names and words, and the search for the nearest concepts."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -47,14 +46,16 @@ class MeaningIndex:
         self._cell_domains: Ints = map_array(folder, "cell_domains")
         self._centres: Floats = map_array(folder, "cell_centres")
         #: A review reads its name again at every step.
-        self.of_text = lru_cache(REMEMBERED)(lambda text: self.encode([text])[0])
+        self.of_text = lru_cache(REMEMBERED)(lambda text: self._encoder.encode([text])[0])
 
     @cached_property
     def _encoder(self) -> Encoder:
-        return Encoder(self.encoder_folder)
+        return Encoder(self.encoder_folder, quick=True)
 
-    def encode(self, texts: Sequence[str]) -> Floats:
-        return self._encoder.encode(texts)
+    @cached_property
+    def exact_encoder(self) -> Encoder:
+        """For study variables, which the quick one maps a little less well."""
+        return Encoder(self.encoder_folder)
 
     def of_concept(self, row: int, name: str) -> Floats:
         """A drug product's name is encoded only now."""
@@ -128,7 +129,7 @@ def build_meaning_index(
     earlier: Encoded | None,
 ) -> None:
     copy_encoder(encoder_folder, folder / "encoder")
-    encoder = Encoder(encoder_folder)
+    encoder = Encoder(encoder_folder, quick=True)
     names = vocabulary.concepts["concept_name"].take(rows)
     vectors = _encode(encoder, names, earlier)
     word_vectors = _encode(encoder, terms.spellings[:ENCODED_WORDS])
@@ -174,7 +175,7 @@ def _encode(encoder: Encoder, texts: pa.ChunkedArray, earlier: Encoded | None = 
         vectors, new = earlier.vectors[slots], np.flatnonzero(slots == ABSENT)
     for start in track(range(0, len(new), ENCODING_BATCH), "Encoding names"):
         batch = new[start : start + ENCODING_BATCH]
-        vectors[batch] = _quantise(encoder.encode_in_batches(unique.take(batch).to_pylist()))
+        vectors[batch] = _quantise(encoder.encode(unique.take(batch).to_pylist()))
     return vectors[pc.index_in(texts, unique).to_numpy()]
 
 

@@ -87,7 +87,7 @@ def load_encoder(source: str | None, snapshot: "Snapshot | None") -> Encode | No
     if source:
         return None if source.lower() == "none" else Encoder(find_encoder(source)).encode
     if snapshot and snapshot.names.meaning:
-        return snapshot.names.meaning.encode
+        return snapshot.names.meaning.exact_encoder.encode
     try:
         return Encoder(find_encoder()).encode
     except EncoderUnavailableError as error:

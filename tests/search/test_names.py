@@ -54,7 +54,7 @@ def test_meaning_finds_a_name_in_other_words(
     build_name_index(vocabulary, encoder, tmp_path)
     index = NameIndex(vocabulary, tmp_path).meaning
 
-    [vector] = index.encode(["cyst of the kidney"])
+    vector = index.of_text("cyst of the kidney")
     domains = np.array([vocabulary.domains.names.index("Condition")])
     best = index.nearest(vector, domains, count=3, budget=exact_limit)
 
@@ -76,7 +76,7 @@ def test_a_new_vocabulary_has_only_its_new_names_encoded(
         build_name_index(old, encoder, tmp_path / "old")
     build_name_index(new, encoder, tmp_path / "fresh")
     monkeypatch.setattr(meaning, "RECHECKED", 1)
-    real = Encoder.encode_in_batches
+    real = Encoder.encode
     with mock.patch.object(Encoder, real.__name__, autospec=True, side_effect=real) as encode:
         earlier = NameIndex(old, tmp_path / "old").meaning.encoded_names(old)
         build_name_index(new, encoder, tmp_path / "reused", earlier)
@@ -91,7 +91,14 @@ def test_a_text_has_one_vector_whatever_is_encoded_beside_it(encoder):
     encode = Encoder(encoder).encode
     many = ["itchy toe", *(f"sore ear {number}" for number in range(MANY))]
 
-    assert np.array_equal(encode(many)[[0, -1]], np.vstack([encode(many[:1]), encode(many[-1:])]))
+    assert np.allclose(encode(many)[[0, -1]], [*encode(many[:1]), *encode(many[-1:])], atol=1e-5)
+
+
+def test_the_quick_encoder_nearly_agrees_with_the_exact_one(encoder):
+    texts = ["itchy toe", "chronic kidney disease, stage 3"]
+    quick, exact = (Encoder(encoder, quick=each).encode(texts) for each in (True, False))
+
+    assert all(0.97 < cosine < 0.9999 for cosine in (quick * exact).sum(axis=1))
 
 
 def test_an_encoder_with_one_file_changed_is_another(encoder, tmp_path):

@@ -9,6 +9,7 @@ from types import SimpleNamespace
 import pytest
 
 from conceptset.errors import ConflictError, NotFoundError, StoreError
+from conceptset.search.encoder import encoder_files
 from conceptset.store.building import Building
 from conceptset.store.files import source_digest
 from conceptset.store.manifest import FORMAT_VERSION
@@ -196,23 +197,35 @@ def test_interrupted_work_is_resumed_only_with_the_same_inputs(store, inputs, te
     assert sorted(found.name for found in path.parents[1].iterdir()) == ["manifest.json", "part"]
 
 
-def test_names_are_taken_over_only_from_a_whole_snapshot_that_encoded_them(store, monkeypatch):
-    def add_names(**fields):
+def test_names_are_taken_over_only_from_a_whole_snapshot_that_encoded_them(
+    store, monkeypatch, tmp_path
+):
+    def add_names(model):
         new = Building(store)
         for name in ("vocabulary", "catalogue"):
             new.stage(name, writes(name))
-        return store.snapshots / store.add(manifest(stages=new.finish(), **fields))
+        if model:
+            new.stage("names", lambda to: encoder_in(to / "meaning" / "encoder", model), model)
+        return store.snapshots / store.add(manifest(stages=new.finish()))
+
+    def encoder_in(folder, model):
+        (folder / "onnx").mkdir(parents=True)
+        for name in encoder_files(folder):
+            (folder / name).write_text(model)
+        return folder
 
     monkeypatch.setattr(
         "conceptset.search.named_sets.NamedSets",
         lambda folder: SimpleNamespace(encoded=lambda: folder.parent),
     )
+    ours = encoder_in(tmp_path / "encoder", "ours")
     with store.lock():
-        assert Building(store).encoded_before("catalogue") is None
-        _, wanted, damaged = add_names(), add_names(), add_names()
+        assert Building(store).encoded_before("catalogue", ours) is None
+        _, wanted, damaged = add_names("ours"), add_names("ours"), add_names("ours")
         (damaged / "vocabulary" / "file").write_text("VOCABULARY")
-        add_names(missing_evidence={"encoder": ""})
-        assert Building(store).encoded_before("catalogue") == wanted
+        add_names("another")
+        add_names(None)
+        assert Building(store).encoded_before("catalogue", ours) == wanted
 
 
 def test_the_commands(store):
