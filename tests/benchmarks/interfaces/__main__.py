@@ -23,7 +23,8 @@ def print_table(times, kind):
     print("|---" + "|--:" * len(INTERFACES) + "|")
     for name, by_scale in times.items():
         cells = (
-            " / ".join(f"{getattr(each[way], kind):,.0f}" for each in by_scale if way in each)
+            " / ".join(f"{getattr(each[way], kind):,}" if way in each else "-" for each in by_scale)
+            * any(way in each for each in by_scale)
             for way in INTERFACES
         )
         print(f"| {name} | {' | '.join(cells)} |")

@@ -21,8 +21,14 @@ CONCEPTS, VARIABLES = 100, 3_500
 #: Playwright's own waits look ever less often.
 _DRAWN = """([selector, text]) => new Promise((resolve) => {
   const has = (element) => element.textContent.includes(text);
-  const look = () =>
-    requestAnimationFrame([...document.querySelectorAll(selector)].some(has) ? resolve : look);
+  const look = () => {
+    if (![...document.querySelectorAll(selector)].some(has)) return;
+    changes.disconnect();
+    requestAnimationFrame(resolve);
+  };
+  const changes = new MutationObserver(look);
+  const kinds = { childList: true, attributes: true, characterData: true };
+  changes.observe(document, { subtree: true, ...kinds });
   look();
 })"""
 _SETTLED, _LISTED = ".builder[aria-busy=false]", ".mapping-table .frame[aria-busy=false] tbody tr"
@@ -86,8 +92,8 @@ def _variables(bench, page, scale):
         _drawn(page, _LISTED)
 
     def search(word):
-        page.get_by_label("Search the variables").fill(word)
-        _drawn(page, _LISTED.replace("false", "true"))
+        with page.expect_response(lambda reply: f"/rows?q={word}" in reply.url):
+            page.get_by_label("Search the variables").fill(word)
         _drawn(page, _LISTED)
 
     def answer(turn):

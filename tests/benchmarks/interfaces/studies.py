@@ -1,7 +1,8 @@
 """A study of 40 rows, of which every fourth has a description, from its protocol to a review.
 
-Each interface builds a study of its own. The command that builds also writes the status and the
-package. The reviewer answers every third line, and overturns a tenth of those.
+Each interface builds a study of its own. A larger study is shared, and to save minutes each step
+that proposes all its sets goes through one interface. The command that builds also writes the
+status and the package. The reviewer answers every third line, and overturns a tenth of those.
 """
 
 from functools import partial
@@ -12,7 +13,7 @@ import openpyxl
 
 from conceptset.formats.tables import write_csv
 from tests.benchmarks.interfaces.inputs import draw_description, draw_phenotypes
-from tests.benchmarks.interfaces.timing import Feature
+from tests.benchmarks.interfaces.timing import INTERFACES, Feature
 from tests.benchmarks.interfaces.words import CHARACTERS
 
 ROWS = 40
@@ -22,8 +23,13 @@ ROLES = ["indication", "exclusion", "outcome", *["covariate"] * 4, *["negative c
 def features(bench, scale):
     site, http, folder = bench.site, bench.http, bench.folder
     protocol = bench.file("protocol.csv", _protocol(site.snapshot, scale))
-    python, command, posted = (f"{way} {scale}" for way in ("python", "command", "http"))
-    step = partial(Feature, is_step=True)
+    python, command, posted = ("one", "two", "three") if scale == 1 else [f"times {scale}"] * 3
+
+    def step(name, *calls, alone=None):
+        ways = dict(zip(INTERFACES, calls, strict=False))
+        return Feature(
+            name, **({alone: ways[alone]} if alone and scale > 1 else ways), is_step=True
+        )
 
     def run(verb, *arguments):
         return bench.command("study", verb, *arguments, "--name", command)
@@ -37,6 +43,7 @@ def features(bench, scale):
         partial(site.build_study, protocol, name=python),
         run("build", protocol, "--out", folder / command),
         upload("/v1/studies", protocol, name=posted),
+        alone="command",
     )
     [number] = [it["study_id"] for it in http.get("/v1/studies").json() if it["name"] == posted]
     path = f"/v1/studies/{number}"
@@ -48,7 +55,7 @@ def features(bench, scale):
     )
     yield step(
         "study: package",
-        lambda: site.study(python).write_package(folder / python),
+        lambda: site.study(python).write_package(folder / f"{python} in Python"),
         run("package", "--out", folder / f"{command} again"),
         partial(http.get, f"{path}/versions/1/package"),
     )
@@ -58,14 +65,16 @@ def features(bench, scale):
         lambda: sheets[0].write_bytes(site.study(python).review_sheet()),
         run("sheet", sheets[1]),
         lambda: sheets[2].write_bytes(http.get(f"{path}/sheet").content),
+        alone="python",
     )
-    for sheet in sheets:
+    for sheet in set(sheets):
         _review(sheet)
     yield step(
         "study: review sheet in",
         lambda: site.study(python).take_sheets(sheets[0]),
         run("verdicts", sheets[1]),
         upload(f"{path}/sheets", sheets[2]),
+        alone="http",
     )
 
 
