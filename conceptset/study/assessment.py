@@ -1,11 +1,15 @@
 """How one set stands: how it was read, what is in doubt, and what the audit finds."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from hashlib import sha256
 from threading import Lock
 
 import numpy as np
+from pydantic import TypeAdapter
+from pydantic_core import to_json
 
+from conceptset import __version__
 from conceptset.arrays import among, joined
 from conceptset.audit.check import check
 from conceptset.audit.concepts import known_rows
@@ -37,26 +41,35 @@ class Assessment:
     flags: list[Flag]
 
 
-class Assessor:
-    """Remembers unchanged sets, since each takes a proposal. Threads may share it."""
+#: By `_key`. A study's version keeps its own, since each takes a proposal.
+Assessments = dict[str, Assessment]
+STORED = TypeAdapter(Assessments)
 
-    def __init__(self) -> None:
-        self._known: dict[object, Assessment] = {}
-        self._lock = Lock()
+#: Of the sets that have changed since their study's last version. Threads share it.
+_recent: Assessments = {}
+_lock = Lock()
 
-    def assess(self, found: OpenSet) -> Assessment:
-        key = (
-            found.editor.snapshot.id,
-            found.draft.entries[-1].step.key,
-            found.place.model_dump_json(),
-        )
-        if (known := self._known.get(key)) is None:
-            known = _assess(found)
-            with self._lock:
-                self._known[key] = known
-                if len(self._known) > REMEMBERED:
-                    del self._known[next(iter(self._known))]
-        return known
+
+def assess(sets: Sequence[OpenSet], known: Assessments) -> Assessments:
+    """In the order of the sets."""
+    keyed = {_key(each): each for each in sets}
+    return {key: known.get(key) or _remembered(key, each) for key, each in keyed.items()}
+
+
+def _key(found: OpenSet) -> str:
+    """Changes with anything that an assessment rests on."""
+    rests_on = __version__, found.editor.snapshot.id, found.draft.entries[-1].step.key, found.kept
+    return sha256(to_json(rests_on)).hexdigest()
+
+
+def _remembered(key: str, found: OpenSet) -> Assessment:
+    if (assessment := _recent.get(key)) is None:
+        assessment = _assess(found)
+        with _lock:
+            _recent[key] = assessment
+            if len(_recent) > REMEMBERED:
+                del _recent[next(iter(_recent))]
+    return assessment
 
 
 def _assess(found: OpenSet) -> Assessment:

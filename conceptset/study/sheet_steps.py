@@ -48,6 +48,9 @@ def take_sheet(sets: Sequence[OpenSet], sheet: Sheet, sender: str) -> tuple[list
     found = {key_of(each.place.draft_id): each for each in sets}
     if any(keys := {line.set_key for line in sheet.lines}) and keys.isdisjoint(found):
         raise InputError(f"{sheet.source} has no set of this study. Is it another study's sheet?")
+    by_name: dict[str, list[str]] = {}
+    for at, each in found.items():
+        by_name.setdefault(each.place.row.key, []).append(at)
     known = {entry.author.casefold(): entry.author for it in sets for entry in it.draft.entries}
     taken = Taken(known.get(sheet.reviewer.casefold(), sheet.reviewer))
     given: dict[tuple[str, int], bool] = {}
@@ -59,7 +62,7 @@ def take_sheet(sets: Sequence[OpenSet], sheet: Sheet, sender: str) -> tuple[list
 
     for line in sheet.lines:
         try:
-            at = _set_of(line, found)
+            at = _set_of(line, found, by_name)
             step = _step(found[at], line, None if sheet.settles else sender)
             if (
                 isinstance(step, steps.Decide)
@@ -79,9 +82,8 @@ def take_sheet(sets: Sequence[OpenSet], sheet: Sheet, sender: str) -> tuple[list
     return list(found.values()), taken
 
 
-def _set_of(line: SheetLine, sets: dict[str, OpenSet]) -> str:
-    name = unmarked(name_key(line.set_name))
-    named = [at for at, each in sets.items() if each.place.row.key == name]
+def _set_of(line: SheetLine, sets: dict[str, OpenSet], by_name: dict[str, list[str]]) -> str:
+    named = by_name.get(unmarked(name_key(line.set_name)), [])
     # A line that was copied to another set still has the first one's key.
     if line.set_key in (named or sets):
         return line.set_key

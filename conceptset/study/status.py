@@ -1,6 +1,6 @@
 """A study's status: a line for each set, those that most need a person first."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, get_args
 
@@ -14,7 +14,7 @@ from conceptset.review.work import Answer
 from conceptset.store.saved.sets import list_versions
 from conceptset.store.saved.studies import StudyVersion
 from conceptset.store.snapshot import Snapshot
-from conceptset.study.assessment import Assessor
+from conceptset.study.assessment import Assessment
 from conceptset.study.contents import Agreement, Role, UnreadRow
 from conceptset.study.guesses import Guess, marked
 from conceptset.study.overlaps import Flag, overlaps
@@ -98,13 +98,13 @@ def status_of(
     record: Record,
     sets: Sequence[OpenSet],
     moves: list[Move],
-    assessor: Assessor,
+    assessments: Iterable[Assessment],
 ) -> StudyStatus:
     across = sorted(overlaps(snapshot, record.sets), key=_is_advice)
     disputed = [each for found in sets for each in _disputes(found)]
     coverage, lines = coverage_by_site(record.contents(about), snapshot), []
-    for found in sets:
-        kept, assessed = found.kept, assessor.assess(found)
+    for found, assessed in zip(sets, assessments, strict=True):
+        kept = found.kept
         flags = [*_standing(found), *(it for it in across if kept.number in it.sets)]
         flags = sorted(
             [*flags, *assessed.flags, *_elsewhere(coverage[kept.number])], key=_is_advice

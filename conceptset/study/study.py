@@ -15,7 +15,7 @@ from conceptset.review.session import Review, keep_draft
 from conceptset.store.saved import drafts, studies
 from conceptset.store.saved.database import SavedWork
 from conceptset.study import sheet_out
-from conceptset.study.assessment import Assessor
+from conceptset.study.assessment import STORED, Assessments, assess
 from conceptset.study.build import Builder
 from conceptset.study.contents import SiteCounts
 from conceptset.study.indexes import with_components
@@ -31,8 +31,6 @@ from conceptset.study.sites import coverage_by_site
 from conceptset.study.status import StudyStatus, status_of
 from conceptset.study.verdicts import agreements, disputes
 
-_assessor = Assessor()
-
 
 class Study:
     """Its sets are drafts, which anyone may answer for. `save` makes a version of them."""
@@ -44,6 +42,7 @@ class Study:
         self.snapshot, self._record = proposer.snapshot, Record()
         self._about: studies.StudyVersion | str
         self._sets: list[OpenSet] = []
+        self._assessed: Assessments = {}
         #: What moved in the last version that was made here, and what to tell its maker besides.
         self.moved: list[Move] = []
         self.hints: list[str] = []
@@ -52,6 +51,7 @@ class Study:
         else:
             self._about, content = studies.load_study(saved, which)
             self._record = Record.model_validate(content)
+            self._assessed = STORED.validate_python(content.get("assessed", {}))
 
     @classmethod
     def build(
@@ -103,7 +103,8 @@ class Study:
         sets = self._open()
         record = self._recorded(sets)
         pending = moves(self.snapshot, self._record, record)
-        return status_of(self.snapshot, self.about, record, sets, pending, _assessor)
+        assessed = assess(sets, self._assessed).values()
+        return status_of(self.snapshot, self.about, record, sets, pending, assessed)
 
     def save(self, sites: Sequence[SiteCounts] = ()) -> None:
         """A new version if anything has changed. A partner's counts replace its earlier ones."""
@@ -192,6 +193,10 @@ class Study:
         if changed or record != self._record:
             self.moved = moves(self.snapshot, self._record, record)
             bases = [each.base for each in changed]
+            self._assessed = assess(sets, self._assessed)
+            content = record.model_dump(mode="json") | {
+                "assessed": STORED.dump_python(self._assessed, mode="json")
+            }
             with self._saved.writing() as connection:
                 for each, base in zip(changed, bases, strict=True):
                     if each.stored and not drafts.lock_draft(connection, each.stored):
@@ -201,7 +206,7 @@ class Study:
                     connection,
                     self._about,
                     self._author,
-                    record.model_dump(mode="json"),
+                    content,
                     [each.model_dump() for each in self.moved],
                     [each.place.draft_id for each in changed if not each.stored],
                 )

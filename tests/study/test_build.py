@@ -2,13 +2,16 @@ import json
 import random
 from contextlib import closing
 from datetime import timedelta
+from unittest import mock
 
 import pytest
 
 from conceptset.errors import ConflictError, ForbiddenError, InputError
+from conceptset.proposal.proposer import Proposer
 from conceptset.review import steps
 from conceptset.store.saved import backup, drafts, sets
 from conceptset.store.saved.database import open_file
+from conceptset.study import assessment
 from conceptset.study.study import Study
 from tests.assistant.model import Script
 from tests.clinic import branch, expression
@@ -23,6 +26,26 @@ def test_a_rerun_with_nothing_changed_adds_no_version(office):
     assert "acute nasal cyst" in office.held("Nasal cyst")
     assert (office.build().about, office.moved()) == (first.about, {})
     assert sets.list_sets(office.saved) == drafts.drafts_of(office.saved, "ann") == []
+
+
+def test_a_reopened_study_proposes_only_the_sets_that_changed_since_its_version(
+    office, monkeypatch
+):
+    monkeypatch.setattr(assessment, "REMEMBERED", 0)  # As in a new process each time.
+    built = office.build().status()
+    draft_id = office.line("Nasal cyst").draft_id
+    with mock.patch.object(Proposer, "propose", autospec=True, side_effect=Proposer.propose) as spy:
+        assert (office.study.status(), spy.call_count) == (built, 0)
+        office.take(draft_id, answer("-acute nasal cyst"))
+        spy.reset_mock()
+        answered = office.study.status()
+        assert [call.args[1].name for call in spy.call_args_list] == ["Nasal cyst"]
+        office.study.save()
+        spy.reset_mock()
+        assert (office.study.status().sets, spy.call_count) == (answered.sets, 0)
+        office.refresh()
+        office.study.status()
+        assert spy.call_count == len(ROWS)
 
 
 def test_an_unread_row_loses_no_other_and_its_set_comes_back_with_its_decisions(office):
