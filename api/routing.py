@@ -1,8 +1,8 @@
 """The class of every route: it waits for its turn, and reads its JSON within the limits."""
 
-from collections.abc import Callable, Coroutine, Iterator
-from contextlib import AbstractAsyncContextManager, AsyncExitStack
-from functools import cached_property
+from collections.abc import AsyncIterator, Callable, Coroutine
+from contextlib import AsyncExitStack, asynccontextmanager
+from functools import cached_property, partial
 from inspect import iscoroutinefunction
 from typing import Annotated, Any
 
@@ -38,9 +38,7 @@ class Route(APIRoute):
         async def answer_in_turn(arrived: Request) -> Response:
             request = _ParsedRequest(arrived.scope, arrived.receive)
             body = b"" if request.method in ("GET", "HEAD") else await request.body()
-            async with AsyncExitStack() as held:
-                for turn in self._turns(request, len(body)):
-                    await held.enter_async_context(turn)
+            async with self._in_turn(request, len(body)):
                 is_json = "json" in request.headers.get("content-type", "").lower()
                 if body and is_json and self.body_field:
                     is_brief = len(body) <= BRIEF_BYTES
@@ -52,14 +50,22 @@ class Route(APIRoute):
 
         return answer_in_turn
 
-    def _turns(self, request: Request, size: int) -> Iterator[AbstractAsyncContextManager[None]]:
+    @asynccontextmanager
+    async def _in_turn(self, request: Request, size: int = 0) -> AsyncIterator[None]:
         turns: Turns = request.app.state.turns
-        if self._uses_saved_work:
-            yield turns.saved_work.turn(request.method in ("GET", "HEAD"))
-        elif "has_token" in request.scope and not iscoroutinefunction(self.endpoint):
-            yield turns.callers.turn(request.user)
-        if size > SMALL_BYTES:
-            yield turns.large.turn(self._uses_saved_work)
+        async with AsyncExitStack() as held:
+            wait_for = held.enter_async_context
+            if self._uses_saved_work:
+                await wait_for(turns.saved_work.turn(request.method in ("GET", "HEAD")))
+            elif "has_token" in request.scope and not self._is_async:
+                await wait_for(turns.callers.turn(request.user))
+            if size > SMALL_BYTES:
+                await wait_for(turns.large.turn(self._uses_saved_work))
+            yield
+
+    @cached_property
+    def _is_async(self) -> bool:
+        return iscoroutinefunction(self.endpoint)
 
     def _checked(self, body: bytes) -> Any:
         document = parse(body)
@@ -81,7 +87,7 @@ class Route(APIRoute):
 
 
 class DirectRoute(Route):
-    """For an async endpoint of the request, the body and the path's texts, in that order.
+    """For an endpoint of the request, the body and the path's texts, in that order.
 
     A brief body goes straight to it. FastAPI's way there takes longer than a lookup does.
     """
@@ -97,6 +103,12 @@ class DirectRoute(Route):
         body, errors = self.body_field.validate(document, loc=("body",))
         if errors:
             raise RequestValidationError(errors)
+        request = Request(scope)
+        answer = partial(self.endpoint, request, body, **scope["path_params"])
         with allowing(ALLOWANCE):
-            response = await self.endpoint(Request(scope), body, **scope["path_params"])
+            if self._is_async:
+                response = await answer()
+            else:
+                async with self._in_turn(request):
+                    response = await run_in_threadpool(answer)
         return await response(scope, receive, send)

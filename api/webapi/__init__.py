@@ -9,15 +9,15 @@ from . import (
     lookups,
     recommended,
     resolving,
+    search,
     sources,
     vocabulary,
 )
 
 #: The busiest. They go first among the application's own, since each included router slows a match.
-DIRECT_ROUTES = [*recommended.router.routes, *resolving.router.routes]
+DIRECT_ROUTES = [*recommended.router.routes, *resolving.router.routes, *search.router.routes]
 
 router = APIRouter(prefix="/WebAPI", tags=["WebAPI"])
-# Routes are tried in turn, so those that ATLAS calls most come first.
 for prefix in (f"/vocabulary/{sources.SOURCE_KEY}", "/vocabulary"):
     for module in (expressions, vocabulary, lookups):
         router.include_router(

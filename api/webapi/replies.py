@@ -1,6 +1,9 @@
-"""Lists of concepts as JSON, written a column at a time and streamed when they are long."""
+"""Lists of concepts as JSON, written a column at a time and streamed when they are long.
 
-from collections.abc import Callable, Iterator, Sequence
+orjson needs a dict for each concept, and so takes nearly three times as long over a broad search.
+"""
+
+from collections.abc import AsyncIterator, Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -52,28 +55,31 @@ def concepts_reply(
     """A JSON list of the rows, followed by `then`. `more` gives further `members` for a slice."""
     check_reply(len(rows))
 
-    def objects(block: slice) -> bytes:
-        extra = more(block) if more else _NOTHING
-        return bytes(_objects(vocabulary, rows[block], extra, shape)[:-1])
+    def objects(block: slice) -> memoryview:
+        return _objects(vocabulary, rows[block], more(block) if more else _NOTHING, shape)
 
     return list_reply(len(rows), objects, then)
 
 
 def list_reply(
-    size: int, write: Callable[[slice], bytes], then: Sequence[dict[str, Any]] = ()
+    size: int, write: Callable[[slice], bytes | memoryview], then: Sequence[dict[str, Any]] = ()
 ) -> Response:
-    """A JSON list. `write` gives a slice of its entries, with commas between them."""
+    """A JSON list. `write` gives a slice of its entries, each followed by a comma."""
+    closing = orjson.dumps(then)[1:]
 
-    def pieces() -> Iterator[bytes]:
+    def block(begin: int) -> bytes | memoryview:
+        entries = write(slice(begin, end := min(begin + _BLOCK_ROWS, size)))
+        return entries if then or end < size else entries[:-1]
+
+    async def pieces() -> AsyncIterator[bytes | memoryview]:
         yield b"["
         for begin in range(0, size, _BLOCK_ROWS):
-            end = min(begin + _BLOCK_ROWS, size)
-            yield write(slice(begin, end)) + (b"," if then or end < size else b"")
-        yield orjson.dumps(then)[1:]
+            yield await run_in_threadpool(block, begin)
+        yield closing
 
-    if size <= _BLOCK_ROWS:
-        return Response(b"".join(pieces()), media_type=_JSON)
-    return StreamingResponse(pieces(), media_type=_JSON)
+    if size > _BLOCK_ROWS:
+        return StreamingResponse(pieces(), media_type=_JSON)
+    return Response(b"".join([b"[", block(0) if size else b"", closing]), media_type=_JSON)
 
 
 def members(fields: dict[str, Any]) -> bytes:

@@ -81,7 +81,7 @@ def record_counts(snapshot: CurrentSnapshot, concept_ids: ConceptIds) -> Respons
     def entries(block: slice) -> bytes:
         rows = snapshot.vocabulary.rows(ids[block])
         found = [np.where(rows == ABSENT, 0, column[rows]).tolist() for column in columns]
-        return ",".join(map('{{"{}":[{},{},{},{}]}}'.format, ids[block].tolist(), *found)).encode()
+        return "".join(map('{{"{}":[{},{},{},{}]}},'.format, ids[block].tolist(), *found)).encode()
 
     return list_reply(len(ids), entries)
 

@@ -1,4 +1,4 @@
-"""Search, one concept and its relatives, and the vocabulary's own tables."""
+"""Search by address, one concept and its relatives, and the vocabulary's own tables."""
 
 from collections.abc import Callable
 from typing import Annotated, Any
@@ -8,9 +8,8 @@ import orjson
 import pyarrow as pa
 import pyarrow.compute as pc
 from fastapi import APIRouter, Query, Response
-from pydantic import BaseModel, ConfigDict
 
-from conceptset.arrays import ABSENT, Flags, Rows
+from conceptset.arrays import ABSENT
 from conceptset.errors import NotFoundError
 from conceptset.formats.write.atlas import concepts_json
 from conceptset.proposal.query import ConceptId
@@ -20,56 +19,10 @@ from conceptset.vocabulary.concepts import Vocabulary
 from ..dependencies import CurrentSnapshot
 from ..responses import json_response
 from ..routing import Route
-from .limits import Texts
 from .replies import concepts_reply, written_once
 from .sources import DIALECT
 
 router = APIRouter(route_class=Route)
-
-
-class ConceptSearch(BaseModel):
-    model_config = ConfigDict(alias_generator=str.upper, coerce_numbers_to_str=True)
-
-    query: str
-    domain_id: Texts | None = None
-    vocabulary_id: Texts | None = None
-    concept_class_id: Texts | None = None
-    standard_concept: str | None = None
-    invalid_reason: str | None = None
-    is_lexical: bool | None = None
-
-    def allows(self, vocabulary: Vocabulary, rows: Rows) -> Flags:
-        fits = np.ones(len(rows), bool)
-        for labels, wanted in (
-            (vocabulary.domains, self.domain_id),
-            (vocabulary.vocabularies, self.vocabulary_id),
-            (vocabulary.classes, self.concept_class_id),
-        ):
-            if wanted:
-                fits &= labels.among(rows, wanted)
-        for column, letter, null in (
-            ("standard_concept", self.standard_concept, "N"),
-            ("invalid_reason", self.invalid_reason, "V"),
-        ):
-            if letter:
-                letters = vocabulary.concepts[column].take(rows).fill_null(null)
-                fits &= pc.equal(letters, letter).to_numpy()
-        if self.is_lexical and "Measurement" in (self.domain_id or ()):
-            is_test = vocabulary.classes.among(rows, ["Lab Test", "Procedure"])
-            fits &= is_test | ~vocabulary.domains.among(rows, ["Measurement"])
-        return fits
-
-
-@router.post("/search")
-def search(snapshot: CurrentSnapshot, asked: ConceptSearch) -> Response:
-    """WebAPI's own rules and order. `/v1/concepts` ranks, and forgives typos."""
-    vocabulary = snapshot.vocabulary
-    if asked.is_lexical:
-        rows = snapshot.search.lexical(asked.query, lambda rows: asked.allows(vocabulary, rows))
-    else:
-        rows = snapshot.search.containing(asked.query)
-        rows = rows[asked.allows(vocabulary, rows)]
-    return concepts_reply(vocabulary, rows)
 
 
 @router.get("/search")

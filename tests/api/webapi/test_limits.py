@@ -53,6 +53,7 @@ def test_replies_and_expressions_have_a_limit(client, monkeypatch):
     ("route", "body"),
     [
         *[("lookup/recommended", text) for text in ("[4]", "[]", "[-1]", "{}", "null", "[")],
+        *[("search", text) for text in ('{"QUERY": "kidney"}', '{"QUERY": []}', "{}", "7")],
         *[
             ("resolveConceptSetExpression", text)
             for text in (json.dumps(bare_expression([Item(1, True, mapped=True)])), "{}", "[]")
