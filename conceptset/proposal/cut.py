@@ -30,13 +30,16 @@ def best_cuts(
     weights = growth.candidates.weights.astype(np.float32)
     samples = growth.samples(entry_spread).T
     true_sizes = weights @ samples
-    hits = np.cumsum(samples[ranked] * weights[ranked, None], axis=0)
-    sizes = np.cumsum(weights[ranked])[:, None]
+    # No cut falls among the sure, so the sums start at the last of them.
+    count = int((probabilities > 1 - LEAST_PROBABILITY).sum())
+    sure, rest = np.split(ranked, [max(count - 1, 0)])
+    hits = weights[sure] @ samples[sure] + np.cumsum(samples[rest] * weights[rest, None], axis=0)
+    sizes = weights[sure].sum() + np.cumsum(weights[rest])[:, None]
 
-    cuts, count = {}, int((probabilities > 1 - LEAST_PROBABILITY).sum())
+    cuts = {}
     for cut, recall_weight in RECALL_WEIGHTS.items():
         scores = (hits / (recall_weight * true_sizes + (1 - recall_weight) * sizes)).mean(axis=1)
-        count = max(count, int(scores.argmax()) + 1 if len(ranked) else 0)
+        count = max(count, len(sure) + int(scores.argmax()) + 1 if len(rest) else 0)
         cuts[cut] = np.bincount(ranked[:count], minlength=len(probabilities)) > 0
     return cuts
 
