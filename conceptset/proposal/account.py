@@ -10,8 +10,8 @@ from conceptset.arrays import ABSENT, Rows, among, joined
 from conceptset.proposal.cut import Cut
 from conceptset.proposal.decision import Decision
 from conceptset.proposal.query import ReadPart
-from conceptset.reading.extents import WithAncestors
 from conceptset.reading.limits import barring
+from conceptset.reading.lineages import WithAncestors
 from conceptset.reading.reading import Limit, Reading, Sense
 from conceptset.reading.sources import Sources
 from conceptset.store.snapshot import Snapshot

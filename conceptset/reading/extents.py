@@ -6,28 +6,22 @@ from dataclasses import replace
 from functools import cache, cached_property
 
 import numpy as np
-import pyarrow.compute as pc
 
 from conceptset.arrays import (
-    ABSENT,
     NO_ROWS,
     Flags,
-    Floats,
     Ints,
     Rows,
     among,
-    distinct,
     joined,
-    positions_in,
 )
 from conceptset.catalogue.code_systems import CODE_SYSTEMS
-from conceptset.reading.reading import Extent, Phrase, Sense
+from conceptset.reading.lineages import WithAncestors, holders
+from conceptset.reading.reading import Extent, Phrase, Posting, Sense
 from conceptset.reading.senses import exact_senses
 from conceptset.reading.sources import Sources
 from conceptset.reading.title import UNSPECIFIED, is_catch_all, is_list
-from conceptset.search.names import SOURCE_NAME
 from conceptset.search.tokens import NOT, Terms, lexicon, terms_of, words_of
-from conceptset.vocabulary.drugs import is_product
 
 #: Words that only tie a phrase to its sentence: "pregnancy-related", "in pregnant women".
 _IDLE = (
@@ -35,8 +29,6 @@ _IDLE = (
 )
 #: A name means a phrase from this cosine, if it is also so much closer to it than the seeds are.
 PARAPHRASE, LEAST_LEAD = 0.84, 0.08
-#: Of more concepts than this, only the names are read, and not their meaning.
-MAX_COMPARED = 20_000
 SUBTREE_SAMPLE = 5_000
 #: Two terms are opposites if they tell siblings apart this share as often as the likeliest pair.
 OPPOSITE_SHARE, LEAST_CONTRASTS = 0.3, 3
@@ -201,19 +193,16 @@ class Context:
 
     def of_terms(self, terms: Terms, within: Rows | None = None) -> Extent:
         """Only concepts `within` can give a lineage a term that the seeds lack."""
-        index, kinds = self.sources.names.terms, self.sources.names.label_kinds
-        holders = []
+        index, postings = self.sources.names.terms, []
         for term in sorted(terms):
             kin = [index.holding(frozenset([each])) for each in _kindred().get(term, [term])]
             labels = joined(kin) if len(kin) > 1 else kin[0]
-            # Ascending, as the labels are. A concept may repeat.
-            holders.append(index.label_owners[labels[kinds[labels] != SOURCE_NAME]])
-            if within is not None and term not in self._true_of_seeds:
-                holders[-1] = holders[-1][among(within, holders[-1])]
+            is_free = within is None or term in self._true_of_seeds
+            postings.append(Posting(labels, None if is_free else within))
         ids = index.ids(terms)
         return Extent(
             terms=ids if len(ids) == len(terms) else NO_ROWS,
-            holders=tuple(sorted(holders, key=len)),
+            postings=tuple(sorted(postings, key=lambda each: len(each.labels))),
         )
 
     def also_as_named(self, phrase: Phrase) -> list[Extent]:
@@ -221,8 +210,8 @@ class Context:
         swaps, found = self.sources.catalogue.swaps, []
         for term in sorted(self.names[0].terms):
             if any(swaps.get(term, {}).get(each, 0) <= OPPOSED for each in phrase.terms):
-                [holders] = self.of_terms(frozenset([term])).holders
-                found.append(Extent(holders))
+                [posting] = self.of_terms(frozenset([term])).postings
+                found.append(Extent(holders(self.sources, posting)))
         return found
 
     def opposites(self, terms: Terms) -> list[Extent]:
@@ -254,64 +243,3 @@ def _kindred() -> dict[str, list[str]]:
     """Terms that differ in a name, but are one in a description, as "familial" and "inherited"."""
     groups = [[term for terms in terms_of(*line) for term in terms] for line in lexicon("kindred")]
     return {term: group for group in groups for term in group}
-
-
-class WithAncestors:
-    """Some concepts with their ancestors. Gestational diabetes need not say "pregnancy", if one of
-    its ancestors does."""
-
-    def __init__(self, sources: Sources, rows: Rows) -> None:
-        self._sources, self._rows = sources, rows
-        self._is_product = is_product(sources.vocabulary, rows)
-
-    def within(self, extent: Extent) -> Flags:
-        found = among(extent.rows, self._rows)
-        if extent.pattern:
-            names = self._sources.vocabulary.concepts["concept_name"].take(self._rows)
-            found |= pc.match_substring_regex(names, extent.pattern).to_numpy()
-        if extent.holders:
-            has_all = np.ones(len(self._rows), bool)
-            for holders in extent.holders:
-                if has_all.any():
-                    has_all &= self._under(among(holders, self._links[2]))
-            found |= has_all
-        if extent.holders and len(extent.terms) and self._is_product.any():
-            owners, terms = self._product_terms
-            shared = np.bincount(owners[among(extent.terms, terms)], minlength=len(found))
-            found |= shared == len(extent.terms)
-        if extent.vector is not None and self._vectors is not None:
-            found |= self._under(self._vectors @ extent.vector >= extent.least_cosine)
-        return found
-
-    def _under(self, is_named: Flags) -> Flags:
-        owners, places, _ = self._links
-        found = np.zeros(len(self._rows), bool)
-        if is_named.any():
-            found[owners[is_named[places]]] = True
-        return found
-
-    @cached_property
-    def _links(self) -> tuple[Ints, Ints, Rows]:
-        """For each link the row's position, and the ancestor's among the distinct ancestors."""
-        vocabulary = self._sources.vocabulary
-        owners, above = vocabulary.ancestors.pairs(self._rows)
-        ancestors = distinct(above)
-        # "Bone and skin" has the word, but not all that is under it is of the skin.
-        is_leaf = vocabulary.descendants.degrees(ancestors) == 1
-        is_telling = is_leaf | ~self._sources.names.is_list[ancestors]
-        ancestors = ancestors[is_telling & ~is_product(vocabulary, ancestors)]
-        places = positions_in(ancestors, above)
-        return owners[places != ABSENT], places[places != ABSENT], ancestors
-
-    @cached_property
-    def _product_terms(self) -> tuple[Ints, Ints]:
-        products = np.flatnonzero(self._is_product)
-        owners, terms = self._sources.names.terms.name_terms(self._rows[products])
-        return products[owners], terms
-
-    @cached_property
-    def _vectors(self) -> Floats | None:
-        meaning, ancestors = self._sources.names.meaning, self._links[2]
-        if meaning is None or len(ancestors) > MAX_COMPARED:
-            return None
-        return np.nan_to_num(meaning.vectors(ancestors))

@@ -7,7 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from conceptset.arrays import ABSENT, NO_ROWS, Flags, Ints, Rows, among, joined
-from conceptset.reading.extents import Context, WithAncestors, telling
+from conceptset.reading.extents import Context, telling
+from conceptset.reading.lineages import WithAncestors
 from conceptset.reading.reading import Extent, Limit, Phrase, Reading, Said, Sense, Wanted
 from conceptset.reading.restrictions import drug_exclusion, drug_restriction, specimen_restriction
 from conceptset.reading.scales import several_levels

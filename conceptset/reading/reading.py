@@ -87,15 +87,22 @@ class Said(NamedTuple):
     group: int
 
 
+class Posting(NamedTuple):
+    """The labels that have a term. Only those of the concepts `within` count, if any are given."""
+
+    labels: Ints
+    within: Rows | None = None
+
+
 @dataclass(frozen=True)
 class Extent:
     """The concepts that a phrase speaks of."""
 
     #: The members of what is called just so.
     rows: Rows = field(default_factory=NO_ROWS.copy)
-    #: Its terms, and for each the concepts that have it. A lineage must have them all.
+    #: Its terms, and where each is found, the rarest first. A lineage must have them all.
     terms: Ints = field(default_factory=NO_ROWS.copy)
-    holders: tuple[Rows, ...] = ()
+    postings: tuple[Posting, ...] = ()
     #: A name so close to this vector means the phrase too.
     vector: Floats | None = None
     least_cosine: float = 1.0
