@@ -1,8 +1,8 @@
 """A study of 40 rows, of which every fourth has a description, from its protocol to a review.
 
-Each interface builds a study of its own. A larger study is shared, and to save minutes each step
-that proposes all its sets goes through one interface. The command that builds also writes the
-status and the package. The reviewer answers every third line, and overturns a tenth of those.
+Each interface builds a study of its own. A larger study is shared, and to save minutes each slow
+step of it goes through only one interface. The command that builds also writes the status and the
+package. The reviewer answers every third line, and overturns a tenth of those.
 """
 
 from functools import partial
@@ -58,6 +58,7 @@ def features(bench, scale):
         lambda: site.study(python).write_package(folder / f"{python} in Python"),
         run("package", "--out", folder / f"{command} again"),
         partial(http.get, f"{path}/versions/1/package"),
+        alone="http",
     )
     sheets = [folder / f"{name}.xlsx" for name in (python, command, posted)]
     yield step(
