@@ -14,7 +14,7 @@ import typer
 import conceptset
 from conceptset import errors
 from conceptset.cli.help import GroupedCommands
-from conceptset.progress import configure_logging, logs_json
+from conceptset.progress import LogFormat, configure_logging, logs_json
 
 #: Modules, in the order of the everyday commands in --help.
 COMMANDS = (
@@ -74,21 +74,27 @@ def _configure(
     ] = False,
 ) -> None:
     """Proposes a whole OMOP concept set from a name or a seed, with probabilities and reasons."""
-    from conceptset.settings import CONFIG_VARIABLE, Settings
-
     # Through the environment, so that the server's workers inherit them.
     if config:
+        from conceptset.settings import CONFIG_VARIABLE
+
         os.environ[CONFIG_VARIABLE] = str(config)
     if log_format:
         os.environ["CONCEPTSET_LOG_FORMAT"] = log_format
-    configure_logging(Settings.load().log_format)
+    configure_logging(_log_format())
+
+
+def _log_format() -> LogFormat:
+    """Every setting begins in the environment. With none there, the slow import is spared."""
+    if not any(name.upper().startswith("CONCEPTSET_") for name in os.environ):
+        return "plain"
+    from conceptset.settings import Settings
+
+    return Settings.load().log_format
 
 
 def main(arguments: list[str] | None = None) -> None:
-    # Searching the libraries' objects for garbage, as they load and on the way out, would take
-    # half of a command.
-    gc.set_threshold(10_000)
-    atexit.register(gc.freeze)
+    atexit.register(gc.freeze)  # Nothing need be searched for garbage on the way out.
     try:
         app(arguments, prog_name="conceptset")
     except (errors.ConceptsetError, OSError) as error:

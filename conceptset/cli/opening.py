@@ -1,6 +1,7 @@
 """Opens a store for a command. Loading libraries is most of a short command's time."""
 
 import gc
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -25,6 +26,8 @@ def open_proposer(
     """The networks that will read a name or a description load on another core meanwhile."""
     from concurrent.futures import ThreadPoolExecutor
 
+    # A proposal's matrices are small, and an idle BLAS thread would spin on that core.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     snapshot = open_snapshot(store)
     with loading(), ThreadPoolExecutor(1) as beside:
         from conceptset.reading.tagger import tag
