@@ -102,6 +102,10 @@ def lay_out(
     candidates = {each.concept_id: each for each in proposal.candidates} if proposal else {}
     seeds = vocabulary.rows(_own_seeds(proposal, work)) if proposal else vocabulary.tops(members)
     seeded, ranked = vocabulary.subtree(seeds), vocabulary.rows(list(candidates))
+    if not work.seeds:
+        # A name's seeds are only those that stayed. What it also meant was left out.
+        left_out = [each.descendant and not each.member for each in candidates.values()]
+        seeded = joined([seeded, ranked[left_out]])
     said = vocabulary.rows([each.concept_id for each in (*work.answers, *work.remarks)])
     wanted = joined([ranked, said[said != ABSENT]])
     rows = joined([seeded, members, joining, wanted])

@@ -50,6 +50,14 @@ def test_an_accepted_branch_is_an_addition_and_a_rejected_one_is_left_out(lay_ou
     assert (sections[stranger.concept_id], kinds[child.concept_id]) == ("added", "left out")
 
 
+def test_what_a_name_means_and_the_set_lacks_is_left_out(snapshot, lay_out, seed):
+    [name] = snapshot.vocabulary.names(snapshot.vocabulary.rows([seed]))
+    found = lay_out(name=name, answers=[Answer(concept_id=seed, accepted=False)])
+
+    [line] = [each for each in found.lines if each.concept_id == seed]
+    assert (line.section, line.member) == ("seeded", False)
+
+
 def test_descendants_that_are_left_out_unscored_still_have_lines(lay_out, seed, monkeypatch):
     monkeypatch.setattr("conceptset.proposal.candidates.MAX_INSIDE", 3)
     seeded = [line for line in lay_out(seeds=[seed]).lines if line.section == "seeded"]
