@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from conceptset.arrays import Flags, Floats, Numbers
+from conceptset.arrays import Flags, Floats
 from conceptset.features.candidate import names, senses, structure
 from conceptset.features.candidate.candidates import Candidates
 from conceptset.features.indexes import SiteIndexes
@@ -96,8 +96,9 @@ def describe(
     indexes: SiteIndexes, reading: Reading, candidates: Candidates, visible: Flags
 ) -> Floats:
     """A row of FEATURES for each candidate. `visible` marks the library sets that may be read."""
-    values: dict[str, Numbers] = dict.fromkeys(DIRECTIONS, np.full(len(candidates), np.nan))
-    values |= senses.library_features(indexes, candidates, visible)
+    values = senses.library_features(indexes, candidates, visible)
+    if indexes.names.meaning is None:  # The features of meaning are then unknown.
+        values = dict.fromkeys(DIRECTIONS, np.full(len(candidates), np.nan)) | values
     for group in (
         senses.sense_features,
         names.term_features,
