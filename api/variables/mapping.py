@@ -15,14 +15,18 @@ from conceptset.variables.table import Filter, Order, Status, find_rows, status_
 from ..dependencies import CurrentSnapshot
 from ..responses import download
 from ..routing import Route
-from .state import Described, Opened, Row, Suggestion, described
+from .state import Described, Labelled, Opened, Row, described
 
 router = APIRouter(route_class=Route)
 
 Share = Annotated[float, Query(ge=0, le=1)]
 
 
-class Mapped(Described, Suggestion):
+class Mapped(Described, Labelled):
+    confidence: float | None = Field(
+        description="Null while too few answers show how many variables have no class. "
+        "Filters and sorting take null as 0."
+    )
     answered: bool
     status: Status
     author: str | None = Field(description="Of the answer. Empty if it came with the dictionary.")

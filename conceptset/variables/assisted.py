@@ -45,7 +45,7 @@ def assisted(export: Export, assistant: Assistant) -> Export:
     """Variables of one wording share a question. Those of a failed call keep the mapper's class."""
     mapping, variables, classes = export.mapping, export.task.variables, _classes(export)
     alike = defaultdict(list)
-    for row in np.argsort(mapping.confidence, kind="stable").tolist():
+    for row in np.argsort(mapping.estimates, kind="stable").tolist():
         if row not in export.answers:
             alike[variables[row].wording].append(row)
     groups = list(alike.values())[:ASKED]

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from conceptset.arrays import Floats, Ints
-from conceptset.variables.confidence import Scores, decide
+from conceptset.variables.confidence import Scores, decide, is_share_known
 from conceptset.variables.questions import choose_questions
 from conceptset.variables.ridge import Ridge
 from conceptset.variables.task import (
@@ -72,18 +72,28 @@ class Classifier:
         ridge = Ridge.untaught(variables).taught(vectors, targets, np.array(penalties))
         self._unanswered = _Fit([], classes, targets.sum(axis=0, dtype=int), ridge, {})
         self._recent: list[_Fit] = []
+        self._unclassed = set(np.flatnonzero(decide(self.scores({}))[1] == 0).tolist())
         self._wordings = numbered([variable.wording for variable in task.variables])[1]
 
     def map(
-        self, answers: Answers, renamed: Renamed | None = None, passed: Collection[int] = ()
+        self,
+        answers: Answers,
+        renamed: Renamed | None = None,
+        passed: Collection[int] = (),
+        unconfirmed: Collection[int] = (),
     ) -> Mapping:
-        """It learns from `answers`, and asks about neither those nor `passed`."""
+        """It learns from `answers`, and asks about neither those nor `passed`.
+
+        Those that are `unconfirmed` may be an earlier mapping's guesses, so they settle no doubt.
+        """
         fit, scores = self._fit(answers, renamed or {}), self.scores(answers, renamed)
         probabilities, chosen = decide(scores)
         random = np.random.default_rng([self._seed, len(answers)])
         unasked = random.permutation(self._unasked([*answers, *passed]))
         questions = choose_questions(fit.ridge.variables, scores, unasked)
-        return Mapping.of(fit.classes, probabilities, chosen.tolist(), answers, questions)
+        answered = answers.keys() - unconfirmed
+        is_known = is_share_known(self._unclassed, answered, self._examples_a_class)
+        return Mapping.of(fit.classes, probabilities, chosen.tolist(), answers, questions, is_known)
 
     def scores(self, answers: Answers, renamed: Renamed | None = None) -> Scores:
         fit, given = self._fit(answers, renamed or {}), self._task.labels((), renamed)

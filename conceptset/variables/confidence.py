@@ -2,11 +2,11 @@
 
 How many variables belong to no class differs from one dictionary to the next, from none to nearly
 all. So that share is estimated from the dictionary itself, and serves as the prior for each.
-Until a few answers or examples show how members are worded, the estimate is too high for a
-dictionary in which nearly all have a class: they score just as outsiders do.
+Until answers or examples show how members are worded, the estimate is too high for a dictionary in
+which nearly all have a class: they score just as outsiders do. So it is not stated till then.
 """
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass
 
 import numpy as np
@@ -32,6 +32,9 @@ FIRST_CLASSES = 4
 LEAST_DOUBT = 0.08
 #: A best score this low is chance, and the doubt fades over about this much more.
 CHANCE_SCORE, CHANCE_SPREAD = 0.05, 0.03
+#: Either shows the share: answers for variables that had no class at first, or examples a class.
+#: Where all have a class, half as many leave a calibration error of about 0.1, and these 0.05.
+ENOUGH_ANSWERS, ENOUGH_EXAMPLES = 10, 50
 
 
 @dataclass(frozen=True)
@@ -77,6 +80,12 @@ def decide(scores: Scores, shifts: Sequence[float] = UNTAUGHT_SHIFTS) -> tuple[F
     inside = softmax(scores.values[:, 1:] * float(scores.setting() @ SHARPNESS), axis=1)
     probabilities = np.column_stack([outside, (1 - outside)[:, None] * inside])
     return probabilities, np.where(abstains, 0, 1 + inside.argmax(axis=1))
+
+
+def is_share_known(unclassed: Set[int], answered: Set[int], examples_a_class: float) -> bool:
+    """Only answers for `unclassed` variables count: a confirmed fit says nothing of the rest."""
+    needed = min(ENOUGH_ANSWERS, len(unclassed))
+    return examples_a_class >= ENOUGH_EXAMPLES or len(unclassed & answered) >= needed
 
 
 def outside_odds(scores: Scores) -> tuple[Floats, float]:

@@ -64,7 +64,7 @@ class Export:
             concepts = self._concepts.get(label)
             concept = astuple(concepts[0]) if concepts else [None] * len(CONCEPT_COLUMNS)
             yield [
-                *(variable.id, label, self._confidence(row), "yes" if answered else "no"),
+                *(variable.id, label, self.mapping.confidence[row], "yes" if answered else "no"),
                 *(nearest, variable.study, variable.name, variable.description),
                 *(concept if self.snapshot else ()),
                 *(() if self.model_answers is None else self._model_and_reason(row)),
@@ -84,9 +84,6 @@ class Export:
     def _model_and_reason(self, row: int) -> tuple[str, str]:
         answer = (self.model_answers or {}).get(row)
         return (answer.model, answer.reason) if answer else ("", "")
-
-    def _confidence(self, row: int) -> float:
-        return float(self.mapping.confidence[row])
 
     def _classes(self) -> Rows:
         yield ["class", "variables", *CONCEPT_COLUMNS]
@@ -114,7 +111,7 @@ class Export:
                 "sourceAutoAssignedConceptIds": "",
                 "ADD_INFO:name": variable.name,
                 "ADD_INFO:class": label,
-                "matchScore": self._confidence(row) if concept.concept_id else 0,
+                "matchScore": self.mapping.confidence[row] if concept.concept_id else 0,
                 "mappingStatus": "UNCHECKED",
                 "equivalence": "UNREVIEWED",
                 "statusSetBy": "",

@@ -116,7 +116,8 @@ class MappingReview:
         return suggest_classes(self.task.variables, now.mapping.labels, self._encode, now.answers)
 
     def _map(self, now: MappingStanding) -> Mapping:
-        mapping = self._mapper.map(now.lessons, now.renamed, [*now.answers, *now.skipped])
+        passed = [*now.answers, *now.skipped]
+        mapping = self._mapper.map(now.lessons, now.renamed, passed, now.unconfirmed)
         # What the mapper passed over comes last.
         rest = [*(row for row in now.unconfirmed if row not in now.skipped), *now.skipped]
         questions = mapping.questions or [row for row in rest if row not in now.answers][:QUESTIONS]

@@ -33,8 +33,9 @@ def status_of(progress: Progress, row: int) -> Status:
 
 
 def find_rows(variables: Sequence[Variable], progress: Progress, wanted: Filter) -> list[int]:
-    """Ties stay in the dictionary's order."""
-    labels, confidence = progress.mapping.labels, progress.mapping.confidence.tolist()
+    """Ties stay in the dictionary's order. An unknown confidence counts as the lowest."""
+    labels, estimates = progress.mapping.labels, progress.mapping.estimates.tolist()
+    confidence = [chance or 0 for chance in progress.mapping.confidence]
     least, most = wanted.least_confidence, wanted.most_confidence
     rows = [row for row, chance in enumerate(confidence) if least <= chance <= most]
     if wanted.label is not None:
@@ -51,7 +52,7 @@ def find_rows(variables: Sequence[Variable], progress: Progress, wanted: Filter)
         "name": lambda row: (variables[row].name or variables[row].id).casefold(),
         "description": lambda row: variables[row].text.casefold(),
         "class": lambda row: (not labels[row], labels[row].casefold()),
-        "confidence": confidence.__getitem__,
+        "confidence": lambda row: (confidence[row], estimates[row]),
     }
     return sorted(rows, key=keys[wanted.order], reverse=wanted.descending)
 

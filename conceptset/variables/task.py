@@ -117,11 +117,13 @@ class Mapping:
     #: The columns of `probabilities`. The first is NO_CLASS.
     classes: list[str]
     probabilities: Floats
-    #: For each variable, its label and the probability that it is right: 1 once answered.
+    #: For each variable, its label and the model's chance that it is right: 1 once answered.
     labels: list[str]
-    confidence: Floats
+    estimates: Floats
     #: The variables to ask about, best first. Empty only when none is left.
     questions: list[int]
+    #: Whether it is known how many variables have no class. If not, that chance only ranks them.
+    is_share_known: bool
 
     @classmethod
     def of(
@@ -131,12 +133,21 @@ class Mapping:
         chosen: Sequence[int],
         answers: Answers,
         questions: list[int],
+        is_share_known: bool = True,
     ) -> "Mapping":
         """The model's choices, except that an answer is never overruled."""
         labels = [answers.get(row, classes[column]) for row, column in enumerate(chosen)]
-        confidence = as_shown(probabilities[np.arange(len(labels)), chosen])
-        confidence[list(answers)] = 1
-        return cls(classes, probabilities, labels, confidence, questions[:QUESTIONS])
+        estimates = as_shown(probabilities[np.arange(len(labels)), chosen])
+        estimates[list(answers)] = 1
+        return cls(classes, probabilities, labels, estimates, questions[:QUESTIONS], is_share_known)
+
+    @cached_property
+    def confidence(self) -> list[float | None]:
+        """For each variable, the probability that its label is right. None if that is unknown."""
+        return [
+            estimate if self.is_share_known or label != NO_CLASS or estimate == 1 else None
+            for label, estimate in zip(self.labels, self.estimates.tolist(), strict=True)
+        ]
 
     def suggestions(self, variable: int) -> list[tuple[str, float]]:
         """The likeliest classes, best first."""
@@ -147,12 +158,12 @@ class Mapping:
     def overruled(self, answers: Answers, unconfirmed: Answers) -> "Mapping":
         """With these labels in place of the model's. Only the answers are certain."""
         given, columns = unconfirmed | answers, {name: n for n, name in enumerate(self.classes)}
-        confidence, rows = self.confidence.copy(), list(unconfirmed)
+        estimates, rows = self.estimates.copy(), list(unconfirmed)
         chosen = [columns[label] for label in unconfirmed.values()]
-        confidence[rows] = as_shown(self.probabilities[rows, chosen])
-        confidence[list(answers)] = 1
+        estimates[rows] = as_shown(self.probabilities[rows, chosen])
+        estimates[list(answers)] = 1
         labels = [given.get(row, label) for row, label in enumerate(self.labels)]
-        return replace(self, labels=labels, confidence=confidence)
+        return replace(self, labels=labels, estimates=estimates)
 
 
 def as_shown(probabilities: Floats) -> Floats:

@@ -50,7 +50,8 @@ def _show(review: MappingReview, progress: Progress, row: int) -> None:
     _say(f"  {variable.text}")
     for number, (name, chance) in enumerate(progress.mapping.suggestions(row), 1):
         _say(f"  {number}. {name} ({_percent(chance)})")
-    _say(f"  n. No class ({_percent(progress.mapping.probabilities[row, 0])})")
+    outside = _percent(progress.mapping.probabilities[row, 0])
+    _say(f"  n. No class ({outside if progress.mapping.is_share_known else 'unknown'})")
 
 
 def _obey(review: MappingReview, progress: Progress, row: int, reply: str, author: str) -> None:

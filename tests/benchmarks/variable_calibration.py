@@ -47,7 +47,7 @@ def trials(bench, random):
                 {} if declared == "undeclared" else classes,
             )
             truth = [example.label if example.label in kept else NO_CLASS for example in test]
-            for _, scores, rows, columns in reviewed(task, encode, truth, budgets):
+            for _, scores, _, rows, columns in reviewed(task, encode, truth, budgets):
                 if columns.any():
                     yield scores, rows, columns, [test[row].label for row in rows]
 

@@ -55,7 +55,8 @@ class Bench:
             for row in distinct(test):
                 truth = test[row].label if test[row].label in classes else NO_CLASS
                 results.append((truth, mapping.labels[row], mapping.confidence[row]))
-        return list(map(np.array, zip(*results, strict=True)))
+        truth, given, confidence = zip(*results, strict=True)
+        return np.array(truth), np.array(given), np.array(confidence, float)
 
     def review(self, examples, classes, budget, seed, encode):
         task = Task([example.variable for example in examples], [], classes)
@@ -77,7 +78,8 @@ def macro_f1(truth, given):
 
 
 def calibration_error(right, confidence):
-    """The mean gap between confidence and accuracy, over ten bins; NaN if there are no rows."""
+    """The mean gap between confidence and accuracy, over ten bins; NaN if none is stated."""
+    right, confidence = right[~np.isnan(confidence)], confidence[~np.isnan(confidence)]
     bins = np.minimum(confidence * 10, 9).astype(int)
     return np.abs(np.bincount(bins, right - confidence)).sum() / (len(right) or np.nan)
 
@@ -87,6 +89,7 @@ def describe(name, truth, given, confidence):
     print(
         f"{name}: accuracy {right.mean():.3f}, macro F1 {macro_f1(truth, given)}, "
         f"abstains on {np.mean(given == NO_CLASS):.3f}, "
+        f"states a confidence for {np.sum(~np.isnan(confidence))} of {len(given)}, "
         f"calibration error {calibration_error(right, confidence):.3f}, "
         f"{calibration_error(right[classed], confidence[classed]):.3f} where a class is given"
     )

@@ -15,6 +15,7 @@ from conceptset.variables.task import NO_CLASS, Task, balanced_sample
 from tests.benchmarks.variable_mapping import distinct
 
 VARIABLES, VARIABLES_A_STUDY, BUDGETS = 300, 450, (0, 10, 30, 100)
+STUDY_BUDGETS = (0, 5, 10, 20)
 #: The share with no class varies apart from the list's length, which must not give it away.
 LENGTHS, SHARES = (5, 15, 55), (0, 0.35, 0.8)
 #: How the classes are declared, examples a class, and whether there is an encoder.
@@ -36,6 +37,7 @@ class Trial:
     share: float | None
     answers: int
     scores: Scores
+    is_share_known: bool
     #: The unanswered variables, and their true columns.
     rows: np.ndarray
     columns: np.ndarray
@@ -83,13 +85,13 @@ def study_trials(bench):
         classes = {name: bench.classes[name] * (declared == "described") for name in listed}
         task = Task([example.variable for example in dictionary], [], classes)
         truth = [e.label if e.label in listed else NO_CLASS for e in dictionary]
-        budgets = BUDGETS if kind == KINDS[0] else BUDGETS[:2]
+        budgets = STUDY_BUDGETS
         for found in reviewed(task, bench.encode if has_encoder else None, truth, budgets):
             yield Trial(fold % 2, kind, length, None, *found)
 
 
 def reviewed(task, encode, truth, budgets):
-    """At each budget: the budget, the scores, the unanswered rows and their true columns."""
+    """At each budget: the fields of a `Trial`, from `answers` on."""
     classifier, answers = Classifier(task, encode), {}
     for budget in budgets:
         while len(answers) < budget:
@@ -99,7 +101,8 @@ def reviewed(task, encode, truth, budgets):
         rows = np.delete(np.arange(len(truth)), list(answers))
         columns = np.array([known.index(label) if label in known else 0 for label in truth])
         if len(known) > 1:
-            yield budget, classifier.scores(answers), rows, columns[rows]
+            is_share_known = classifier.map(answers).is_share_known
+            yield budget, classifier.scores(answers), is_share_known, rows, columns[rows]
 
 
 def _dictionary(examples, listed, share, random):

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from conceptset.variables.confidence import Scores, decide, outside_share
+from conceptset.variables.confidence import Scores, decide, is_share_known, outside_share
 
 
 @pytest.mark.parametrize("share", [0, 0.3, 0.8])
@@ -49,3 +49,21 @@ def test_lessons_fade_the_shift_which_never_changes_a_choice():
     chosen, (untaught, taught, unshifted) = zip(*found, strict=True)
     assert len(set(chosen)) == 1
     assert abs(untaught - unshifted) > 0.1 and taught == pytest.approx(unshifted, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("unclassed", "answered", "examples_a_class", "is_known"),
+    [
+        (40, range(0), 0, False),
+        (40, range(9), 49, False),
+        (40, range(10), 0, True),
+        (40, range(0), 50, True),
+        (40, range(40, 100), 0, False),
+        (3, range(2), 0, False),
+        (3, range(3), 0, True),
+    ],
+)
+def test_the_share_is_known_from_answers_for_unclassed_variables_or_from_many_examples(
+    unclassed, answered, examples_a_class, is_known
+):
+    assert is_share_known(set(range(unclassed)), set(answered), examples_a_class) == is_known

@@ -25,3 +25,14 @@ def test_only_an_answer_has_the_confidence_one():
     header, *rows = Export(task, mapping, {}, None, None).rows()
     assert [row[header.index("confidence")] for row in rows] == [0.999, 1]
     assert mapping.suggestions(0) == [("Grip", 0.999)]
+
+
+def test_an_unknown_confidence_is_an_empty_cell_unless_a_person_answered():
+    task = Task([Variable(name, "", name) for name in "abc"])
+    probabilities = np.array([[1, 0], [0.7, 0.3], [0.1, 0.9]])
+    mapping = Mapping.of([NO_CLASS, "Grip"], probabilities, [0, 0, 1], {1: NO_CLASS}, [], False)
+    assert mapping.confidence == [None, 1, 0.9]
+    assert mapping.overruled({}, {0: "Grip", 2: NO_CLASS}).confidence == [0.001, 1, None]
+    export = Export(task, mapping, {1: NO_CLASS}, None, None)
+    assert export.to("csv").splitlines()[1].startswith(b"a,,,no,")
+    assert b",0,UNCHECKED," in export.to("usagi").splitlines()[1]

@@ -35,7 +35,7 @@ def test_an_answer_is_never_overruled_nor_asked_again():
     wrong = next(label for label in KEY_WORDS if label != TRUTH[0])
     mapping = mapper(Task(VARIABLES, TAUGHT)).map({0: wrong, 1: NO_CLASS, 2: "Tea"})
     assert mapping.labels[:3] == [wrong, NO_CLASS, "Tea"]
-    assert mapping.confidence[:3].tolist() == [1, 1, 1]
+    assert mapping.confidence[:3] == [1, 1, 1]
     assert mapping.questions and not {0, 1, 2} & set(mapping.questions)
 
 
@@ -187,4 +187,4 @@ def test_a_class_found_from_its_description_alone_is_as_sure_as_it_is_right():
     classed = labels != NO_CLASS
     assert classed.sum() > len(VARIABLES) / 2
     accuracy = np.mean(labels[classed] == truth[classed])
-    assert mapping.confidence[classed].mean() == pytest.approx(accuracy, abs=0.1)
+    assert np.array(mapping.confidence)[classed].mean() == pytest.approx(accuracy, abs=0.1)

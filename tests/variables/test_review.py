@@ -122,6 +122,9 @@ def test_a_skipped_variable_is_asked_about_last(saved):
         (Filter(status="skipped"), [2]),
         (Filter(least_confidence=1), [1]),
         (Filter("grip", most_confidence=0.999), [0]),
+        (Filter(least_confidence=0.001), [0, 1]),
+        (Filter(most_confidence=0.001), [2]),
+        (Filter(order="confidence"), [2, 0, 1]),
         (Filter(order="description", descending=True), [2, 0, 1]),
         (Filter("grip", order="confidence", descending=True), [1, 0]),
     ],
@@ -147,6 +150,30 @@ def test_an_export_starts_a_project_with_the_same_classes_and_answers(saved, fil
     assert after.answers == ({} if file_format == "usagi" else before.answers)
     assert projects.list_projects(saved)[second.project] == len(after.answers)
     assert after.mapping.questions and not after.history.undoable("x")
+
+
+def test_no_class_has_a_confidence_only_while_ten_such_variables_are_answered(saved):
+    grips = [Variable(f"g{n}", "", f"Grip {n}") for n in range(12)]
+    teas = [Variable(f"t{n}", "", f"Cups of tea {n}") for n in range(12)]
+    review = start(saved, Task(grips + teas, classes={"Grip": ""}))
+    review.take(Step("confirm", "x", labels={"Grip": [*range(12)], "": [*range(12, 21)]}))
+    assert review.progress().mapping.confidence[-1] is None
+    review.answer("t9", "none", "x")
+    assert review.progress().mapping.confidence[-1] > 0.5
+    review.undo("x")
+    assert review.progress().mapping.confidence[-1] is None
+
+
+@pytest.mark.parametrize("file_format", ["csv", "xlsx"])
+def test_the_guesses_in_an_export_are_not_taken_for_answers(saved, file_format):
+    names = ["Grip", "Pulse", "Height", "Weight", "Urate"]
+    names += ["Asthma", "Stroke", "Sodium", "Sleep", "Income"]
+    variables = [Variable(text, "", text) for text in ["Cups of tea", *names]]
+    first = start(saved, Task(variables, classes=dict.fromkeys(names, "")))
+    export = File("export", first.export(None).to(file_format))
+    second = opened(saved, read_inputs([export], None, None, takes_classes=True), "Again")
+    mapping = second.progress().mapping
+    assert mapping.labels == ["", *names] and mapping.confidence[0] is None
 
 
 @pytest.mark.parametrize("seed", range(2))

@@ -10,10 +10,10 @@ const STATUSES = {
   imported: "From the file",
   typed: "Typed, not kept",
 };
-/** Only an answer has the confidence 1. */
+/** Only an answer has the confidence 1. The server takes an unknown one as 0. */
 const CONFIDENCES = {
-  low: ["Under 50%", 0, 0.499],
-  doubtful: ["Under 90%", 0, 0.899],
+  low: ["Under 50% or unknown", 0, 0.499],
+  doubtful: ["Under 90% or unknown", 0, 0.899],
   high: ["90% or more", 0.9, 0.999],
   highest: ["99% or more", 0.99, 0.999],
 };

@@ -63,7 +63,9 @@ function standing({ outbox, classes }, { status, confidence, author, step }, tex
     return tag(author && author !== site.caller.name ? `by ${author}` : "answered", "good");
   }
   if (status !== "predicted") return tag(status === "skipped" ? "skipped" : "from the file");
-  return classes.length && !step ? percent(confidence) : "–";
+  if (!classes.length || step) return "–";
+  if (confidence !== null) return percent(confidence);
+  return html`<span class="quiet" title="Answer more questions to find out">unknown</span>`;
 }
 
 function ClassCell({ project, variable, text, onText }) {

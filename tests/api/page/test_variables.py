@@ -146,6 +146,19 @@ def test_many_rows_are_found_and_answered_in_one_step_on_a_small_screen(page, st
     assert list(answers()) == ["u9"]
 
 
+def test_an_unknown_confidence_is_shown_so_and_not_confirmed_with_the_sure(page, start):
+    answers = start("table", ["a,Height", "b,Cups of tea"])
+    unknown = page.get_by_role("row").filter(has=page.get_by_role("cell", name="unknown"))
+    expect(unknown).to_contain_text("Cups of tea")
+    page.get_by_label("Filter by confidence").select_option(label="Under 50% or unknown")
+    expect(page.locator("tbody .by-name")).to_have_text(["b"])
+    page.get_by_label("Filter by confidence").select_option(label="90% or more")
+    expect(page.locator("tbody .by-name")).to_have_text(["a"])
+    page.get_by_label("Select this page").check()
+    page.get_by_role("group", name="The selected variables").get_by_text("Confirm").click()
+    assert answers() == {"a": "Height"}
+
+
 def test_a_contradiction_is_settled_by_one_click(page, start):
     answers = start("table", ["a,Sugar", "b,SUGAR", "c,Tall"])
     page.get_by_label("Class of a").click()
