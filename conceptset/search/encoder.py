@@ -85,6 +85,8 @@ class Encoder:
     """Mean-pooled token vectors. A `quick` one's vary a little with the texts of their batch."""
 
     def __init__(self, folder: Path, *, quick: bool = False) -> None:
+        import onnxruntime  # A proposal from seeds alone can do without it.
+
         model_file = (
             QUANTIZED_FILE if quick and QUANTIZED_FILE in encoder_files(folder) else MODEL_FILE
         )
