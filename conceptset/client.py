@@ -267,7 +267,8 @@ class Client:
         if assist:
             mapped = assisted(mapped, self._endpoint if assist is True else assist)
         header, *rows = mapped.rows()
-        return frame({title: [row[n] for row in rows] for n, title in enumerate(header)})
+        columns = {title: [row[n] for row in rows] for n, title in enumerate(header)}
+        return frame(columns).astype({"confidence": float})
 
     @cached_property
     def _proposer(self) -> "Proposer":
