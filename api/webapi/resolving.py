@@ -1,12 +1,11 @@
 """The ids that an expression resolves to, which ATLAS asks for after every edit."""
 
-from collections.abc import Sequence
 
 from fastapi import APIRouter, Request, Response
 
 from conceptset.fields import Json
 from conceptset.vocabulary.concepts import Vocabulary
-from conceptset.vocabulary.expression import Item, known_items, resolve
+from conceptset.vocabulary.expression import Found, known_items, resolve_known
 
 from ..dependencies import served_for
 from ..responses import json_response
@@ -24,10 +23,13 @@ router = APIRouter(prefix="/WebAPI", tags=["WebAPI"], route_class=DirectRoute)
 @router.post(f"/vocabulary/{SOURCE_KEY}/resolveConceptSetExpression")
 async def resolved_ids(request: Request, expression: Json) -> Response:
     vocabulary = served_for(request).snapshot.vocabulary
-    items = await run(lambda: items_within_limit(expression), is_brief=_is_short(expression))
+    found = await run(
+        lambda: known_items(vocabulary, items_within_limit(expression)),
+        is_brief=_is_short(expression),
+    )
     return await run(
-        lambda: json_response(vocabulary.ids.take(resolve(vocabulary, items))),
-        is_brief=_is_narrow(vocabulary, items),
+        lambda: json_response(vocabulary.ids.take(resolve_known(vocabulary, found))),
+        is_brief=_is_narrow(vocabulary, found),
     )
 
 
@@ -36,11 +38,11 @@ def _is_short(expression: Json) -> bool:
     return isinstance(entries, list) and len(entries) <= _BRIEF_ITEMS
 
 
-def _is_narrow(vocabulary: Vocabulary, items: Sequence[Item]) -> bool:
-    if len(items) > _BRIEF_ITEMS:
+def _is_narrow(vocabulary: Vocabulary, found: Found) -> bool:
+    if len(found) > _BRIEF_ITEMS:
         return False
     size = 0
-    for item, row in known_items(vocabulary, items):
+    for item, row in found:
         size += len(below := vocabulary.descendants.of(row))
         if item.mapped and size <= _BRIEF_ROWS:
             size += int(vocabulary.mapped_from.degrees(below).sum())

@@ -38,7 +38,10 @@ def item_row(item: Item) -> tuple[int, bool, bool, bool]:
 
 def resolve(vocabulary: Vocabulary, items: Sequence[Item]) -> Rows:
     """The rows that an expression holds, ascending, by circe's rules: exclusion always wins."""
-    found = known_items(vocabulary, items)
+    return resolve_known(vocabulary, known_items(vocabulary, items))
+
+
+def resolve_known(vocabulary: Vocabulary, found: Found) -> Rows:
     included = _expanded(vocabulary, [each for each in found if not each[0].excluded])
     exclusions = [each for each in found if each[0].excluded]
     if not exclusions:

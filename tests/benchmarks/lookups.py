@@ -157,10 +157,11 @@ class HttpConnection:
             httptools.HttpResponseParser(self),
             memoryview(bytearray(2**20)),
         )
+        self._body = bytearray()
         self.close = self._socket.close
 
     def post(self, path, body):
-        self._pieces, self._is_complete = [], False
+        self._size, self._is_complete = 0, False
         head = (
             f"POST {path} HTTP/1.1\r\nHost: {self._host}\r\n"
             f"Content-Type: application/json\r\nContent-Length: {len(body)}\r\n\r\n"
@@ -170,12 +171,13 @@ class HttpConnection:
             size = self._socket.recv_into(self._received)
             assert size, "the server closed the connection"
             self._parser.feed_data(self._received[:size])
-        content = b"".join(self._pieces)
-        assert self._parser.get_status_code() == 200, content
+        content = memoryview(self._body)[: self._size]
+        assert self._parser.get_status_code() == 200, bytes(content)
         return content
 
     def on_body(self, piece):
-        self._pieces.append(piece)
+        self._body[self._size : self._size + len(piece)] = piece
+        self._size += len(piece)
 
     def on_message_complete(self):
         self._is_complete = True
