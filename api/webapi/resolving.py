@@ -1,6 +1,5 @@
 """The ids that an expression resolves to, which ATLAS asks for after every edit."""
 
-
 from fastapi import APIRouter, Request, Response
 
 from conceptset.fields import Json

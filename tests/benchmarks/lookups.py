@@ -2,6 +2,7 @@
 
 Each side has one open connection, and is timed from the request to its rows in Python. The
 baseline is spared WebAPI itself: its SQL is ready beforehand, and nothing turns rows into JSON.
+Both clients are bare C: llhttp and orjson on our side, libpq and psycopg's loaders on the other.
 The sides take turns, request by request, so that other work on the machine slows both.
 """
 
@@ -14,6 +15,8 @@ from urllib.parse import urlsplit
 import httptools
 import numpy as np
 import orjson
+from psycopg.adapt import PyFormat, Transformer
+from psycopg.pq import ExecStatus, Format
 
 from conceptset.model.related import MAX_RECOMMENDED
 from conceptset.proposal.proposer import Proposer
@@ -33,12 +36,12 @@ COLUMNS = """c.concept_id, concept_name, coalesce(standard_concept, 'N'),
     coalesce(invalid_reason, 'V'), concept_code, concept_class_id, domain_id, vocabulary_id,
     valid_start_date, valid_end_date"""
 SEARCH = f"""SELECT {COLUMNS} FROM concept c
-    WHERE lower(concept_name) LIKE %(like)s OR lower(concept_code) LIKE %(like)s
-        OR concept_id = %(id)s
+    WHERE lower(concept_name) LIKE $1 OR lower(concept_code) LIKE $1
+        OR concept_id = $2
     ORDER BY concept_name"""
-LOOK_UP = f"SELECT {COLUMNS} FROM concept c WHERE concept_id = ANY(%b) ORDER BY concept_name"
+LOOK_UP = f"SELECT {COLUMNS} FROM concept c WHERE concept_id = ANY($1) ORDER BY concept_name"
 RECOMMEND = f"""SELECT DISTINCT {COLUMNS}, r.relationship_id FROM concept_recommended r
-    JOIN concept c ON c.concept_id = r.concept_id_2 WHERE r.concept_id_1 = ANY(%b)"""
+    JOIN concept c ON c.concept_id = r.concept_id_2 WHERE r.concept_id_1 = ANY($1)"""
 
 
 def compare(bench):
@@ -190,14 +193,19 @@ class Sides:
     def post(self, path, body):
         return orjson.loads(self._server.post(path, orjson.dumps(body)))
 
-    def query(self, sql, parameters=None):
-        return self._database.execute(sql, parameters, prepare=False, binary=True).fetchall()
+    def query(self, sql, parameters=()):
+        codec = Transformer(self._database)
+        values = codec.dump_sequence(parameters, [PyFormat.BINARY] * len(parameters))
+        result = self._database.pgconn.exec_params(
+            sql.encode(), values, codec.types, codec.formats, Format.BINARY
+        )
+        assert result.status == ExecStatus.TUPLES_OK, result.error_message
+        codec.set_pgresult(result)
+        return codec.load_rows(0, result.ntuples, tuple)
 
     def search(self, text):
         literal = text.lower().replace("\\", r"\\").replace("%", r"\%").replace("_", r"\_")
-        return self.query(
-            SEARCH, {"like": f"%{literal}%", "id": int(text) if text.isdigit() else -1}
-        )
+        return self.query(SEARCH, [f"%{literal}%", int(text) if text.isdigit() else -1])
 
     def measure(self, cases, note=""):
         """Each case is our call, the baseline's call, and a check of their two answers."""
