@@ -11,9 +11,9 @@ from conceptset.study.guesses import Guess
 from tests.review.desk import answer
 from tests.study.package.support import sheets_of
 
-NAME = "Renal cyst of Qwxz"
-GUESS = Guess(NAME, "Renal cyst")
-MARKED = f"{NAME} (unapproved guess - taken for Renal cyst)"
+NAME = "Dermal fibrosis of Qwxz"
+GUESS = Guess(NAME, "Dermal fibrosis")
+MARKED = f"{NAME} (unapproved guess - taken for Dermal fibrosis)"
 
 
 def test_every_file_marks_a_guess_until_it_is_approved(office, tmp_path):
@@ -26,7 +26,7 @@ def test_every_file_marks_a_guess_until_it_is_approved(office, tmp_path):
     sheets = sheets_of((folder / "appendix.xlsx").read_bytes())
     assert {row["Concept Set Name"] for row in sheets["Sets"]} == {MARKED, "Nasal cyst"}
     listed = json.loads((folder / "conceptset-package.json").read_text())["sets"][0]
-    assert (listed["name"], listed["guess"]["taken_for"]) == (NAME, "Renal cyst")
+    assert (listed["name"], listed["guess"]["taken_for"]) == (NAME, "Dermal fibrosis")
 
     study.approve(NAME)
     study.write_package(folder)
@@ -46,7 +46,7 @@ def test_a_reviewer_sees_the_mark_and_may_copy_it_to_a_new_line(office):
     assert office.line(NAME).guess == GUESS
 
 
-@pytest.mark.parametrize(("seeds", "guess"), [(NAME, GUESS), ("Renal cyst", None)])
+@pytest.mark.parametrize(("seeds", "guess"), [(NAME, GUESS), ("Dermal fibrosis", None)])
 def test_a_seed_in_words_may_be_a_guess_too(office, seeds, guess):
     office.build(f"Primary,outcome,,{seeds}")
     assert office.line("Primary").guess == guess
@@ -57,8 +57,8 @@ def test_seeds_end_a_guess_only_once_the_set_follows_them(office):
     office.save(office.line(NAME).draft_id)
     office.build(f"{NAME},outcome,,Dermal ulcer")
     line = office.line(NAME)
-    assert "renal cyst" in office.held(NAME)
-    assert (line.guess, line.state, line.reading) == (GUESS, "warning", "Renal cyst (a guess)")
+    assert "dermal fibrosis" in office.held(NAME)
+    assert (line.guess, line.state, line.reading) == (GUESS, "warning", "Dermal fibrosis (a guess)")
     view = office.view(line.draft_id)
     office.take(line.draft_id, steps.Take(revision=view.revision))
     assert office.line(NAME).guess is None
@@ -72,6 +72,6 @@ def test_a_guess_that_was_saved_is_one_in_another_study(office):
 
 
 def test_a_guess_does_not_inherit_the_approval_of_the_set_that_it_was_taken_for(office):
-    office.build("Renal cyst,outcome,,", "Nasal cyst,indication,,").approve("Renal cyst")
+    office.build("Dermal fibrosis,outcome,,", "Nasal cyst,indication,,").approve("Dermal fibrosis")
     office.build(f"{NAME},outcome,,", "Nasal cyst,indication,,")
     assert (office.line(NAME).guess, office.line(NAME).approved) == (GUESS, None)

@@ -116,7 +116,7 @@ def test_a_partners_counts_show_in_the_status_unless_they_are_another_studys(
 
 
 def test_a_build_names_its_guesses_last(run, tmp_path):
-    (tmp_path / "cysts.csv").write_bytes(protocol("Renal cyst of Qwxz,,,", *ROWS, "Qwxz,,,"))
+    (tmp_path / "cysts.csv").write_bytes(protocol("Dermal fibrosis of Qwxz,,,", *ROWS, "Qwxz,,,"))
     built = run("build", "cysts.csv", "--out", "one")
-    assert built.out.endswith('Row 2, Renal cyst of Qwxz: taken for "Renal cyst".\n')
+    assert built.out.endswith('Row 2, Dermal fibrosis of Qwxz: taken for "Dermal fibrosis".\n')
     assert built.err.endswith("Rows that were only guessed at: 2.\n")

@@ -38,8 +38,8 @@ export function Questions({ draft, outline, lines, said, select, decide }) {
       .join(" · ");
     const button = (accepted, label) => html`
       <button aria-label="${label}: ${line.name}" disabled=${draft.isReadOnly}
-        onClick=${() => decide(id, accepted)}>
-        ${label} ${index === 0 && html`<kbd>${label[0]}</kbd>`}
+        aria-keyshortcuts=${index === 0 ? label[0] : null} onClick=${() => decide(id, accepted)}>
+        ${label}
       </button>
     `;
     return html`

@@ -22,11 +22,11 @@ def downloaded(page, label):
 
 def test_a_study_is_built_reviewed_and_downloaded(clinic, page):
     page.goto(f"{clinic.url}/#/studies")
-    rows = *ROWS, "Acute nasal ulcer,negative control,,", "Qwxz,,,", "Renal cyst of Qwxz,,,"
+    rows = *ROWS, "Acute nasal ulcer,negative control,,", "Qwxz,,,", "Dermal fibrosis of Qwxz,,,"
     upload(page.locator("[name=protocol]"), "cysts.csv", protocol(*rows))
     button(page, "Build").click()
     expect(page.locator(".unread")).to_contain_text("Row 7, Qwxz")
-    expect(page.locator(".guessed")).to_contain_text("of Qwxz was taken for “Renal cyst”")
+    expect(page.locator(".guessed")).to_contain_text("of Qwxz was taken for “Dermal fibrosis”")
     expect(page.locator(".findings")).to_contain_text('lies under the outcome "Nasal ulcer"')
 
     sheet = downloaded(page, "Download a review sheet").read_bytes()
