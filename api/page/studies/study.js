@@ -153,7 +153,7 @@ function Versions({ path }) {
             <ul>${moves.map(moveRow)}</ul></details>`
         }
       </div>
-      <button class="link" aria-label="The package of version ${about.version}"
+      <button class="link" aria-label="Its package: version ${about.version}"
         onClick=${() => save(about.version)}>Its package</button>
     </li>
   `;
