@@ -47,6 +47,7 @@ class MeaningIndex:
         self._centres: Floats = map_array(folder, "cell_centres")
         #: A review reads its name again at every step.
         self.of_text = lru_cache(REMEMBERED)(lambda text: self._encoder.encode([text])[0])
+        self._cells_of = lru_cache(16)(self._cells_and_centres)
 
     @cached_property
     def _encoder(self) -> Encoder:
@@ -74,6 +75,15 @@ class MeaningIndex:
         vectors[slots == ABSENT] = unknown
         return vectors
 
+    def sums(self, owners: Ints, rows: Rows, weights: Floats, size: int) -> Floats:
+        """For each of `size` owners, the weighted sum of its concepts' vectors."""
+        scaled = (weights / SCALE).astype(np.float32)
+        return _sums(self._vectors, owners.astype(np.int64), self._slots[rows], scaled, size)
+
+    def grouped(self, rows: Rows) -> Rows:
+        """In an order that keeps concepts of like meaning together."""
+        return rows[np.argsort(self._slots[rows], kind="stable")]
+
     def encoded_names(self, vocabulary: Vocabulary) -> Encoded:
         """Vectors are stored cell by cell."""
         return Encoded(vocabulary.concepts["concept_name"].take(self._cells.targets), self._vectors)
@@ -88,16 +98,19 @@ class MeaningIndex:
         self, vector: Floats, domains: Ints, count: int, budget: int = EXACT_SEARCH_LIMIT
     ) -> Rows:
         """The most similar concepts, best first, among about `budget` in the nearest cells."""
-        cells = np.flatnonzero(np.isin(self._cell_domains, domains))
-        cells = cells[np.argsort(-(self._centres[cells] @ vector), kind="stable")]
+        cells, centres = self._cells_of(*domains.tolist())
+        cells = cells[np.argsort(-(centres @ vector), kind="stable")]
         sizes = self._cells.degrees(cells)
-        probed = cells[np.cumsum(sizes) - sizes < budget]
-        rows = np.concatenate([np.empty(0, np.int32), *map(self._cells.of, probed)])
-        scores = cosines(self._vectors, self._slots[rows], vector[None])[:, 0]
+        _, slots = self._cells.slots(cells[np.cumsum(sizes) - sizes < budget])
+        scores = cosines(self._vectors, slots, vector[None])[:, 0]
         best = (
-            np.argpartition(-scores, count)[:count] if len(rows) > count else np.arange(len(rows))
+            np.argpartition(-scores, count)[:count] if len(slots) > count else np.arange(len(slots))
         )
-        return rows[best[np.argsort(-scores[best], kind="stable")]]
+        return self._cells.targets[slots[best[np.argsort(-scores[best], kind="stable")]]]
+
+    def _cells_and_centres(self, *domains: int) -> tuple[Ints, Floats]:
+        cells = np.flatnonzero(np.isin(self._cell_domains, domains))
+        return cells, self._centres[cells]
 
 
 def cosines(stored: Ints, slots: Ints, vectors: Floats) -> Floats:
@@ -118,6 +131,17 @@ def _dots(vectors: Ints, slots: Ints, wanted: Ints) -> Floats:
                 total = np.int32(total + np.int32(vector[dimension]) * np.int32(other[dimension]))
             dots[position, column] = total
     return dots
+
+
+@kernel(fastmath=True)
+def _sums(vectors: Ints, owners: Ints, slots: Ints, weights: Floats, size: int) -> Floats:
+    sums = np.zeros((size, vectors.shape[1]), np.float32)
+    for link, slot in enumerate(slots):
+        if slot != ABSENT:
+            total, vector, weight = sums[owners[link]], vectors[slot], weights[link]
+            for dimension in range(len(vector)):
+                total[dimension] += weight * np.float32(vector[dimension])
+    return sums
 
 
 def build_meaning_index(

@@ -3,6 +3,7 @@
 from array import array
 from collections.abc import Iterable
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -23,11 +24,13 @@ from conceptset.arrays import (
     save_arrays,
     save_table,
 )
+from conceptset.processes import map_in_processes
 from conceptset.search.tokens import Terms, spelled_terms
 
 #: A search reads the labels of its rarest terms first, and no more than this many.
 MAX_POSTINGS = 30_000
 _BLOCK = 100_000
+_MANY_LABELS = 500_000
 
 
 class TermIndex:
@@ -133,17 +136,37 @@ def build_term_index(owners: Ints, labels: pa.Array, is_searchable: Flags, folde
 def _tokenize(labels: pa.Array) -> tuple[Ints, Ints, pa.Table]:
     """For every term of every label, the label's position and the term's id; and the terms."""
     numbers: dict[str, int] = {}
-    spellings, lengths, used = [], array("i"), array("i")
-    for begin in range(0, len(labels), _BLOCK):
-        for terms in map(spelled_terms, labels.slice(begin, _BLOCK).to_pylist()):
-            lengths.append(len(terms))
-            for term, spelling in terms.items():
-                if term not in numbers:
-                    numbers[term] = len(numbers)
-                    spellings.append(spelling)
-                used.append(numbers[term])
+    spellings: dict[str, str] = {}
+    lengths, used = array("i"), array("i")
+    blocks = ((labels.slice(at, _BLOCK).to_pylist(),) for at in range(0, len(labels), _BLOCK))
+    for block in map_in_processes(_tokenize_block, blocks, is_long=len(labels) > _MANY_LABELS):
+        for term, spelling in block.spellings.items():
+            spellings.setdefault(term, spelling)
+        renumbered = [numbers.setdefault(term, len(numbers)) for term in block.spellings]
+        used.frombytes(np.array(renumbered, np.intc)[np.asarray(block.used)].tobytes())
+        lengths += block.lengths
     order = np.argsort(-np.bincount(used, minlength=len(numbers)), kind="stable")
-    columns = {"term": list(numbers), "spelling": spellings}
+    columns = {"term": list(spellings), "spelling": list(spellings.values())}
     table = pa.table({name: pa.array(texts, pa.string()) for name, texts in columns.items()})
     places = np.repeat(np.arange(len(labels), dtype=np.int32), lengths)
     return places, np.argsort(order).astype(np.int32)[np.asarray(used, int)], table.take(order)
+
+
+class _Block(NamedTuple):
+    #: Its terms as they first appear, each with a word that spells it.
+    spellings: dict[str, str]
+    #: How many terms each label has, and their positions in `spellings`.
+    lengths: "array[int]"
+    used: "array[int]"
+
+
+def _tokenize_block(labels: list[str]) -> _Block:
+    numbers: dict[str, int] = {}
+    block = _Block({}, array("i"), array("i"))
+    for terms in map(spelled_terms, labels):
+        block.lengths.append(len(terms))
+        for term, spelling in terms.items():
+            if term not in numbers:
+                numbers[term], block.spellings[term] = len(numbers), spelling
+            block.used.append(numbers[term])
+    return block

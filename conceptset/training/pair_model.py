@@ -133,9 +133,8 @@ def _meanings(indexes: SiteIndexes, rows: Rows, a: Ints, b: Ints) -> Floats:
     if meaning is None:
         return cosines
     below, above = indexes.vocabulary.ancestors.pairs(rows)
-    ancestors, columns = np.unique(above, return_inverse=True)
-    weights = csr_array((indexes.pairs.semantic.ic[above], (below, columns)))
-    own, lineage = meaning.vectors(rows), weights @ meaning.vectors(ancestors, unknown=0)
+    own = meaning.vectors(rows)
+    lineage = meaning.sums(below, above, indexes.pairs.semantic.ic[above], len(rows))
     lengths = np.linalg.norm(lineage, axis=1, keepdims=True)
     lineage /= np.where(lengths, lengths, np.nan)
     for start in range(0, len(a), CHUNK):

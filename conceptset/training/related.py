@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from joblib import Parallel, cpu_count, delayed
 
 from conceptset.arrays import NO_ROWS, Floats, Ints, Links, Rows, among, positions_in, save_arrays
 from conceptset.features.indexes import SiteIndexes
 from conceptset.features.table import DIRECTIONS
 from conceptset.model.related import LABELS
 from conceptset.model.set_model import SetModel
+from conceptset.processes import map_in_processes
 from conceptset.progress import track
 from conceptset.proposal.decision import decide
 from conceptset.proposal.pool import build_pool
@@ -38,7 +38,7 @@ TAUGHT_PER_SEED = 8
 LEAST_SCORE = 0.02
 BATCH = 2_000
 #: From so many seeds, it pays to start other processes.
-MANY_SEEDS, MAX_PROCESSES, PARTS = 3_000, 4, 12
+MANY_SEEDS, PARTS = 3_000, 12
 
 
 class RelatedPairs(NamedTuple):
@@ -63,15 +63,14 @@ def build_related(site: Parts, seed: int) -> None:
     indexes, folder = site.indexes, site.folder / "model" / "related"
     seeds = _seeds(indexes)
     first, rest = np.split(seeds, [min(int(PROPOSED_SHARE * len(seeds)), MAX_PROPOSED)])
-    processes = min(cpu_count(), MAX_PROCESSES) if len(seeds) >= MANY_SEEDS else 1
 
     def in_parts(
         work: Callable[..., RelatedPairs], rows: Rows, task: str, *arguments: object
     ) -> RelatedPairs:
         """Each process maps the snapshot for itself."""
         parts = np.array_split(rows, min(PARTS, len(rows) // 100 + 1))
-        jobs = (delayed(work)(site.folder, part, *arguments) for part in parts)
-        done = Parallel(processes, return_as="generator")(jobs)
+        jobs = ((site.folder, part, *arguments) for part in parts)
+        done = map_in_processes(work, jobs, is_long=len(seeds) >= MANY_SEEDS)
         return _joined(list(track(done, task, len(parts))))
 
     proposed = in_parts(_proposed_for_each, first, "Proposing companions")
@@ -83,10 +82,12 @@ def build_related(site: Parts, seed: int) -> None:
     pair_model = None
     if min(is_taught.sum(), (~is_taught).sum()) >= 20:
         pair_model = PairModel(pair_model_features(indexes, near.seeds, near.rows), is_taught, seed)
+    # Like seeds have the same neighbours, which a batch then describes only once.
+    rest = indexes.names.meaning.grouped(rest) if indexes.names.meaning else np.sort(rest)
     table = _joined(
         [
             _best(_branch_tops(indexes, proposed), KEPT_PER_SEED),
-            in_parts(_scored_neighbours, np.sort(rest), "Relating concepts", pair_model),
+            in_parts(_scored_neighbours, rest, "Relating concepts", pair_model),
         ]
     )
     links, by_slot = Links.from_pairs(table.seeds, table.rows, len(indexes.vocabulary))

@@ -10,7 +10,7 @@ def test_several_processes_build_the_table_that_one_does(snapshot, tmp_path, mon
     by_one = {path.name: path.read_bytes() for path in table.iterdir()}
     shutil.rmtree(table)
     monkeypatch.setattr(related, "MANY_SEEDS", 0)
-    monkeypatch.setattr(related, "cpu_count", lambda: 2)
+    monkeypatch.setattr("joblib.cpu_count", lambda: 2)
 
     related.build_related(Parts(folder), seed=0)
 
