@@ -35,7 +35,7 @@ def test_the_readme_shows_what_the_demo_prints(demo, capsys, monkeypatch):
     ("seed", "name", "held", "lacked"),
     [
         (None, "Moderate or severe liver disease", "K76.7 K72.9", "J45.4"),
-        (None, "UTI", "N39.0", "P39.3"),
+        (None, "UTI", "N39.0 N30.0 N10", "P39.3"),
         (None, "MI", "I21.4", "I20.9"),
         (None, "Fracture", "S72.0 S52.5", "S93.4"),
         (None, "broken hip", "S72.0", "M97.0"),
@@ -47,7 +47,7 @@ def test_the_readme_shows_what_the_demo_prints(demo, capsys, monkeypatch):
         (None, "blood clot in the lung", "I26.9", "R04.2"),
         ("N18.6", "End-stage renal disease", "N18.6", "N18.1 N18.2 N18.4"),
         ("E08", "Secondary diabetes mellitus", "E09.9", "E11.9"),
-        ("N39.0", "Urinary tract infection", "N30.0 N10", "N39.3"),
+        ("N39.0", "Urinary tract infection", "N10", "N39.3"),
         ("I50", "Heart failure", "I11.0", "I11.9"),
         ("K27", "Peptic ulcer", "K25.0 K26.0", "K29.0"),
         ("F03", "Dementia", "F01.5", "F20.9"),
