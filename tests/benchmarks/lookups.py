@@ -10,6 +10,7 @@ import gc
 import socket
 from contextlib import closing
 from functools import partial
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import httptools
@@ -20,6 +21,7 @@ from psycopg.pq import ExecStatus, Format
 
 from conceptset.model.related import MAX_RECOMMENDED
 from conceptset.proposal.proposer import Proposer
+from conceptset.store.files import sha256
 from conceptset.vocabulary.expression import Item
 from conceptset.warehouse import recommended
 from tests.benchmarks.harness import Comparison, timed
@@ -133,8 +135,11 @@ def proposal_vs_lookups(sides, requests):
         members = [concept_id for (concept_id,) in sides.query(sql)]
         return sides.query(RECOMMEND, [members]), sides.query(LOOK_UP, [members])
 
+    # No seed is asked twice, so no proposal comes from a cache. Both sides' data is in memory:
+    # the baseline runs each query beforehand, and our files are read once.
+    for path in filter(Path.is_file, sides.folder.rglob("*")):
+        sha256(path)
     seconds = []
-    # No seed is asked twice, so no proposal comes from a cache. The baseline's caches are warm.
     for row in dict.fromkeys(requests.branch() for _ in range(120)):
         query = requests.query(row)
         (seed,) = query["seeds"]
@@ -189,6 +194,7 @@ class HttpConnection:
 class Sides:
     def __init__(self, snapshot, server, database):
         self.vocabulary, self._server, self._database = snapshot.vocabulary, server, database
+        self.folder = snapshot.folder
 
     def post(self, path, body):
         return orjson.loads(self._server.post(path, orjson.dumps(body)))
