@@ -44,7 +44,8 @@ Description = Annotated[
     str | None, typer.Option(metavar="TEXT", help='Such as "excluding neonatal".')
 ]
 Breadth = Annotated[
-    Literal["narrow", "balanced", "broad"], typer.Option("--cut", help="How much doubt to let in.")
+    Literal["narrow", "balanced", "broad"],
+    typer.Option("--cut", help="How many uncertain concepts to include."),
 ]
 
 
@@ -63,7 +64,7 @@ def recommend(
         list[str] | None, typer.Option(metavar="PHRASE", help="Something that belongs in the set.")
     ] = None,
     ruled_out: Annotated[
-        list[str] | None, typer.Option(metavar="PHRASE", help="Something that does not.")
+        list[str] | None, typer.Option(metavar="PHRASE", help="Something to leave out.")
     ] = None,
     domain: Annotated[
         list[str] | None,

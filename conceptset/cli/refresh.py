@@ -62,7 +62,7 @@ def doctor(
     aggregates: Aggregates = None,
     encoder: Encoder = None,
 ) -> None:
-    """Check what a refresh needs, before the first night."""
+    """Check what a refresh needs, without running one."""
     flags = dict(locals())
     from conceptset.doctor import examine
     from conceptset.settings import RefreshSettings

@@ -1,7 +1,7 @@
 """The one table of a candidate's features.
 
-To add one, compute it in `candidate/` and list it here. A site's model takes it up at the next
-refresh, and the shipped one when it is trained again.
+To add one, list its function in `describe` and its name in `_OWN`. A site's model takes it up at
+the next refresh, and the shipped one when it is trained again.
 """
 
 from typing import Literal, NamedTuple
