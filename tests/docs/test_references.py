@@ -149,7 +149,9 @@ def test_systemd_units_exist(page):
 def test_files_modules_targets_and_extras_exist(page):
     code = "\n".join([*page.inline_code, *page.samples("sh")])
     files = re.findall(r"(?<![\w/.-])(?:\.ci|api|conceptset|docker|docs|sql|tests)/[\w./-]*", code)
-    files += [f"{name.replace('.', '/')}.py" for name in re.findall(r"-m (tests\S+)", code)]
+    for module in re.findall(r"-m (tests\S+)", code):
+        path = module.replace(".", "/")
+        files.append(f"{path}/__main__.py" if (CHECKOUT / path).is_dir() else f"{path}.py")
     written_by_the_reader = {"docker/site.env"}
     assert not {name for name in files if not (CHECKOUT / name).exists()} - written_by_the_reader
 

@@ -49,7 +49,7 @@ def test_a_study_is_built_reviewed_and_downloaded(clinic, page):
     page.get_by_label("Comment on the approval").fill("As in the trial")
     button(page, "Approve, and go on").click()
     expect(page.locator(".lead")).to_contain_text("1 of 6 approved")
-    expect(page.get_by_label("Name of the set")).to_have_value("Acute nasal ulcer")
+    expect(page.get_by_label("Name of the set")).to_have_value("Dermal fibrosis of Qwxz")
     page.get_by_role("link", name="← cysts").click()
 
     upload(page.get_by_label("Upload a new protocol"), "second.csv", protocol())
