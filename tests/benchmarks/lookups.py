@@ -10,7 +10,6 @@ import gc
 import socket
 from contextlib import closing
 from functools import partial
-from pathlib import Path
 from urllib.parse import urlsplit
 
 import httptools
@@ -21,7 +20,6 @@ from psycopg.pq import ExecStatus, Format
 
 from conceptset.model.related import MAX_RECOMMENDED
 from conceptset.proposal.proposer import Proposer
-from conceptset.store.files import sha256
 from conceptset.vocabulary.expression import Item
 from conceptset.warehouse import recommended
 from tests.benchmarks.harness import Comparison, timed
@@ -136,9 +134,8 @@ def proposal_vs_lookups(sides, requests):
         return sides.query(RECOMMEND, [members]), sides.query(LOOK_UP, [members])
 
     # No seed is asked twice, so no proposal comes from a cache. Both sides' data is in memory:
-    # the baseline runs each query beforehand, and our files are read once.
-    for path in filter(Path.is_file, sides.folder.rglob("*")):
-        sha256(path)
+    # the baseline runs each query beforehand, and verifying reads each of our files.
+    sides.snapshot.verify(thorough=True)
     seconds = []
     for row in dict.fromkeys(requests.branch() for _ in range(120)):
         query = requests.query(row)
@@ -194,7 +191,7 @@ class HttpConnection:
 class Sides:
     def __init__(self, snapshot, server, database):
         self.vocabulary, self._server, self._database = snapshot.vocabulary, server, database
-        self.folder = snapshot.folder
+        self.snapshot = snapshot
 
     def post(self, path, body):
         return orjson.loads(self._server.post(path, orjson.dumps(body)))
